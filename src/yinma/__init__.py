@@ -1,0 +1,77 @@
+"""Hidden Markov models, Chinese word segmentation and part-of-speech tagging."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from yinma.errors import ImpossibleSequenceError, YinmaError
+
+if TYPE_CHECKING:
+    from yinma.hmm import (
+        HMM,
+        Categorical,
+        Emissions,
+        Fit,
+        Gaussian,
+        GaussianMixture,
+        Independent,
+        Multinomial,
+        Poisson,
+        Trellis,
+        fit_supervised,
+        fit_unsupervised,
+    )
+    from yinma.lattice import Path, Paths, forward_backward, viterbi
+    from yinma.loading import load
+    from yinma.segmenter import Segmenter, cut, cut_for_search, tokenize
+    from yinma.tagger import Tagger, tag
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "HMM",
+    "Categorical",
+    "Emissions",
+    "Fit",
+    "Gaussian",
+    "GaussianMixture",
+    "ImpossibleSequenceError",
+    "Independent",
+    "Multinomial",
+    "Path",
+    "Paths",
+    "Poisson",
+    "Segmenter",
+    "Tagger",
+    "Trellis",
+    "YinmaError",
+    "cut",
+    "cut_for_search",
+    "fit_supervised",
+    "fit_unsupervised",
+    "forward_backward",
+    "load",
+    "tag",
+    "tokenize",
+    "viterbi",
+]
+
+# Names load on first use, so that `import yinma` does not pay for Numba.
+_HOMES = {
+    **dict.fromkeys(__all__, "hmm"),
+    **dict.fromkeys(["Path", "Paths", "forward_backward", "viterbi"], "lattice"),
+    **dict.fromkeys(["Segmenter", "cut", "cut_for_search", "tokenize"], "segmenter"),
+    **dict.fromkeys(["Tagger", "tag"], "tagger"),
+    "load": "loading",
+}
+
+if not TYPE_CHECKING:  # hidden, so that type checkers still catch a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'yinma' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"yinma.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return __all__
