@@ -1,0 +1,1 @@
+"""Characters, word lists, corpus formats and metrics. Nothing here knows of a model."""
