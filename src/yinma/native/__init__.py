@@ -1,0 +1,1 @@
+"""Machine-level tools for kernels: compiling, vectors and CPython objects."""

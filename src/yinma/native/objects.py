@@ -1,0 +1,129 @@
+"""Python objects inside an `object_kernel`, through CPython's own functions.
+
+An object is handled as its address. Nothing here checks a type or counts a reference by itself,
+so callers check types first and own every reference that CPython hands them.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import NativeValue, box, intrinsic, models, register_model, unbox
+
+from yinma.native.jit import Function, inline
+
+_Any: TypeAlias = Any
+_WORD = 8  # the bytes in a pointer
+
+
+class _ObjectType(types.Type):  # type: ignore[misc]
+    """Any Python object, passed in and out of a kernel untouched."""
+
+
+register_model(_ObjectType)(models.OpaqueModel)
+unbox(_ObjectType)(lambda _, value, context: NativeValue(value))
+box(_ObjectType)(lambda _, value, context: value)
+
+OBJECT = _ObjectType("yinma.object")
+INTEGER = types.intp
+
+
+def _cpython(name: str, result: _Any = types.intp) -> Callable[..., int]:
+    """A function of the C API whose arguments are all pointers or sizes."""
+
+    def typer(_: _Any, *arguments: _Any) -> _Any:
+        def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+            values = cgutils.unpack_tuple(builder, args[0])
+            words = [
+                context.cast(builder, *pair, types.intp)
+                for pair in zip(values, arguments, strict=True)
+            ]
+            returned = ir.VoidType() if result == types.void else context.get_value_type(result)
+            prototype = ir.FunctionType(returned, [word.type for word in words])
+            pointer = context.get_value_type(types.voidptr)
+            # Numba's wrappers declare some of these too, with pointers where we pass addresses.
+            declared = cgutils.get_or_insert_function(builder.module, prototype, name)
+            value = builder.call(
+                builder.bitcast(builder.bitcast(declared, pointer), prototype.as_pointer()), words
+            )
+            return context.get_dummy_value() if result == types.void else value
+
+        return result(types.StarArgTuple.from_types(arguments)), write
+
+    return cast(Callable[..., int], intrinsic(typer))
+
+
+new_list = _cpython("PyList_New")
+new_tuple = _cpython("PyTuple_New")
+new_int = _cpython("PyLong_FromSsize_t")
+substring = _cpython("PyUnicode_Substring")
+#: (bytes a character, address, length)
+new_str = _cpython("PyUnicode_FromKindAndData")
+#: (text, address, capacity, 0): copies the code points, as uint32.
+copy_code_points = _cpython("PyUnicode_AsUCS4")
+incref = _cpython("Py_IncRef", types.void)
+decref = _cpython("Py_DecRef", types.void)
+#: For a tuple of strings and numbers, which can be in no cycle: spares the collector's visits.
+untrack = _cpython("PyObject_GC_UnTrack", types.void)
+
+
+def _address_of(_: _Any, value: _Any) -> _Any:
+    """The address of an argument that `direct` declared as `OBJECT`."""
+    return types.intp(value), lambda context, builder, _, args: builder.ptrtoint(
+        args[0], cgutils.intp_t
+    )
+
+
+def _as_object(_: _Any, address: _Any) -> _Any:
+    """What a kernel returns to hand a new reference to Python; 0 raises the pending error."""
+    return OBJECT(types.intp), lambda context, builder, _, args: builder.inttoptr(
+        args[0], context.get_value_type(OBJECT)
+    )
+
+
+def _pointer(_: _Any, address: _Any, dtype: _Any) -> _Any:
+    """Memory at `address` to index as `dtype` (`np.uint32`, say), or to give to `numba.carray`."""
+    result = types.CPointer(dtype.dtype)
+    return result(types.intp, dtype), lambda context, builder, _, args: builder.inttoptr(
+        args[0], context.get_value_type(result)
+    )
+
+
+address_of: Callable[[Any], int] = intrinsic(_address_of)
+as_object: Callable[[int], Any] = intrinsic(_as_object)
+pointer: Callable[[int, Any], Any] = intrinsic(_pointer)
+
+
+@inline
+def length(sequence: int) -> int:
+    """The length of a `str`, `list` or `tuple`, which each keep it after the object's header."""
+    return pointer(sequence + _HEADER, types.intp)[0]  # type: ignore[no-any-return]
+
+
+@inline
+def list_items(sequence: int) -> Any:
+    """A list's slots, to read, or to fill when it is new. A slot takes over its reference."""
+    return pointer(pointer(sequence + _HEADER, types.intp)[1], types.intp)
+
+
+@inline
+def tuple_items(sequence: int) -> Any:
+    """A tuple's slots, likewise."""
+    return pointer(sequence + _TUPLE_ITEMS, types.intp)
+
+
+@inline
+def type_of(value: int) -> int:
+    """The address of an object's type, to compare with `id(str)` given as an argument."""
+    return pointer(value + _HEADER - _WORD, types.intp)[0]  # type: ignore[no-any-return]
+
+
+_HEADER = object.__basicsize__
+_TUPLE_ITEMS = tuple.__basicsize__
+
+
+def direct(entry_point: Function, *argument_types: _Any) -> Function:
+    """The compiled code of a kernel, without Numba's dispatch, which is slow for a `str`."""
+    return cast(Function, entry_point.compile(argument_types))  # type: ignore[attr-defined]
