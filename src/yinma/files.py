@@ -1,0 +1,222 @@
+"""Reading text as people save it, and writing files that are either whole or untouched."""
+
+import codecs
+import gzip
+import io
+import os
+import select
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeAlias, cast
+
+from yinma import limits
+from yinma.errors import YinmaError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = PathLike | io.BufferedIOBase
+
+# Small enough to stay in a core's cache, large enough to hide the Python around each block.
+BLOCK_BYTES = 2**18
+_PATIENCE_SECONDS = 0.01
+_DESCRIPTOR_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
+
+
+class Block(NamedTuple):
+    """Whole lines, each ended by a line feed, with their file's name and the first one's number."""
+
+    text: str
+    name: str
+    first_line: int
+
+    def lines(self) -> list[str]:
+        """The lines without their line feeds."""
+        return self.text.split("\n")[:-1]
+
+
+def as_path(path: object, argument: str = "path") -> Path:
+    """`path` as a `Path`, or an error that names the argument."""
+    name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise YinmaError(f"{argument} is {path!r:.80}. Give a file name, as a str or a Path.")
+    return Path(name)
+
+
+def name_of(source: Source) -> str:
+    """What messages call a file or an open stream."""
+    if isinstance(source, io.BufferedIOBase):
+        return str(getattr(source, "name", "<stdin>"))
+    return str(as_path(source))
+
+
+def line_error(name: str, line: int, problem: str) -> YinmaError:
+    """The error for a fault on one line of a file."""
+    return YinmaError(f"{name}, line {line}: {problem}")
+
+
+@contextmanager
+def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
+    """Open a file, unpacking `.gz`. A failure to read it becomes a `YinmaError`."""
+    name = name_of(source)
+    try:
+        if isinstance(source, io.BufferedIOBase):
+            yield source
+        else:
+            with gzip.open(name) if _is_gzip(name) else Path(name).open("rb") as stream:
+                yield stream
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise YinmaError(
+            f"{name} is not a whole gzip file: {error}. Copy it again, or take .gz off its name."
+        ) from None
+    except OSError as error:
+        raise YinmaError(f"cannot read {name}: {error.strerror}. Check the path.") from None
+
+
+def read_blocks(source: Source, *, encoding: str = "utf-8") -> Iterator[Block]:
+    """Decode a file in blocks of whole lines, without its BOM and with CR and CRLF as LF.
+
+    An empty block announces that the next read may wait, as on a terminal or a slow pipe, so
+    that the caller can first answer the lines that it has.
+    """
+    name = name_of(source)
+    decoder = _decoder(encoding)
+    line, unfinished, n_unfinished, at_start = 1, [], 0, True
+    with open_bytes(source) as stream:
+        while True:
+            if not _is_ready(stream):
+                yield Block("", name, line)
+            data = stream.read1(BLOCK_BYTES)
+            try:
+                text = decoder.decode(data, final=not data)
+            except UnicodeError as error:
+                raise _undecodable(name, line, encoding, error) from None
+            if at_start and text:
+                text, at_start = text.removeprefix("\ufeff"), False
+            if not data and (text or n_unfinished) and not text.endswith("\n"):
+                text += "\n"
+            whole = text.rfind("\n") + 1
+            _check_length(name, line, n_unfinished + (text.find("\n") if whole else len(text)))
+            if whole:
+                block = Block("".join([*unfinished, text[:whole]]), name, line)
+                line, unfinished, n_unfinished = line + text.count("\n"), [], 0
+                yield block
+            if not data:
+                return
+            unfinished.append(text[whole:])
+            n_unfinished += len(text) - whole
+
+
+def read_lines(path: Source, *, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of a text file or `.gz`, without their endings. Only LF, CRLF and CR end a line."""
+    for block in read_blocks(path, encoding=encoding):
+        yield from block.lines()
+
+
+def read_text(path: Source, *, encoding: str = "utf-8") -> str:
+    """A whole text file or `.gz`, with a line feed after each line."""
+    return "".join(block.text for block in read_blocks(path, encoding=encoding))
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only if the block ends without an error.
+
+    A symbolic link stays and its target is replaced. A device or a pipe is written directly.
+    A name that ends in `.gz` is compressed.
+    """
+    target = as_path(path)
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(
+                target.open("ab") if _is_stream(target) else _replacing(target)
+            )
+            if _is_gzip(target.name):
+                packer = gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
+                file = cast(BinaryIO, stack.enter_context(packer))
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise write_error(str(target), error) from None
+
+
+def write_error(name: str, error: OSError) -> YinmaError:
+    """The error for a full disk, a missing folder and the like."""
+    return YinmaError(
+        f"cannot write {name}: {error.strerror}. "
+        "Check that the folder exists, may be written to and has room."
+    )
+
+
+@contextmanager
+def _replacing(link: Path) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(link))
+    exists = target.exists()
+    if exists:
+        target.open("ab").close()  # renaming would get past a file's write protection
+    partial = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.part")
+    try:
+        with partial.open("xb") as file:
+            if exists:
+                shutil.copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    # /dev/stdout may lead to an ordinary file, which the shell holds open and we must not replace.
+    names_descriptor = path.absolute().parent.as_posix() in _DESCRIPTOR_FOLDERS
+    return path.exists() and (names_descriptor or not path.is_file())
+
+
+def _is_gzip(name: str) -> bool:
+    return name.lower().endswith(".gz")
+
+
+def _is_ready(stream: io.BufferedIOBase) -> bool:
+    if stream.seekable():
+        return True
+    try:
+        return bool(select.select([stream], [], [], _PATIENCE_SECONDS)[0])
+    except (OSError, ValueError):  # Windows can ask this of sockets only
+        return False
+
+
+def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
+    try:
+        "".encode(encoding)  # also refuses codecs that are not for text, such as hex
+    except (LookupError, TypeError, ValueError):
+        raise YinmaError(
+            f"encoding is {encoding!r}. Give a text encoding such as utf-8, gbk, big5 or utf-16."
+        ) from None
+    return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+
+
+def _undecodable(name: str, line: int, encoding: str, error: UnicodeError) -> YinmaError:
+    detail = str(error)
+    if isinstance(error, UnicodeDecodeError):
+        before = error.object[: error.start].decode(encoding, "ignore")
+        line += before.count("\n") or before.count("\r")
+        detail = f"byte 0x{error.object[error.start]:02x}"
+    return line_error(
+        name,
+        line,
+        f"this is not {encoding.upper()} text ({detail}). Name the file's encoding, such as gbk, "
+        "big5 or utf-16, with --encoding (in Python, encoding=).",
+    )
+
+
+def _check_length(name: str, line: int, n_characters: int) -> None:
+    if n_characters > limits.MAX_LINE_CHARACTERS:
+        raise line_error(
+            name,
+            line,
+            f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters. "
+            "Break it into shorter lines.",
+        )
