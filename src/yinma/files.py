@@ -82,7 +82,8 @@ def read_blocks(source: Source, *, encoding: str = "utf-8") -> Iterator[Block]:
     """
     name = name_of(source)
     decoder = _decoder(encoding)
-    line, unfinished, n_unfinished, at_start = 1, [], 0, True
+    unfinished: list[str] = []
+    line, n_unfinished, at_start = 1, 0, True
     with open_bytes(source) as stream:
         while True:
             if not _is_ready(stream):

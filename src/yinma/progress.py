@@ -16,7 +16,7 @@ _terminal = threading.Lock()
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Give a function that moves the bar on by some units of `total`, which may be unknown."""
     if sys.stderr is None or not sys.stderr.isatty() or not _terminal.acquire(blocking=False):
-        yield lambda amount=1: None
+        yield lambda amount: None
         return
     with ExitStack() as stack:
         stack.callback(_terminal.release)
@@ -25,7 +25,7 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         done = 0.0
         show: Callable[[float], None] | None = None
 
-        def advance(amount: float = 1) -> None:
+        def advance(amount: float) -> None:
             nonlocal done, show
             with updating:
                 done += amount

@@ -1,0 +1,258 @@
+"""Segmented and tagged corpora. A file's layout is the one that most of its first lines have."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
+from typing import Literal, TypeAlias
+
+from yinma.errors import YinmaError
+from yinma.files import Source, line_error, name_of, read_lines
+from yinma.text import conllu
+
+Tagged: TypeAlias = list[tuple[str, str]]
+Layout: TypeAlias = Literal["conllu", "columns", "/", "_", "words"]
+NumberedLines: TypeAlias = Iterable[tuple[int, str]]
+
+_SAMPLE_LINES = 500
+_LONGEST_MEAN_WORD = 12
+# Tag sets that have nothing to do with each other can still share a rare tag, such as SYM.
+_LEAST_SHARED_TAGS = 0.1
+_DAILY_ID = re.compile(r"\s*[0-9]{8}-[0-9]{2}-[0-9]{3}-[0-9]{3}(?:/m)?(?!\S)")
+_GROUP_END = re.compile(r"([^\]]+/[A-Za-z0-9]+)((?:\]/?[A-Za-z]*)+)")
+_LOOKS_TAGGED = re.compile(r".+[/_](?:[A-Za-z$]{1,6}|[.,:])")
+_TAGGED_LAYOUTS = "word/TAG, word_TAG, two columns or CoNLL-U"
+
+
+def read_segmented(path: Source, *, encoding: str = "utf-8") -> list[list[str]]:
+    """The sentences of a corpus as lists of words. A tagged corpus loses its tags."""
+    name, layout, lines = _open(path, encoding, expect_tags=False)
+    if layout == "words":
+        sentences = _plain_sentences(enumerate(lines, 1), name)
+    elif layout == "conllu":
+        sentences = [each.words for each in conllu.read_sentences(lines, name) if each.rows]
+    else:
+        tagged = [sentence for _, sentence in _tagged_sentences(lines, name, layout, "upos")]
+        if layout == "columns" and _marks_positions(tagged):
+            sentences = list(map(_join_characters, tagged))
+        else:
+            sentences = [[word for word, _ in sentence] for sentence in tagged]
+    if not sentences:
+        raise _empty(name)
+    return sentences
+
+
+def read_tagged(
+    path: Source,
+    *,
+    column: str = "upos",
+    encoding: str = "utf-8",
+    model_tags: Collection[str] | None = None,
+) -> list[Tagged]:
+    """The sentences of a corpus as lists of `(word, tag)`.
+
+    `column` chooses between CoNLL-U's "upos" and "xpos". With `model_tags`, a corpus in another
+    tag set is refused.
+    """
+    conllu.column_index(column)
+    name, layout, lines = _open(path, encoding, expect_tags=True)
+    numbered = list(_tagged_sentences(lines, name, layout, column))
+    if not numbered:
+        raise _empty(name)
+    sentences = [sentence for _, sentence in numbered]
+    if model_tags is not None:
+        known = set(model_tags)
+        tags = [tag for sentence in sentences for _, tag in sentence]
+        if sum(tag in known for tag in tags) < _LEAST_SHARED_TAGS * len(tags):
+            raise line_error(
+                name,
+                numbered[0][0],
+                f"its tags ({_some(tags)}) are not the model's ({_some(model_tags)}). Give gold "
+                "data in the model's tag set; in CoNLL-U, choose upos or xpos with --column.",
+            )
+    return sentences
+
+
+def _open(path: Source, encoding: str, expect_tags: bool) -> tuple[str, Layout, Iterator[str]]:
+    # Files that were joined end to end keep their byte order marks.
+    lines = (line.removeprefix("\ufeff") for line in read_lines(path, encoding=encoding))
+    head: list[str] = []
+    sample: list[str] = []
+    while len(sample) < _SAMPLE_LINES and (more := list(islice(lines, _SAMPLE_LINES))):
+        head += more
+        sample += filter(str.strip, more)
+    name = name_of(path)
+    layout = "conllu" if conllu.is_conllu(name, sample) else _layout(sample, expect_tags)
+    return name, layout, chain(head, lines)
+
+
+def _layout(sample: list[str], expect_tags: bool) -> Layout:
+    rows = [row for row in map(_two_columns, sample) if row and not _LOOKS_TAGGED.fullmatch(row[0])]
+    if _most(len(rows), len(sample)):
+        tags = [tag for _, tag in rows]
+        # A segmented corpus can have two words on each line too.
+        if (
+            _most(sum(tag.isascii() and not tag.isdigit() for tag in tags), len(tags))
+            or (len(tags) > 10 * len(set(tags)) and len(rows) == len(sample) > 100)
+            or (expect_tags and "\t" in sample[0])
+        ):
+            return "columns"
+    tokens = [token for line in sample for token in line.split(None, _SAMPLE_LINES)[:_SAMPLE_LINES]]
+
+    def evidence(separator: str) -> tuple[int, int]:
+        places = [token.rfind(separator) for token in tokens if separator in token[1:-1]]
+        return len(places), sum(places)
+
+    separator: Layout = "/" if evidence("/") >= evidence("_") else "_"
+    return separator if _most(evidence(separator)[0], len(tokens)) else "words"
+
+
+def _plain_sentences(lines: NumberedLines, name: str) -> list[list[str]]:
+    sentences = []
+    for number, line in lines:
+        words = _without_id(line).split()
+        if _is_tagged_line(words) or ("_" in words and conllu.is_word_line(line)):
+            raise _stray_line(name, number, line, "words without tags")
+        if words:
+            sentences.append(words)
+    n_characters = sum(len(words[0]) for words in sentences)
+    if n_characters > _LONGEST_MEAN_WORD * len(sentences) and max(map(len, sentences)) == 1:
+        raise line_error(name, 1, "this text is not segmented. Put spaces between its words.")
+    return sentences
+
+
+def _tagged_sentences(
+    lines: Iterable[str], name: str, layout: Layout, column: str
+) -> Iterator[tuple[int, Tagged]]:
+    """Each sentence, after the number of its first line."""
+    if layout == "conllu":
+        return _conllu_sentences(lines, name, column)
+    if layout == "columns":
+        return _column_sentences(enumerate(lines, 1), name)
+    return _inline_sentences(enumerate(lines, 1), name, "/" if layout == "words" else layout)
+
+
+def _conllu_sentences(lines: Iterable[str], name: str, column: str) -> Iterator[tuple[int, Tagged]]:
+    index = conllu.column_index(column)
+    for sentence in conllu.read_sentences(lines, name):
+        tagged = []
+        for word, (number, row) in zip(sentence.words, sentence.rows.items(), strict=True):
+            if (tag := row[index].strip()) in ("_", ""):
+                raise line_error(
+                    name,
+                    number,
+                    f"{word[:60]!r} has no {column.upper()} tag. "
+                    "Fill it in, or choose the other column with --column (in Python, column=).",
+                )
+            tagged.append((word, tag))
+        if tagged:
+            yield min(sentence.rows), tagged
+
+
+def _column_sentences(lines: NumberedLines, name: str) -> Iterator[tuple[int, Tagged]]:
+    sentence: Tagged = []
+    number = 0
+    for number, line in lines:
+        if line.strip():
+            row = _two_columns(line)
+            if row is None or all(map(_LOOKS_TAGGED.fullmatch, row)):
+                raise _stray_line(name, number, line, "two columns, a word and its tag")
+            sentence.append(row)
+        elif sentence:
+            yield number - len(sentence), sentence
+            sentence = []
+    if sentence:
+        yield number + 1 - len(sentence), sentence
+
+
+def _inline_sentences(
+    lines: NumberedLines, name: str, separator: str
+) -> Iterator[tuple[int, Tagged]]:
+    @cache  # a corpus repeats its tokens, so this saves both time and memory
+    def split(token: str) -> tuple[str, str]:
+        word, _, tag = token.rpartition(separator)
+        if not word or not tag:
+            raise YinmaError(
+                f"{token[:60]!r} is not word{separator}TAG. Give every word a tag, "
+                f"in one layout throughout the file: {_TAGGED_LAYOUTS}."
+            )
+        return word, tag
+
+    for number, line in lines:
+        tokens = _without_id(line).split()
+        if separator == "/" and "]" in line:
+            _remove_group_marks(tokens)
+        try:
+            sentence = list(map(split, tokens))
+        except YinmaError as error:
+            raise line_error(name, number, str(error)) from None
+        if sentence:
+            yield number, sentence
+
+
+def _remove_group_marks(tokens: list[str]) -> None:
+    """Make `[中央/n 电视台/n]nt` plain, and leave brackets that are words or parts of words."""
+    openings: list[int] = []
+    for place, token in enumerate(tokens):
+        end = _GROUP_END.fullmatch(token)
+        word = (end[1] if end else token).rpartition("/")[0]
+        if "]" not in word:
+            openings += [place] * min(len(word) - len(word.lstrip("[")), len(word) - 1)
+        if end and (openings or "]/" not in token):
+            tokens[place] = end[1]
+            for _ in range(min(end[2].count("]"), len(openings))):
+                opening = openings.pop()
+                tokens[opening] = tokens[opening][1:]
+
+
+def _two_columns(line: str) -> tuple[str, str] | None:
+    cells = list(filter(None, map(str.strip, line.split("\t"))))
+    if len(cells) == 1:
+        cells = line.split(None, 2)
+    return (cells[0], cells[1].strip()) if len(cells) == 2 and len(cells[1].split()) == 1 else None
+
+
+def _marks_positions(sentences: list[Tagged]) -> bool:
+    """Whether these are single characters, tagged as the begin, middle or end of a word."""
+    pairs = set(chain.from_iterable(sentences))
+    tags = {tag for _, tag in pairs}
+    return "B" in tags and tags <= set("BMIES") and all(len(word) == 1 for word, _ in pairs)
+
+
+def _join_characters(sentence: Tagged) -> list[str]:
+    return "".join(f" {each}" if tag in "BS" else each for each, tag in sentence).split()
+
+
+def _is_tagged_line(words: list[str]) -> bool:
+    # A short line such as "TCP/IP km/h" is plain text.
+    return (
+        len(words) > 1
+        and all(map(_LOOKS_TAGGED.fullmatch, words))
+        and (len(words) > 2 or not "".join(words).isascii())
+    )
+
+
+def _without_id(line: str) -> str:
+    leading_id = _DAILY_ID.match(line)
+    return line[leading_id.end() :] if leading_id else line
+
+
+def _most(part: int, whole: int) -> bool:
+    return 2 * part > whole
+
+
+def _some(tags: Iterable[str]) -> str:
+    return ", ".join(map(repr, islice(dict.fromkeys(tags), 4))) + "…"
+
+
+def _stray_line(name: str, number: int, line: str, expected: str) -> YinmaError:
+    return line_error(
+        name,
+        number,
+        f"{line[:60]!r} is in another format than the rest of the file, which has {expected}. "
+        "Correct or remove the line.",
+    )
+
+
+def _empty(name: str) -> YinmaError:
+    return line_error(name, 1, "the corpus is empty. Give a file with at least one sentence.")
