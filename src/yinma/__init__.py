@@ -20,7 +20,8 @@ if TYPE_CHECKING:
         fit_supervised,
         fit_unsupervised,
     )
-    from yinma.lattice import Path, Paths, forward_backward, viterbi
+    from yinma.lattice import Path, Paths
+    from yinma.lattice.raw import forward_backward, viterbi
     from yinma.loading import load
     from yinma.segmenter import Segmenter, cut, cut_for_search, tokenize
     from yinma.tagger import Tagger, tag
@@ -58,7 +59,8 @@ __all__ = [
 # Names load on first use, so that `import yinma` does not pay for Numba.
 _HOMES = {
     **dict.fromkeys(__all__, "hmm"),
-    **dict.fromkeys(["Path", "Paths", "forward_backward", "viterbi"], "lattice"),
+    **dict.fromkeys(["Path", "Paths"], "lattice"),
+    **dict.fromkeys(["forward_backward", "viterbi"], "lattice.raw"),
     **dict.fromkeys(["Segmenter", "cut", "cut_for_search", "tokenize"], "segmenter"),
     **dict.fromkeys(["Tagger", "tag"], "tagger"),
     "load": "loading",

@@ -1,0 +1,39 @@
+"""The engine: paths through a table of scores.
+
+A `Chain` scores the moves between states, and `Scores` the states at each step. All scores are
+float64 logarithms, -inf where impossible, and never NaN or +inf. A batch is its sequences end to
+end, with (N + 1,) int64 `offsets` for their bounds; None stands for one sequence.
+"""
+
+from yinma.lattice.chain import Chain
+from yinma.lattice.decoding import Cells, cells, decode
+from yinma.lattice.inference import (
+    Expectations,
+    expectations,
+    filtered,
+    log_likelihoods,
+    posteriors,
+)
+from yinma.lattice.nbest import nbest
+from yinma.lattice.paths import Path, Paths
+from yinma.lattice.scores import Computed, Lookup, Scores
+from yinma.lattice.stream import Stream
+
+__all__ = [
+    "Cells",
+    "Chain",
+    "Computed",
+    "Expectations",
+    "Lookup",
+    "Path",
+    "Paths",
+    "Scores",
+    "Stream",
+    "cells",
+    "decode",
+    "expectations",
+    "filtered",
+    "log_likelihoods",
+    "nbest",
+    "posteriors",
+]

@@ -1,0 +1,54 @@
+"""How a batch is cut up: into chunks for threads, and those into blocks for kernels."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from yinma.lattice.chain import Chain
+from yinma.lattice.scores import MAX_BLOCK_STEPS, Scores
+from yinma.native.arrays import Ints, plain
+
+_CELLS_IN_CACHE = 2**17
+# A fraction of a second even in logarithms, so that Ctrl-C is heard.
+_MOVES_AT_A_TIME = 2**26
+
+
+class Chunk(NamedTuple):
+    """Neighbouring sequences that fit in one block, or a single one that takes several."""
+
+    #: The sequences' numbers in the batch.
+    sequences: slice
+    #: Their bounds among the batch's steps.
+    bounds: Ints
+    #: Each block's first step, and the step after its last.
+    blocks: list[tuple[int, int]]
+
+    @property
+    def steps(self) -> slice:
+        return slice(int(self.bounds[0]), int(self.bounds[-1]))
+
+
+def blocks(chain: Chain, begin: int, end: int) -> list[tuple[int, int]]:
+    size = _block_steps(chain)
+    return [(first, min(first + size, end)) for first in range(begin, end, size)]
+
+
+def _block_steps(chain: Chain) -> int:
+    in_cache = _CELLS_IN_CACHE // chain.n_states
+    return max(1, min(MAX_BLOCK_STEPS, in_cache, _MOVES_AT_A_TIME // (chain.n_moves + 1)))
+
+
+def batch_bounds(scores: Scores, offsets: Ints | None) -> Ints:
+    return plain((0, scores.n_steps) if offsets is None else offsets, np.int64)
+
+
+def chunks(chain: Chain, bounds: Ints) -> Iterator[Chunk]:
+    """The batch in order. The cuts follow the data alone, never the number of threads."""
+    size, first, n_sequences = _block_steps(chain), 0, len(bounds) - 1
+    while first < n_sequences:
+        begin = int(bounds[first])
+        stop = max(first + 1, int(bounds.searchsorted(begin + size, "right")) - 1)
+        own = bounds[first : stop + 1]
+        yield Chunk(slice(first, stop), own, blocks(chain, begin, int(own[-1])))
+        first = stop

@@ -1,0 +1,122 @@
+"""The best path of each sequence in a batch, and the cells behind one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from yinma import limits
+from yinma.errors import ImpossibleSequenceError
+from yinma.lattice.chain import Chain
+from yinma.lattice.chunks import Chunk, batch_bounds, blocks, chunks
+from yinma.lattice.paths import Names, Path, Paths
+from yinma.lattice.scores import Scores
+from yinma.lattice.viterbi import block_decoder
+from yinma.native.arrays import Array, Floats, Ints
+from yinma.threads import map_in_order
+
+_ENDLESS = 2**62
+
+
+class Cells(NamedTuple):
+    """(T, K) best scores into each cell, where each came from (-1 for none), and the best path."""
+
+    log_scores: Floats
+    predecessors: Array
+    path: Path
+
+
+def _decoder(chain: Chain) -> Callable[..., None]:
+    if chain.prefers_panels:
+        return partial(
+            block_decoder(chain.width), chain.panels, None, chain.log_start, chain.log_end
+        )
+    return partial(block_decoder(0), None, chain.edges, chain.log_start, chain.log_end)
+
+
+def decode(
+    chain: Chain,
+    scores: Scores,
+    offsets: Ints | None = None,
+    *,
+    names: Names = None,
+    threads: int | None = None,
+) -> Paths:
+    """The Viterbi path of each sequence."""
+    bounds = batch_bounds(scores, offsets)
+    ids, log_probs = np.empty(scores.n_steps, np.int64), np.zeros(len(bounds) - 1)
+    decode_block = _decoder(chain)
+
+    def decode_chunk(chunk: Chunk) -> None:
+        scratch = chain.scratch(chunk.steps.stop - chunk.steps.start)
+        results = log_probs[chunk.sequences]
+        for begin, end in chunk.blocks:
+            decode_block(*scores.block(begin, end), begin, chunk.bounds, *scratch, ids, results)
+
+    list(map_in_order(decode_chunk, chunks(chain, bounds), threads))
+    require_possible(chain, scores, offsets, log_probs)
+    return Paths(ids, bounds, log_probs, names)
+
+
+def cells(chain: Chain, scores: Scores, *, names: Names = None) -> Cells:
+    """One sequence's whole trellis."""
+    n_steps, n_states = scores.n_steps, chain.n_states
+    limits.check_table(
+        f"The trellis of {n_steps:,} steps and {n_states:,} states",
+        16 * n_steps * n_states,
+        "Give a shorter stretch of the sequence.",
+    )
+    table = np.empty((1 << n_steps.bit_length(), len(chain.log_start)))
+    came_from = chain.predecessors(n_steps)
+    ids, log_probs, bounds = np.empty(n_steps, np.int64), np.zeros(1), batch_bounds(scores, None)
+    decode_block = _decoder(chain)
+    for begin, end in blocks(chain, 0, n_steps):
+        decode_block(*scores.block(begin, end), begin, bounds, table, came_from, ids, log_probs)
+    require_possible(chain, scores, None, log_probs)
+
+    log_scores = np.ascontiguousarray(table[:n_steps, :n_states])
+    predecessors = came_from[:, :n_states].astype(np.int32)
+    predecessors[:1] = predecessors[log_scores == -np.inf] = -1
+    return Cells(log_scores, predecessors, Path(ids, float(log_probs[0]), names))
+
+
+def extend(
+    chain: Chain, table: Floats, rows: Ints, last: Floats | None, predecessors: Array
+) -> Floats:
+    """The cells after one more block, from the `last` cells before it or from the start.
+
+    The block's predecessors go into rows 1 and on after `last`, and into rows 0 and on without.
+    Raises if no path gets through, with the step counted from the block's first.
+    """
+    n_before = 0 if last is None else 1
+    ring = np.full((1 << len(rows).bit_length(), len(chain.log_start)), -np.inf)
+    if last is not None:
+        ring[0] = last
+    bounds = np.array([-n_before, _ENDLESS], np.int64)
+    _decoder(chain)(table, rows, 0, bounds, ring, predecessors, bounds[:0], np.empty(0))
+    reached = ring[n_before : n_before + len(rows)]
+    if reached[-1].max() == -np.inf:
+        raise ImpossibleSequenceError(int(np.argmax(reached.max(axis=1) == -np.inf)))
+    return np.array(reached[-1])
+
+
+def require_possible(
+    chain: Chain, scores: Scores, offsets: Ints | None, log_probs: Floats, first: int = 0
+) -> None:
+    """Raise for the first score of -inf. `log_probs` are those of sequences `first` and on."""
+    if len(log_probs) == 0 or log_probs.min() > -np.inf:
+        return
+    sequence = first + int(log_probs.argmin())
+    origin, stop = batch_bounds(scores, offsets)[sequence : sequence + 2].tolist()
+    named = None if offsets is None else sequence
+    last = None
+    for begin, end in blocks(chain, origin, stop):
+        later = chain.between(max(0, begin - origin - 1), end - origin)
+        try:
+            last = extend(
+                later, *scores.block(begin, end), last, chain.predecessors(end - begin + 1)
+            )
+        except ImpossibleSequenceError as error:
+            raise ImpossibleSequenceError(begin - origin + error.step, named) from None
+    raise ImpossibleSequenceError(stop - origin, named, at_end=True)

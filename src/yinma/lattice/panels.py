@@ -1,0 +1,77 @@
+"""Matrices laid out for vectors, and their product.
+
+A panel is `width` neighbouring columns of a matrix, stored row after row, so that a kernel reads
+it straight through while one vector of results stays in registers.
+"""
+
+from yinma.native.arrays import Floats, aligned
+from yinma.native.jit import inline
+from yinma.native.vectors import WIDEST, load, multiply_add, splat, store
+
+#: Up to this width there is one square panel, and the loops over it unroll.
+NARROW = 8
+
+
+def panel_width(n_states: int) -> int:
+    """One of a few widths, since each compiles anew: the one that pads the states least."""
+    if n_states <= 16:
+        return max(2, 1 << (n_states - 1).bit_length())
+    return min(WIDEST, WIDEST * 3 // 4, key=lambda width: -n_states % width)
+
+
+def padded(values: Floats, width: int, fill: float) -> Floats:
+    """`values`, with the last axis filled up to a multiple of `width`."""
+    *others, length = values.shape
+    result = aligned((*others, length + -length % width), float, fill)
+    result[..., :length] = values
+    return result
+
+
+def to_panels(matrix: Floats, width: int, fill: float) -> Floats:
+    """(K, K) as (panels, K, width); for a narrow width, as (1, width, width)."""
+    columns = padded(matrix, width, fill).reshape(len(matrix), -1, width).swapaxes(0, 1)
+    n_rows = width if width <= NARROW else len(matrix)
+    panels = aligned((len(columns), n_rows, width), float, fill)
+    panels[:, : len(matrix)] = columns
+    return panels
+
+
+@inline
+def panel_shape(width: int, panels: Floats) -> tuple[int, int]:
+    """How many panels there are and how many rows each has: constants, where they can be."""
+    if width <= NARROW:
+        return 1, width
+    return panels.shape[0], panels.shape[1]
+
+
+@inline
+def multiply(
+    width: int, left: Floats, n_rows: int, panels: Floats, shape: tuple[int, int], out: Floats
+) -> None:
+    """`out[:n_rows] = left[:n_rows] @ panels`, whose `shape` is (panels, rows)."""
+    n_panels, n_inner = shape
+    stride = n_panels * width
+    for panel in range(n_panels):
+        origin = panel * n_inner * width
+        # Four rows share each load, which would otherwise limit the speed.
+        row = 0
+        while row + 4 <= n_rows:
+            a = b = c = d = splat(0.0, width)
+            for inner in range(n_inner):
+                right = load(panels, origin + inner * width, width)
+                a = multiply_add(left[row, inner], right, a)
+                b = multiply_add(left[row + 1, inner], right, b)
+                c = multiply_add(left[row + 2, inner], right, c)
+                d = multiply_add(left[row + 3, inner], right, d)
+            at = row * stride + panel * width
+            store(out, at, a)
+            store(out, at + stride, b)
+            store(out, at + 2 * stride, c)
+            store(out, at + 3 * stride, d)
+            row += 4
+        while row < n_rows:
+            a = splat(0.0, width)
+            for inner in range(n_inner):
+                a = multiply_add(left[row, inner], load(panels, origin + inner * width, width), a)
+            store(out, row * stride + panel * width, a)
+            row += 1
