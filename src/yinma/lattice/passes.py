@@ -122,9 +122,9 @@ class LogarithmicPass(_Pass):
         chain = self.chain
         self._recent = np.empty((2, chain.n_states))
         for begin, end in self.blocks:
+            table, rows = self.scores.block(self.origin + begin, self.origin + end)
             logarithmic.forward(
-                *(chain.edges, chain.log_start, chain.log_end),
-                *(*self.scores.block(self.origin + begin, self.origin + end), begin, self.bounds),
+                *(chain.edges, chain.log_start, chain.log_end, table, rows, begin, self.bounds),
                 *(self._recent, self.alphas[begin:end], self.log_likelihoods),
             )
         return True

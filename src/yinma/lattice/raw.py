@@ -110,7 +110,9 @@ def _checked(
 ) -> tuple[Floats, Chain]:
     table = _scores("log_emissions", log_emissions)
     is_sparse = hasattr(log_transitions, "tocoo")
-    moves = _summed(log_transitions) if is_sparse else _scores("log_transitions", log_transitions)
+    moves: Any = (
+        _summed(log_transitions) if is_sparse else _scores("log_transitions", log_transitions)
+    )
     if table.shape == (0,) and moves.ndim:
         table = table.reshape(0, moves.shape[-1])
     if table.ndim != 2 or table.shape[1] == 0:
