@@ -8,7 +8,7 @@ import select
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias, cast
 
@@ -22,14 +22,16 @@ Source: TypeAlias = PathLike | io.BufferedIOBase
 BLOCK_BYTES = 2**18
 _PATIENCE_SECONDS = 0.01
 _DESCRIPTOR_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
+_partial_files: set[Path] = set()
 
 
 class Block(NamedTuple):
-    """Whole lines, each ended by a line feed, with their file's name and the first one's number."""
+    """Whole lines, each ended by a line feed, and where they come from."""
 
     text: str
     name: str
     first_line: int
+    bytes_read: int = 0
 
     def lines(self) -> list[str]:
         """The lines without their line feeds."""
@@ -51,6 +53,11 @@ def name_of(source: Source) -> str:
     return str(as_path(source))
 
 
+def is_gzip(name: str) -> bool:
+    """Whether a file of this name is compressed."""
+    return name.lower().endswith(".gz")
+
+
 def line_error(name: str, line: int, problem: str) -> YinmaError:
     """The error for a fault on one line of a file."""
     return YinmaError(f"{name}, line {line}: {problem}")
@@ -64,7 +71,7 @@ def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
         if isinstance(source, io.BufferedIOBase):
             yield source
         else:
-            with gzip.open(name) if _is_gzip(name) else Path(name).open("rb") as stream:
+            with gzip.open(name) if is_gzip(name) else Path(name).open("rb") as stream:
                 yield stream
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise YinmaError(
@@ -74,7 +81,7 @@ def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
         raise YinmaError(f"cannot read {name}: {error.strerror}. Check the path.") from None
 
 
-def read_blocks(source: Source, *, encoding: str = "utf-8") -> Iterator[Block]:
+def read_blocks(source: Source, *, encoding: str = "utf-8", first_line: int = 1) -> Iterator[Block]:
     """Decode a file in blocks of whole lines, without its BOM and with CR and CRLF as LF.
 
     An empty block announces that the next read may wait, as on a terminal or a slow pipe, so
@@ -83,12 +90,13 @@ def read_blocks(source: Source, *, encoding: str = "utf-8") -> Iterator[Block]:
     name = name_of(source)
     decoder = _decoder(encoding)
     unfinished: list[str] = []
-    line, n_unfinished, at_start = 1, 0, True
+    line, n_unfinished, n_bytes, at_start = first_line, 0, 0, first_line == 1
     with open_bytes(source) as stream:
         while True:
             if not _is_ready(stream):
                 yield Block("", name, line)
             data = stream.read1(BLOCK_BYTES)
+            n_bytes += len(data)
             try:
                 text = decoder.decode(data, final=not data)
             except UnicodeError as error:
@@ -100,8 +108,8 @@ def read_blocks(source: Source, *, encoding: str = "utf-8") -> Iterator[Block]:
             whole = text.rfind("\n") + 1
             _check_length(name, line, n_unfinished + (text.find("\n") if whole else len(text)))
             if whole:
-                block = Block("".join([*unfinished, text[:whole]]), name, line)
-                line, unfinished, n_unfinished = line + text.count("\n"), [], 0
+                block = Block("".join([*unfinished, text[:whole]]), name, line, n_bytes)
+                line, unfinished, n_unfinished, n_bytes = line + text.count("\n"), [], 0, 0
                 yield block
             if not data:
                 return
@@ -133,7 +141,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             file = stack.enter_context(
                 target.open("ab") if _is_stream(target) else _replacing(target)
             )
-            if _is_gzip(target.name):
+            if is_gzip(target.name):
                 packer = gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
                 file = cast(BinaryIO, stack.enter_context(packer))
             yield file
@@ -141,6 +149,13 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise write_error(str(target), error) from None
+
+
+def discard_partial_files() -> None:
+    """Remove what `atomic_write` has begun, in a process that is about to stop at once."""
+    for partial in list(_partial_files):
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_error(name: str, error: OSError) -> YinmaError:
@@ -158,6 +173,7 @@ def _replacing(link: Path) -> Iterator[BinaryIO]:
     if exists:
         target.open("ab").close()  # renaming would get past a file's write protection
     partial = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.part")
+    _partial_files.add(partial)
     try:
         with partial.open("xb") as file:
             if exists:
@@ -168,16 +184,13 @@ def _replacing(link: Path) -> Iterator[BinaryIO]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+        _partial_files.discard(partial)
 
 
 def _is_stream(path: Path) -> bool:
     # /dev/stdout may lead to an ordinary file, which the shell holds open and we must not replace.
     names_descriptor = path.absolute().parent.as_posix() in _DESCRIPTOR_FOLDERS
     return path.exists() and (names_descriptor or not path.is_file())
-
-
-def _is_gzip(name: str) -> bool:
-    return name.lower().endswith(".gz")
 
 
 def _is_ready(stream: io.BufferedIOBase) -> bool:
