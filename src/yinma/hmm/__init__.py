@@ -1,0 +1,28 @@
+"""Hidden Markov models: parameters, emission families, training, and showing the work."""
+
+from yinma.hmm.baum_welch import fit_unsupervised
+from yinma.hmm.counting import fit_supervised
+from yinma.hmm.emissions.categorical import Categorical
+from yinma.hmm.emissions.counts import Multinomial, Poisson
+from yinma.hmm.emissions.gaussian import Gaussian
+from yinma.hmm.emissions.independent import Independent
+from yinma.hmm.emissions.mixture import GaussianMixture
+from yinma.hmm.emissions.protocol import Emissions
+from yinma.hmm.fit import Fit
+from yinma.hmm.model import HMM
+from yinma.hmm.trellis import Trellis
+
+__all__ = [
+    "HMM",
+    "Categorical",
+    "Emissions",
+    "Fit",
+    "Gaussian",
+    "GaussianMixture",
+    "Independent",
+    "Multinomial",
+    "Poisson",
+    "Trellis",
+    "fit_supervised",
+    "fit_unsupervised",
+]

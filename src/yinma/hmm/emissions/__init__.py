@@ -1,0 +1,1 @@
+"""Emission families: each turns observations into scores, and learns from weighted ones."""

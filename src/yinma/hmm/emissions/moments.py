@@ -1,0 +1,76 @@
+"""Weighted means and scatter that add across blocks of data without losing digits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from yinma.hmm.emissions import kernels
+from yinma.native.arrays import Floats, plain
+
+_TINY = float(np.finfo(np.float64).smallest_subnormal)
+
+
+def weighted_sums(data: Floats, weights: Floats) -> Floats:
+    """(2, D, K): the weight of each column's observed values, and their weighted sum."""
+    result = np.empty((2, data.shape[1], weights.shape[1]))
+    kernels.weighted_sums(plain(data, np.float64), plain(weights, np.float64), result[0], result[1])
+    return result
+
+
+@dataclass(frozen=True)
+class Moments:
+    """For each state: `weights` and `means`, (D, K), and the `scatter` about those means.
+
+    `scatter` is (D, D, K), or (D, 1, K) for its diagonal alone. Sums of raw squares would be
+    simpler, but lose the variance of data that lie far from 0.
+    """
+
+    weights: Floats
+    means: Floats
+    scatter: Floats
+
+    @classmethod
+    def of(cls, data: Floats, weights: Floats, is_full: bool) -> "Moments":
+        """With `is_full`, no value may be missing."""
+        data, weights = plain(data, np.float64), plain(weights, np.float64)
+        totals, sums = weighted_sums(data, weights)
+        divisors = np.maximum(totals, _TINY)
+        means, drift = sums / divisors, np.empty_like(sums)
+        scatter = np.empty((len(means), len(means) if is_full else 1, weights.shape[1]))
+        kernels.centred_sums(data, weights, means, is_full, drift, scatter)
+        # The offsets would sum to 0 but for the first pass's rounding, which this takes out.
+        error = drift / divisors
+        return cls(totals, means + error, scatter - _products(error, drift, scatter))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        """The pairwise update of Chan, Golub and LeVeque."""
+        weights = self.weights + other.weights
+        divisors = np.maximum(weights, _TINY)
+        gap = other.means - self.means
+        towards_other, towards_self = (
+            gap * (other.weights / divisors),
+            gap * (self.weights / divisors),
+        )
+        # Step from the heavier side, whose mean is the better known.
+        means = np.where(
+            self.weights > other.weights, self.means + towards_other, other.means - towards_self
+        )
+        between = _products(gap * self.weights, towards_other, self.scatter)
+        return Moments(weights, means, self.scatter + other.scatter + between)
+
+    def scatter_about(self, centres: Floats) -> Floats:
+        """The scatter about other (D, K) means."""
+        gap = self.means - centres
+        return self.scatter + _products(gap * self.weights, gap, self.scatter)
+
+    def overall(self) -> tuple[Floats, Floats]:
+        """(D,) each: the mean and the variance of the data, whatever their states."""
+        total = np.maximum(self.weights.sum(axis=1), _TINY)
+        mean = (self.means * self.weights).sum(axis=1) / total
+        scatter = self.scatter_about(mean[:, None]).sum(axis=2)
+        return mean, (scatter[:, 0] if scatter.shape[1] == 1 else scatter.diagonal()) / total
+
+
+def _products(left: Floats, right: Floats, like: Floats) -> Floats:
+    """For each state, the outer product of (D, K) columns, or its diagonal if `like` is one."""
+    return (left * right)[:, None] if like.shape[1] == 1 else left[:, None] * right[None]

@@ -1,0 +1,120 @@
+"""Starting models for Baum-Welch, each from another way of looking at the data."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from yinma.errors import YinmaError, whole_number
+from yinma.hmm.clusters import k_means, moving_average, quantiles, standardised
+from yinma.hmm.emissions.protocol import Family
+from yinma.hmm.known import Known
+from yinma.hmm.model import HMM
+from yinma.hmm.names import Names, in_stable_order, shown
+from yinma.hmm.parameters import require_dense
+from yinma.hmm.survey import Sample, Survey, stretches
+from yinma.native.arrays import Floats
+
+
+def name_states(n_states: Any, states: Any, known: frozenset[Any]) -> Names:
+    """The states of a fit from scratch: as given, else those in `known` and then numbers."""
+    if states is not None:
+        names = Names(states, "state")
+        if n_states in (None, len(names)) and len(names):
+            return names
+        raise YinmaError(f"states has {len(names)} names, and n_states is {n_states}. Match them.")
+    if n_states is None and not known:
+        raise YinmaError("n_states is None. Give the number of states, or an initial model.")
+    n_states = whole_number("n_states", len(known) if n_states is None else n_states, least=1)
+    require_dense(n_states)
+    if known <= set(range(n_states)):
+        return Names(range(n_states), "state")
+    named = in_stable_order(known)
+    if len(named) > n_states:
+        raise YinmaError(
+            f"known names {len(named)} states, {shown(named)}, but n_states is {n_states}. "
+            "Raise it, or correct the names."
+        )
+    spare = islice((number for number in count() if number not in known), n_states - len(named))
+    return Names([*named, *spare], "state")
+
+
+def guesses(
+    survey: Survey,
+    family: Family,
+    states: Names,
+    mean_length: float | None,
+    rng: np.random.Generator,
+) -> Iterator[HMM]:
+    """Starting models without end. With `mean_length`, they have end probabilities."""
+    n_states = len(states)
+    require_dense(n_states)
+    steps = stretches(len(survey.known))
+    sample = Sample(survey, family, steps)
+    known = Known.read(
+        [survey.known[step] for step in steps], states, lambda _: "an entry of known"
+    )
+    ending = 0.0 if mean_length is None else 1 / (mean_length + 1)
+    for attempt in count():
+        weights = _respecting(known, _weights(sample, n_states, attempt, rng))
+        moves = weights[:-1].T @ weights[1:] + 1 / n_states
+        # Part of each row is uniform, so that no move starts out all but ruled out.
+        transitions = 0.8 * moves / moves.sum(axis=1, keepdims=True) + 0.2 / n_states
+        yield HMM(
+            np.full(n_states, 1 / n_states),
+            transitions * (1 - ending),
+            sample.guess(weights, rng),
+            end=np.full(n_states, ending) if ending else None,
+            states=states,
+            columns=survey.columns,
+        )
+
+
+def _weights(sample: Sample, n_states: int, attempt: int, rng: np.random.Generator) -> Floats:
+    """(T, K): how much each step belongs to each state."""
+    points, measurements = sample.points, sample.measurements
+    way = attempt % 5
+    if way in (0, 2) and not measurements.size and attempt:
+        # Symbols have no distances, so deal them out at random.
+        weights = np.exp(points @ rng.normal(0, 1.5, (points.shape[1], n_states)))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    if way == 0:
+        groups = k_means(points, n_states, rng)
+    elif way == 2:
+        groups = quantiles(points @ rng.standard_normal(points.shape[1]), n_states)
+    elif way == 4 and measurements.size:
+        groups = k_means(_ranks(points), n_states, rng)
+    else:
+        # States that last show in a neighbourhood's level and spread, though single steps overlap.
+        reach = min({1: 2, 3: 10, 4: 5}[way], len(points) // 20)
+        levels = moving_average(points, reach)
+        spreads = moving_average(np.abs(points - levels)[:, : measurements.shape[1]], reach)
+        log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
+        groups = k_means(np.hstack([levels, log_spreads]), n_states, rng)
+    return np.asarray(groups[:, None] == np.arange(n_states), np.float64)
+
+
+def _ranks(points: Floats) -> Floats:
+    """Each column's ranks, in which far outliers and skew no longer hide the groups."""
+    ranks = [np.searchsorted(np.sort(column), column) for column in points.T]
+    return standardised(np.column_stack(ranks).astype(np.float64))
+
+
+def _respecting(known: Known, weights: Floats) -> Floats:
+    """The groups renumbered to agree best with the known states, which then overrule them."""
+    if not len(known.steps):
+        return weights
+    n_states = weights.shape[1]
+    allowed = np.zeros(weights.shape)
+    allowed[known.steps, known.states] = 1
+    agreement, order = allowed.T @ weights, np.empty(n_states, np.int64)
+    for _ in range(n_states):
+        state, group = np.unravel_index(agreement.argmax(), agreement.shape)
+        order[state] = group
+        agreement[state] = agreement[:, group] = -1
+    weights = weights[:, order]
+    constrained = np.unique(known.steps)
+    shares = (weights[constrained] + 1e-3) * allowed[constrained]
+    weights[constrained] = shares / shares.sum(axis=1, keepdims=True)
+    return np.ascontiguousarray(weights)

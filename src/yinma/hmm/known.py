@@ -1,0 +1,57 @@
+"""States that are known in advance, as a constraint on the table of scores."""
+
+from collections.abc import Callable, Set
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from yinma.hmm.names import Names, is_missing
+from yinma.hmm.sequences import Place, Values
+from yinma.lattice import Computed
+from yinma.native.arrays import Array, Floats, Ints
+
+
+def choices(entry: Any) -> list[Any] | None:
+    """The states that one entry of `known` allows, or None for any."""
+    if is_missing(entry):
+        return None
+    return list(entry) if isinstance(entry, Set | list) else [entry]
+
+
+class Known(NamedTuple):
+    """Where `is_known` is true, only the listed (step, state) pairs are possible."""
+
+    is_known: Array
+    steps: Ints
+    states: Ints
+
+    @classmethod
+    def read(cls, known: Values, names: Names, place: Place) -> "Known":
+        entries = known.tolist() if isinstance(known, np.ndarray) else known
+        is_known = np.zeros(len(entries), bool)
+        pairs: list[tuple[int, int]] = []
+        for step, entry in enumerate(entries):
+            allowed = choices(entry)
+            if allowed is None:
+                continue
+            is_known[step] = True
+            for name in allowed:
+                try:
+                    pairs.append((step, names.index[name]))
+                except (KeyError, TypeError):
+                    raise names.unknown(name, place(step)) from None
+        steps, states = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
+        return cls(is_known, steps, states)
+
+    def constrain(self, log_densities: Callable[[Array], Floats], data: Array) -> Computed:
+        """The scores of `data`, with -inf for every state that is ruled out."""
+
+        def block(begin: int, end: int) -> Floats:
+            free = log_densities(data[begin:end])
+            scores = np.where(self.is_known[begin:end, None], -np.inf, free)
+            first, last = np.searchsorted(self.steps, (begin, end))
+            allowed = self.steps[first:last] - begin, self.states[first:last]
+            scores[allowed] = free[allowed]
+            return scores
+
+        return Computed(block, len(data))

@@ -1,0 +1,130 @@
+"""The names of states, symbols and columns, and the numbers that stand for them."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from yinma.errors import YinmaError, did_you_mean
+from yinma.native.arrays import Array, Ints
+
+UNKNOWN = -1
+_LONGEST_DIRECT_TABLE = 2**21
+
+
+def shown(value: object) -> str:
+    """A value for a message: short, and without NumPy's wrapping."""
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value stands for no value: None or NaN."""
+    return value is None or (isinstance(value, float | np.floating) and bool(value != value))
+
+
+def in_stable_order(names: Iterable[Any]) -> list[Any]:
+    """Distinct names, in an order that does not depend on the order that they came in."""
+    distinct = set(names)
+    try:
+        return sorted(distinct)
+    except TypeError:
+        return sorted(distinct, key=repr)
+
+
+class Names:
+    """Distinct names in a fixed order. `kind` is what they name, such as "state"."""
+
+    def __init__(self, names: Any, kind: str) -> None:
+        self.kind = kind
+        self.names: Sequence[Any] = names if isinstance(names, range) else self._checked(names)
+        self.are_numbered = self.names == range(len(self)) or (
+            self.names == tuple(range(len(self))) and set(map(type, self.names)) <= {int}
+        )
+
+    @classmethod
+    def of(cls, names: Any, kind: str) -> "Names":
+        """`names` itself if it is a `Names` already."""
+        return names if isinstance(names, Names) else cls(names, kind)
+
+    def _checked(self, given: Any) -> tuple[Any, ...]:
+        argument = f"{self.kind}s"
+        if isinstance(given, Set | Mapping) or not np.iterable(given):
+            raise YinmaError(f"{argument} is {shown(given)}. Give a list of names, in order.")
+        names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
+        try:
+            counts = Counter(names)
+        except TypeError:
+            raise YinmaError(
+                f"{argument} is {shown(given)}. Give names such as strings or whole numbers."
+            ) from None
+        for name, count in counts.items():
+            if is_missing(name):
+                raise YinmaError(f"{argument} holds {name}, which means missing. Rename it.")
+            if count > 1:
+                raise YinmaError(f"{argument} holds {shown(name)} twice. Give each name once.")
+        return names
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Names, (self.names, self.kind)
+
+    @cached_property
+    def as_tuple(self) -> tuple[Any, ...]:
+        return tuple(self.names)
+
+    @cached_property
+    def index(self) -> dict[Any, int]:
+        return dict(zip(self.names, range(len(self)), strict=True))
+
+    def id_of(self, name: Any, place: str) -> int:
+        """The number of one name, or an error that says where it stood."""
+        try:
+            return self.index[name]
+        except (KeyError, TypeError):
+            raise self.unknown(name, place) from None
+
+    def ids_of(self, names: Sequence[Any], place: str) -> Ints:
+        """The numbers of names that must all be known."""
+        return np.array([self.id_of(name, place) for name in names], np.int64)
+
+    def unknown(self, name: object, place: str, remedy: str = "") -> YinmaError:
+        """The error for a name that is not among these."""
+        listed = ", ".join(map(shown, self.names[:8])) + (", ..." if len(self) > 8 else "")
+        return YinmaError(
+            f"{place} is {shown(name)}, which is not a {self.kind} of this model."
+            f"{did_you_mean(name, self.names)} The {self.kind}s are {listed}.{remedy}"
+        )
+
+    def look_up(self, values: Sequence[Hashable] | Array) -> Ints:
+        """The numbers of many values at once, with `UNKNOWN` where one is not a name."""
+        if isinstance(values, np.ndarray):
+            table = self._by_whole_number
+            if table is not None and values.dtype.kind in "iuf":
+                with np.errstate(invalid="ignore"):
+                    whole = values.astype(np.int64)
+                inside = (whole == values) & (whole >= 0) & (whole < len(table))
+                return np.where(inside, table.take(whole, mode="clip"), UNKNOWN)
+            values = values.tolist()
+        return np.fromiter(map(self.index.get, values, repeat(UNKNOWN)), np.int64, len(values))
+
+    def pick(self, ids: Ints) -> list[Any]:
+        """The names of many numbers."""
+        numbers: list[int] = ids.tolist()
+        return numbers if self.are_numbered else list(map(self.names.__getitem__, numbers))
+
+    @cached_property
+    def _by_whole_number(self) -> Ints | None:
+        """A table from name to number, if the names are all small whole numbers."""
+        if set(map(type, self.names)) != {int} or min(self.names) < 0:
+            return None
+        if max(self.names) >= _LONGEST_DIRECT_TABLE:
+            return None
+        table = np.full(max(self.names) + 1, UNKNOWN, np.int64)
+        table[np.array(self.names)] = np.arange(len(self))
+        return table

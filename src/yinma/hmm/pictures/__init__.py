@@ -1,0 +1,1 @@
+"""Pictures of models and their work. Each is drawn once, on a canvas that any format can read."""

@@ -1,0 +1,100 @@
+"""A picture as a list of shapes and texts, in pixels from the top left."""
+
+from html import escape
+from typing import Literal, NamedTuple, TypeAlias
+
+from yinma.errors import YinmaError
+from yinma.files import PathLike, as_path, atomic_write
+
+#: Pixels as x + y * 1j, which makes the geometry of arrows short.
+Point: TypeAlias = complex
+#: An SVG path command, M, L, C or Z, with its points.
+Command: TypeAlias = tuple[str, tuple[Point, ...]]
+Anchor: TypeAlias = Literal["start", "middle", "end"]
+
+FONTS = ("DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei")
+INK = "#1f2933"
+#: From the middle of a line of text down to its baseline, in font sizes.
+BASELINE = 0.35
+
+
+class Shape(NamedTuple):
+    commands: list[Command]
+    fill: str = "none"
+    stroke: str = "none"
+    width: float = 1.0
+
+
+class Text(NamedTuple):
+    """One line, centred vertically on `at`. Pass names through `labels.label` first."""
+
+    at: Point
+    text: str
+    size: float = 13
+    colour: str = INK
+    anchor: Anchor = "middle"
+    bold: bool = False
+
+
+class Picture:
+    """A drawing that shows in a notebook and saves as SVG, PNG or PDF."""
+
+    def __init__(self, title: str, size: Point, marks: list[Shape | Text]) -> None:
+        self.title, self.marks = title, marks
+        self.width, self.height = round(size.real), round(size.imag)
+
+    def svg(self) -> str:
+        """The picture as an SVG document. Names stay text, and can be searched and copied."""
+        return "\n".join(
+            [
+                f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}" '
+                f'height="{self.height}" viewBox="0 0 {self.width} {self.height}" '
+                f'font-family="{", ".join(FONTS)}, sans-serif" stroke-linejoin="round">',
+                f"<title>{escape(self.title)}</title>",
+                '<rect width="100%" height="100%" fill="#ffffff"/>',
+                *(_text(mark) if isinstance(mark, Text) else _path(mark) for mark in self.marks),
+                "</svg>\n",
+            ]
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write .svg, or with the `plot` extra .png or .pdf."""
+        suffix = as_path(path).suffix.lower()
+        if suffix == ".svg":
+            content = self.svg().encode()
+        elif suffix in (".png", ".pdf"):
+            from yinma.hmm.pictures.rendering import render
+
+            content = render(self, suffix[1:])
+        else:
+            raise YinmaError(f"path is {str(path)!r}. Give a name that ends in .svg, .png or .pdf.")
+        with atomic_write(path) as file:
+            file.write(content)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __repr__(self) -> str:
+        return f"Picture({self.title!r}, {self.width} x {self.height}); save it with .save('x.svg')"
+
+
+def _number(value: float) -> str:
+    return f"{value:.1f}".removesuffix(".0")
+
+
+def _path(shape: Shape) -> str:
+    outline = "".join(
+        letter + " ".join(f"{_number(point.real)},{_number(point.imag)}" for point in points)
+        for letter, points in shape.commands
+    )
+    stroke = f' stroke="{shape.stroke}" stroke-width="{_number(shape.width)}"'
+    return f'<path d="{outline}" fill="{shape.fill}"{stroke if shape.stroke != "none" else ""}/>'
+
+
+def _text(text: Text) -> str:
+    weight = ' font-weight="bold"' if text.bold else ""
+    return (
+        f'<text x="{_number(text.at.real)}" y="{_number(text.at.imag + BASELINE * text.size)}" '
+        f'font-size="{text.size}" fill="{text.colour}" text-anchor="{text.anchor}"{weight}>'
+        f"{escape(text.text)}</text>"
+    )

@@ -1,0 +1,219 @@
+"""The observations over their decoded states, with the states' probabilities below."""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from yinma.errors import YinmaError
+from yinma.hmm.emissions.categorical import Categorical
+from yinma.hmm.emissions.independent import Independent, as_rows
+from yinma.hmm.emissions.protocol import read_numbers
+from yinma.hmm.labels import label
+from yinma.hmm.pictures.picture import INK, Command, Picture, Point, Shape, Text
+from yinma.hmm.pictures.shapes import (
+    COLOURS,
+    FAINT,
+    MARGIN,
+    MUTED,
+    RULE,
+    box,
+    captions,
+    outline,
+    rectangle,
+    text_width,
+    tint,
+)
+from yinma.hmm.sequences import Values, place_in_obs
+from yinma.native.arrays import Array, Floats, Ints
+
+if TYPE_CHECKING:
+    from yinma.hmm.model import HMM
+
+_WIDTH, _PANEL, _GAP = 860, 130, 26
+_MOST_PANELS, _MOST_SYMBOLS = 6, 10
+
+#: A panel's title, its value at each step, and for symbols the name of each whole value.
+Series = tuple[str, Floats, list[str] | None]
+
+
+def draw_timeline(hmm: "HMM", obs: Any, values: Values, path: Ints, posterior: Floats) -> Picture:
+    """A sequence with more steps than pixels is summed up pixel by pixel, extremes included."""
+    if not len(path):
+        raise YinmaError("obs is empty. Give at least one step to plot.")
+    series = list(_series(hmm, obs, values))
+    scales = [_scale(numbers, symbols) for _, numbers, symbols in series]
+    left = (
+        MARGIN + 8 + text_width([text for *_, ticks in scales for _, text in ticks] + ["0.5"], 11)
+    )
+    bins = _Bins(len(path), left)
+
+    # The most used states get colours, and the others share grey.
+    use = np.bincount(path, minlength=hmm.n_states) + posterior.mean(axis=0)
+    coloured = np.sort(np.argsort(-use, kind="stable")[: len(COLOURS)])
+    groups = np.full(hmm.n_states, len(coloured))
+    groups[coloured] = np.arange(len(coloured))
+    colours = [*COLOURS[: len(coloured)], RULE]
+    names = [label(hmm.markov.states.names[state]) for state in coloured]
+    if len(coloured) < hmm.n_states:
+        names.append(f"{hmm.n_states - len(coloured):,} others")
+
+    marks, top = _legend(names, colours, left)
+    decoded = bins.means(groups[path][:, None] == np.arange(len(colours))).argmax(axis=1)
+    for (title, numbers, symbols), (low, high, ticks) in zip(series, scales, strict=True):
+        marks += bins.bands(decoded, [tint(colour, 0.28) for colour in colours], top)
+        heights = top + _PANEL * (high - numbers) / (high - low)
+        marks.append(bins.trace(heights) if symbols is None else bins.dashes(heights))
+        levels = [((value - low) / (high - low), text) for value, text in ticks]
+        marks += _frame(complex(left, top), f"{title}, on the decoded state", levels)
+        top += _PANEL + _GAP
+    marks += bins.stack(bins.means(posterior[:, coloured]), colours, top)
+    marks += _frame(complex(left, top), "state probabilities", [(0, "0"), (0.5, "0.5"), (1, "1")])
+    marks += bins.axis(getattr(obs, "index", None) if hasattr(obs, "iloc") else None, top + _PANEL)
+
+    notes = []
+    if len(path) > _WIDTH:
+        notes.append(f"A pixel shows the commonest state of {len(path) / _WIDTH:,.0f} steps or so.")
+    if hmm.emissions.n_columns > _MOST_PANELS:
+        notes.append(f"Showing the first {_MOST_PANELS} of {hmm.emissions.n_columns:,} columns.")
+    texts, size = captions(notes, top + _PANEL + _GAP, left + _WIDTH + 2 * MARGIN)
+    return Picture("Decoded states over the data", size, [*marks, *texts])
+
+
+def _series(hmm: "HMM", obs: Any, values: Values) -> Iterator[Series]:
+    emissions = hmm.emissions
+    parts = emissions.parts if isinstance(emissions, Independent) else [emissions]
+    owners = [part for part in parts for _ in range(part.n_columns)]
+    titles = hmm.columns or list(getattr(obs, "columns", []))
+    if not titles:
+        name = getattr(obs, "name", None) or "observations"
+        titles = [name] if len(owners) == 1 else [f"column {i}" for i in range(len(owners))]
+    columns: list[Values] = [values]
+    if isinstance(emissions, Independent):
+        columns = list(as_rows(values, len(owners), place_in_obs).T)
+    elif not isinstance(emissions, Categorical):
+        columns = list(read_numbers(values, len(owners), place_in_obs).T)
+    for title, owner, column in list(zip(titles, owners, columns, strict=True))[:_MOST_PANELS]:
+        if isinstance(owner, Categorical):
+            yield label(title), *_symbol_rows(owner, column)
+        else:
+            yield label(title), read_numbers(column, 1, place_in_obs)[:, 0], None
+
+
+def _symbol_rows(family: Categorical, column: Values) -> tuple[Floats, list[str]]:
+    """A row for each of the commonest symbols, and one for all others."""
+    ids, n_symbols = family.encode(column, place_in_obs), len(family.symbols)
+    counts = np.bincount(ids, minlength=n_symbols)[:n_symbols]
+    common = np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]
+    common = np.sort(common[counts[common] > 0])
+    rows = np.full(n_symbols + 1 + (family.unseen is not None), float(len(common)))
+    rows[common], rows[-1] = np.arange(len(common)), np.nan
+    others = ["(others)"] if (rows[ids] == len(common)).any() else []
+    return rows[ids], [label(family.symbols[each]) for each in common] + others
+
+
+def _scale(
+    numbers: Floats, symbols: list[str] | None
+) -> tuple[float, float, list[tuple[float, str]]]:
+    """The values at a panel's bottom and top, and its ticks."""
+    if symbols is not None:
+        return -0.6, len(symbols) - 0.4, list(enumerate(symbols))
+    seen = numbers[~np.isnan(numbers)]
+    low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
+    slack = max(0.06 * (high - low), 1e-12 * abs(high), 1e-300) if high > low else abs(high) or 1.0
+    low, high = low - slack, high + slack
+    ticks = _round_values(low, high, 4)
+    return low, high, [(tick, f"{tick + 0:.13g}") for tick in ticks]
+
+
+def _round_values(low: float, high: float, about: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10((high - low) / about))
+    size = next(n * power for n in (1, 2, 5, 10) if (high - low) / (n * power) <= 1.5 * about)
+    return [n * size for n in range(math.ceil(low / size), math.floor(high / size) + 1)]
+
+
+def _legend(names: list[str], colours: list[str], left: float) -> tuple[list[Shape | Text], float]:
+    marks: list[Shape | Text] = []
+    at = complex(left, MARGIN)
+    for name, colour in zip(names, colours, strict=False):
+        width = 36 + text_width([name], 12)
+        if at.real + width > left + _WIDTH:
+            at = complex(left, at.imag + 20)
+        marks += [box(at + 7, 14 + 14j, colour), Text(at + 19, name, 12, anchor="start")]
+        at += width
+    return marks, at.imag + _GAP + 10
+
+
+def _frame(corner: Point, title: str, levels: list[tuple[float, str]]) -> list[Shape | Text]:
+    marks: list[Shape | Text] = [
+        Shape(rectangle(corner, complex(_WIDTH, _PANEL)), stroke=FAINT),
+        Text(corner - 10j, title, 12, MUTED, "start"),
+    ]
+    for level, text in levels:
+        at = corner + _PANEL * (1 - level) * 1j
+        marks += [Shape(outline([at - 3, at]), stroke=FAINT), Text(at - 6, text, 11, MUTED, "end")]
+    return marks
+
+
+class _Bins:
+    """The horizontal axis: a bin for each step, or for each pixel if the steps are more."""
+
+    def __init__(self, n_steps: int, left: float) -> None:
+        n_bins = min(n_steps, _WIDTH)
+        self.n_steps, self.left = n_steps, left
+        self.bounds = np.arange(n_bins + 1) * n_steps // n_bins
+        self.edges = left + self.bounds * (_WIDTH / n_steps)
+        self.middles = (self.edges[1:] + self.edges[:-1]) / 2
+
+    def means(self, table: Array) -> Floats:
+        sums = np.add.reduceat(table, self.bounds[:-1], dtype=np.float64)
+        return np.asarray(sums / np.diff(self.bounds)[:, None])
+
+    def bands(self, groups: Ints, colours: list[str], top: float) -> list[Shape]:
+        changes = np.flatnonzero(np.diff(groups, prepend=-1, append=-1))
+        runs: list[list[Command]] = [[] for _ in colours]
+        for first, width in zip(changes, np.diff(self.edges[changes]), strict=False):
+            runs[groups[first]] += rectangle(
+                complex(self.edges[first], top), complex(width, _PANEL)
+            )
+        return [Shape(run, colour) for run, colour in zip(runs, colours, strict=True) if run]
+
+    def trace(self, heights: Floats) -> Shape:
+        """A line through each bin's extremes, broken where a bin has no value."""
+        lows, highs = (each.reduceat(heights, self.bounds[:-1]) for each in (np.fmin, np.fmax))
+        commands: list[Command] = []
+        present = np.flatnonzero(~np.isnan(lows))
+        for run in (
+            np.split(present, np.flatnonzero(np.diff(present) > 1) + 1) if len(present) else []
+        ):
+            points = [complex(self.middles[i], y) for i in run for y in sorted({lows[i], highs[i]})]
+            commands += outline(points if len(points) > 1 else [points[0] - 1.5, points[0] + 1.5])
+        return Shape(commands, stroke=INK, width=1.2 if self.n_steps < _WIDTH / 2 else 0.7)
+
+    def dashes(self, heights: Floats) -> Shape:
+        """A dash wherever a symbol occurs in a bin."""
+        owners = np.repeat(self.middles, np.diff(self.bounds))
+        spots = np.unique((owners + 1j * heights)[~np.isnan(heights)]).tolist()
+        size = complex(min(10, max(1, 0.7 * _WIDTH / len(self.middles))), 8)
+        return Shape([step for spot in spots for step in rectangle(spot - size / 2, size)], INK)
+
+    def stack(self, shares: Floats, colours: list[str], top: float) -> list[Shape]:
+        """Each layer is filled to the floor, highest first, so that no seam shows between two."""
+        totals = np.column_stack([shares.cumsum(axis=1), np.ones(len(shares))])
+        xs, floor = self.edges.repeat(2)[1:-1], self.edges[[-1, 0]] + (top + _PANEL) * 1j
+        layers = [xs + 1j * (top + _PANEL * (1 - total.repeat(2))) for total in totals.T]
+        pairs = zip(layers, colours, strict=True)
+        return [Shape(outline([*layer, *floor], True), colour) for layer, colour in pairs][::-1]
+
+    def axis(self, index: Any, top: float) -> list[Shape | Text]:
+        """Step numbers, or the labels of a pandas index."""
+        marks: list[Shape | Text] = []
+        for step in map(int, _round_values(0, max(self.n_steps - 1, 6), 5)):
+            if step < self.n_steps:
+                at = complex(self.left + (step + 0.5) * _WIDTH / self.n_steps, top)
+                text = f"{step:,}" if index is None else str(index[step]).removesuffix(" 00:00:00")
+                marks.append(Shape(outline([at, at + 4j]), stroke=FAINT))
+                marks.append(Text(at + 13j, label(text, 19), 11, MUTED))
+        return marks
