@@ -18,6 +18,6 @@ weather = yinma.HMM(
     transitions={"calm": {"calm": 0.97, "stormy": 0.03}, "stormy": {"calm": 0.06, "stormy": 0.94}},
     emissions=yinma.Gaussian(means={"calm": 0, "stormy": 2}, variances={"calm": 0.3, "stormy": 2}),
 )
-series, _ = weather.sample(200, seed=3)
+series, _ = weather.sample(200, seed=7)
 series[90:100] = np.nan
 weather.plot(series).save(folder / "plot.svg")

@@ -17,7 +17,7 @@ from yinma.hmm.names import UNKNOWN, Names, in_stable_order
 from yinma.hmm.parameters import require_dense
 from yinma.hmm.sampling import steps_by_state
 from yinma.hmm.sequences import Batch, names_in, one_column, read_alongside, read_batch
-from yinma.hmm.survey import Sample, Survey, parts_of, read_family, width_for
+from yinma.hmm.survey import Sample, Survey, nothing_observed, parts_of, read_family, width_for
 from yinma.native.arrays import Array, Floats, Ints
 
 SMOOTHING = 0.1
@@ -97,7 +97,7 @@ class Counts:
         listed = self.family.options.get("symbols")
         seen = in_stable_order(symbol for _, symbol in self.emitted)
         if not seen:
-            raise YinmaError("seqs holds only missing observations. Give some symbols.")
+            raise nothing_observed()
         symbols = Names.of(seen if listed is None else listed, "symbol")
         counts = _table(self.emitted, states, symbols)
         if not smoothing:

@@ -54,6 +54,13 @@ def probability(log_probability: float) -> str:
     return f"{mantissa}e{int(exponent) + int(carry)}"
 
 
+def share(value: float) -> str:
+    """A probability in three digits, or as many as it takes to tell it from 1."""
+    return next(
+        text for n in range(3, 18) if (text := f"{value:.{n}g}") != "1" or value > 1 - 1e-12
+    )
+
+
 def aligned(rows: Sequence[Sequence[str]], width: int) -> str:
     """A table. Columns that pass `width` continue in a band below, after the first column."""
     widths = [max(map(width_of, column)) + 2 for column in zip(*rows, strict=True)]

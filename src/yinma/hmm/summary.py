@@ -5,7 +5,7 @@ import numpy as np
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import BuiltIn, Emissions
-from yinma.hmm.labels import aligned, label
+from yinma.hmm.labels import aligned, label, share
 from yinma.hmm.markov import Markov
 from yinma.native.arrays import Floats
 
@@ -29,7 +29,7 @@ def emitted(emissions: Emissions, state: int, most: int) -> list[tuple[str, str]
     if isinstance(emissions, Categorical):
         row = emissions.probabilities[state]
         chosen = np.arange(len(row)) if len(row) <= most else np.argsort(-row, kind="stable")[:most]
-        return [(label(emissions.symbols[at], 16), f"{row[at]:.3g}") for at in chosen if row[at]]
+        return [(label(emissions.symbols[at], 16), share(row[at])) for at in chosen if row[at]]
     if isinstance(emissions, Independent):
         parts = (emitted(part, state, 1) for part in emissions.parts[:most])
         return [(f"{i}: {name}", value) for i, pairs in enumerate(parts) for name, value in pairs]
@@ -51,7 +51,7 @@ def describe(markov: Markov, emissions: Emissions) -> str:
     lines = [[type(emissions).__name__, ""]]
     for state, name in enumerate(names):
         numbers = [*matrix[state], *(values[state] for values in columns.values())]
-        rows.append([name, *(f"{number:.4g}" for number in numbers)])
+        rows.append([name, *map(share, numbers)])
         lines.append([name, "; ".join(map(" ".join, emitted(emissions, state, 6)))])
     parts = [aligned(rows, 100), aligned(lines, 100)]
     if len(names) < markov.n_states:

@@ -54,6 +54,12 @@ def width_for(family: Family) -> int | None:
     return 1 if issubclass(family.kind, Categorical) else None
 
 
+def nothing_observed() -> YinmaError:
+    return YinmaError(
+        "seqs, or one of its columns, holds only missing observations. Give some values to fit."
+    )
+
+
 def stretches(n_steps: int) -> Ints:
     """All steps, or evenly spaced runs of them. Runs show what tends to follow what."""
     if n_steps <= _SAMPLE_STEPS:
@@ -128,7 +134,7 @@ class Sample:
                 listed = options.get("symbols")
                 symbols = Names.of(in_stable_order(seen) if listed is None else listed, "symbol")
                 if not len(symbols):
-                    raise YinmaError("seqs holds only missing observations. Give some symbols.")
+                    raise nothing_observed()
                 data = symbols.look_up(values)
                 data[data == UNKNOWN] = len(symbols)
                 options = {**options, "symbols": symbols}
@@ -136,6 +142,8 @@ class Sample:
                 indicators.append(np.eye(width)[data % width] * (data < len(symbols))[:, None])
             else:
                 data = read_numbers(values, None, "step {} of the sample".format)
+                if len(steps) < _SAMPLE_STEPS and np.isnan(data).all():
+                    raise nothing_observed()
                 measurements.append(standardised(data))
             self._parts.append((kind, data, options))
         #: (T, n) numeric columns, standardised; and the same with an indicator for each symbol.

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from yinma.hmm.pictures.picture import Picture
 
 _MOST_STEPS = 40
+_STEPS_AT_EACH_END = 8
 _MOST_STATES = 12
 
 
@@ -119,9 +120,10 @@ class Trellis:
     def _choose_steps(self, steps: range | slice | None) -> list[int | None]:
         every = range(len(self.log_scores))
         if steps is None:
-            half = _MOST_STEPS // 4
             return (
-                list(every) if len(every) <= _MOST_STEPS else [*every[:half], None, *every[-half:]]
+                list(every)
+                if len(every) <= _MOST_STEPS
+                else [*every[:_STEPS_AT_EACH_END], None, *every[-_STEPS_AT_EACH_END:]]
             )
         try:
             if steps.step in (None, 1):

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from yinma.hmm.emissions.protocol import Emissions
-from yinma.hmm.labels import label
+from yinma.hmm.labels import label, share
 from yinma.hmm.markov import Markov
 from yinma.hmm.pictures.picture import INK, Picture, Point, Shape, Text
 from yinma.hmm.pictures.shapes import (
@@ -45,7 +45,7 @@ def _graph(markov: Markov, emissions: Emissions) -> Picture:
     n_states = markov.n_states
     names = [label(name) for name in markov.states.names]
     ends = {"start": markov.start} | ({} if markov.end is None else {"end": markov.end})
-    borders = ["  ".join(f"{key} {ends[key][k]:.3g}" for key in ends) for k in range(n_states)]
+    borders = ["  ".join(f"{key} {share(ends[key][k])}" for key in ends) for k in range(n_states)]
     outputs = [emitted(emissions, state, 4) for state in range(n_states)]
     lines = [*borders, *("   ".join(pair) for pairs in outputs for pair in pairs)]
     width = max(text_width(names, 16), text_width(lines, 12), 70) + 24
@@ -69,7 +69,7 @@ def _graph(markov: Markov, emissions: Emissions) -> Picture:
     taken: list[Point] = []
     for move, curve in zip(moves, curves, strict=True):
         taken.append(_clear_spot(curve, taken))
-        words = f"{matrix[move]:.3g}"
+        words = share(matrix[move])
         marks.append(
             box(taken[-1], text_width([words], 12) + 8 + 18j, WHITE, COLOURS[move[0]], 0.6)
         )
@@ -149,7 +149,7 @@ def _card(
 def _matrix(markov: Markov) -> Picture:
     matrix = corner(markov, _MOST_IN_A_MATRIX)
     n_shown = len(matrix)
-    names = [f"{label(name)}  {i}" for i, name in enumerate(markov.states.names[:n_shown])]
+    names = [f"{label(name)} ({i})" for i, name in enumerate(markov.states.names[:n_shown])]
     if markov.states.are_numbered:
         names = list(map(str, range(n_shown)))
     columns = [(float(i), str(i), matrix[:, i]) for i in range(n_shown)]

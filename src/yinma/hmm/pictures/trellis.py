@@ -55,7 +55,7 @@ def draw_trellis(trellis: Trellis, view: View) -> Picture:
             )
             follows = column > 0 and band[column - 1] is not None
             marks += _column(trellis, step, x, rows, cell, pitch if follows else 0)
-        top += _HEADER + _ROW * len(rows)
+        top += _HEADER + _ROW * len(rows) + 12
     width = left + pitch * min(per_band, len(view.steps)) + MARGIN / 4
     notes = [line for note in view.notes for line in wrap(note, max(72, int(width / 9)))]
     texts, size = captions(notes, top, width)
