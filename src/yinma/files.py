@@ -58,6 +58,11 @@ def is_gzip(name: str) -> bool:
     return name.lower().endswith(".gz")
 
 
+def is_json(path: PathLike) -> bool:
+    """Whether a model's file is JSON, by its name."""
+    return as_path(path).name.lower().endswith((".json", ".json.gz"))
+
+
 def line_error(name: str, line: int, problem: str) -> YinmaError:
     """The error for a fault on one line of a file."""
     return YinmaError(f"{name}, line {line}: {problem}")

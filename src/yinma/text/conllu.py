@@ -12,8 +12,10 @@ UNIVERSAL_TAGS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 N_COLUMNS = 10
+SAMPLE_LINES = 500
 _FORM = 1
 _RANGE_OR_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_STANDARD_COMMENT = re.compile(r"# ?(?:newdoc|newpar|[a-z_. ]+=)")
 _NUMBERED = re.compile(r"[0-9]+(?:[-.][0-9]+)?\s")
 
 
@@ -37,7 +39,7 @@ class Sentence:
         """The sentence's text with one column replaced and everything else untouched."""
         lines, index = self.lines.copy(), column_index(column)
         for (number, row), tag in zip(self.rows.items(), tags, strict=True):
-            columns = [*row[:index], _cell(tag), *row[index + 1 :]]
+            columns = [*row[:index], on_one_line(tag), *row[index + 1 :]]
             lines[number - self.first_line] = "\t".join(columns)
         return "\n".join(lines) + "\n"
 
@@ -54,6 +56,11 @@ def is_word_line(line: str) -> bool:
     return bool(_NUMBERED.match(line)) and (
         line.count("\t") == N_COLUMNS - 1 or line.split().count("_") > 1
     )
+
+
+def is_standard_comment(line: str) -> bool:
+    """Whether a line is a comment such as `# sent_id = 1`, and not text that begins with `#`."""
+    return bool(_STANDARD_COMMENT.match(line))
 
 
 def is_conllu(name: str, first_lines: Sequence[str]) -> bool:
@@ -87,11 +94,11 @@ def format_sentence(
     text: str, spans: Sequence[tuple[int, int]], tags: Sequence[str] = (), column: str = "upos"
 ) -> str:
     """The words at `spans` in `text`, and their tags if any, as a new CoNLL-U sentence."""
-    lines = [f"# text = {_cell(text).strip()}"]
+    lines = [f"# text = {on_one_line(text).strip()}"]
     for position, (start, end) in enumerate(spans):
-        row = [str(position + 1), _cell(text[start:end]), *"_" * (N_COLUMNS - 2)]
+        row = [str(position + 1), on_one_line(text[start:end]), *"_" * (N_COLUMNS - 2)]
         if tags:
-            row[column_index(column)] = _cell(tags[position])
+            row[column_index(column)] = on_one_line(tags[position])
         if text[end : end + 1].strip():
             row[-1] = "SpaceAfter=No"
         lines.append("\t".join(row))
@@ -113,6 +120,6 @@ def _word_columns(line: str, name: str, number: int) -> list[str] | None:
     raise line_error(name, number, f"{line[:60]!r} {problem}. Correct or remove the line.")
 
 
-def _cell(text: str) -> str:
-    # The format has no escapes, so whatever could start a new column or line becomes a space.
+def on_one_line(text: str) -> str:
+    """The text with a space for whatever could start a new column or line: there are no escapes."""
     return text if text.isprintable() else re.sub(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]", " ", text)

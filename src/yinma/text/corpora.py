@@ -9,12 +9,12 @@ from typing import Literal, TypeAlias
 from yinma.errors import YinmaError
 from yinma.files import Source, line_error, name_of, read_lines
 from yinma.text import conllu
+from yinma.text.conllu import SAMPLE_LINES
 
 Tagged: TypeAlias = list[tuple[str, str]]
 Layout: TypeAlias = Literal["conllu", "columns", "/", "_", "words"]
 NumberedLines: TypeAlias = Iterable[tuple[int, str]]
 
-_SAMPLE_LINES = 500
 _LONGEST_MEAN_WORD = 12
 # Tag sets that have nothing to do with each other can still share a rare tag, such as SYM.
 _LEAST_SHARED_TAGS = 0.1
@@ -78,7 +78,7 @@ def _open(path: Source, encoding: str, expect_tags: bool) -> tuple[str, Layout, 
     lines = (line.removeprefix("\ufeff") for line in read_lines(path, encoding=encoding))
     head: list[str] = []
     sample: list[str] = []
-    while len(sample) < _SAMPLE_LINES and (more := list(islice(lines, _SAMPLE_LINES))):
+    while len(sample) < SAMPLE_LINES and (more := list(islice(lines, SAMPLE_LINES))):
         head += more
         sample += filter(str.strip, more)
     name = name_of(path)
@@ -97,7 +97,7 @@ def _layout(sample: list[str], expect_tags: bool) -> Layout:
             or (expect_tags and "\t" in sample[0])
         ):
             return "columns"
-    tokens = [token for line in sample for token in line.split(None, _SAMPLE_LINES)[:_SAMPLE_LINES]]
+    tokens = [token for line in sample for token in line.split(None, SAMPLE_LINES)[:SAMPLE_LINES]]
 
     def evidence(separator: str) -> tuple[int, int]:
         places = [token.rfind(separator) for token in tokens if separator in token[1:-1]]

@@ -1,0 +1,87 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """One decorator for several options, which the help lists in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def utf8_argument(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    """Read an argument as UTF-8 in a locale that has no opinion, such as C."""
+    try:
+        return value and value.encode("utf-8", "surrogateescape").decode("utf-8")
+    except UnicodeError:
+        raise click.BadParameter(f"{value!r:.60} is not UTF-8 text.") from None
+
+
+def output_format(*choices: str) -> Callable[[Command], Command]:
+    """`--format`, which is None when it is left out."""
+    return click.option(
+        "--format", type=click.Choice(choices), help="The output's format.  [default: text]"
+    )
+
+
+encoding = click.option(
+    "--encoding",
+    default="utf-8",
+    metavar="NAME",
+    help="The encoding of input files, such as gbk, big5 or utf-16. Output is always UTF-8.",
+)
+threads = click.option(
+    "--threads",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="How many threads to use.  [default: one for each core]",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, whose workers read the files."
+)
+output = click.option(
+    "-o", "--output", metavar="FILE", help="Write to FILE, which changes only if the run succeeds."
+)
+delimiter = click.option(
+    "-d",
+    "--delimiter",
+    default=" ",
+    metavar="TEXT",
+    callback=utf8_argument,
+    help="What plain output puts between items.  [default: one space]",
+)
+explain = click.option("--explain", is_flag=True, help="Show each line's trellis too.")
+user_words = click.option(
+    "-u",
+    "--user-words",
+    multiple=True,
+    metavar="WORDS",
+    help="A file of words to keep whole, one `word [count] [tag]` to a line. May be repeated.",
+)
+column = click.option(
+    "--column",
+    type=click.Choice(["upos", "xpos"], case_sensitive=False),
+    help="The column of CoNLL-U that holds the tags.",
+)
+missing = click.option(
+    "--missing",
+    metavar="TEXT",
+    callback=utf8_argument,
+    help="How a missing observation is written. Among numbers, NA and ? always are.",
+)
+characters = click.option("--characters", is_flag=True, help="Take each character as a symbol.")
+line_input = combined(
+    click.argument("files", nargs=-1, metavar="[FILE]..."),
+    click.option("-t", "--text", multiple=True, metavar="TEXT", help="Read TEXT instead of files."),
+)
+line_output = combined(delimiter, output, encoding, threads, scheduler)

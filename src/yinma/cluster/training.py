@@ -1,0 +1,124 @@
+"""Training on shards: each file, or each partition of a bag, stays on the worker that read it.
+
+Only counts come back. They are added in the shards' order, so no result depends on the cluster.
+"""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from operator import add, attrgetter
+from typing import Any
+
+from yinma.cluster import tasks
+from yinma.cluster.collections import is_bag
+from yinma.cluster.tasks import Client, Future
+from yinma.hmm import HMM, Categorical, Fit
+from yinma.hmm.baum_welch import baum_welch
+from yinma.hmm.counting import count_labelled
+from yinma.hmm.shards import Shard
+from yinma.hmm.survey import read_family
+from yinma.jobs.sequences import Notation, notation_for, read_labelled, read_sequences, unzip
+from yinma.segmenter import Segmenter
+from yinma.tagger import TagCounts, Tagger
+from yinma.text.corpora import read_segmented, read_tagged
+
+
+def train_segmenter(
+    client: Client, corpus: Any, *, encoding: str = "utf-8", **options: Any
+) -> Segmenter:
+    """`Segmenter.train(method="counts", **options)` on files, or on a bag of lists of words."""
+    counts = _shards(client, corpus, partial(read_segmented, encoding=encoding), Segmenter.count)
+    return Segmenter.from_counts(_total(counts), **options)
+
+
+def train_tagger(
+    client: Client, corpus: Any, *, column: str = "upos", encoding: str = "utf-8", **options: Any
+) -> Tagger:
+    """`Tagger.train(method="counts", **options)` on files, or on a bag of tagged sentences."""
+    read = partial(read_tagged, column=column, encoding=encoding)
+    return Tagger.from_counts(_total(_shards(client, corpus, read, TagCounts.of)), **options)
+
+
+def fit_supervised(
+    client: Client,
+    corpus: Any,
+    *,
+    family: Any = None,
+    notation: Notation | None = None,
+    column: str = "upos",
+    encoding: str = "utf-8",
+    **options: Any,
+) -> HMM:
+    """`yinma.fit_supervised` on tagged files, or on a bag of lists of `(observation, state)`."""
+    notation = notation or _notation(family, None)
+    read = partial(read_labelled, notation=notation, column=column, encoding=encoding)
+    model: HMM = _total(_shards(client, corpus, read, partial(_count, family))).model(**options)
+    return model
+
+
+def fit_unsupervised(
+    client: Client,
+    seqs: Any,
+    n_states: int | None = None,
+    *,
+    initial: HMM | None = None,
+    family: Any = None,
+    notation: Notation | None = None,
+    encoding: str = "utf-8",
+    **options: Any,
+) -> Fit:
+    """`yinma.fit_unsupervised` on files with a sequence on each line, or on a bag of sequences."""
+    notation = notation or _notation(family, initial)
+    read = partial(read_sequences, notation=notation, encoding=encoding)
+    shards = _shards(client, seqs, read, partial(Shard, family=family, initial=initial, threads=1))
+    data = _RemoteShards(client, shards)
+    return baum_welch(data, n_states, initial=initial, family=family, **options)
+
+
+class _RemoteShards:
+    """What Baum-Welch asks of its data, answered by the workers."""
+
+    def __init__(self, client: Client, shards: list[Future]) -> None:
+        self._client, self._shards = client, shards
+        self.n_steps: int = self._ask(attrgetter("n_steps"))
+
+    def survey(self) -> Any:
+        return self._ask(Shard.survey)
+
+    def expectations(self, model: HMM) -> Any:
+        return self._ask(Shard.expectations, tasks.share(self._client, model))
+
+    def log_likelihood(self, model: HMM) -> Any:
+        return self._ask(Shard.log_likelihood, tasks.share(self._client, model))
+
+    def _ask(self, method: Callable[..., Any], *more: Future) -> Any:
+        submit = partial(self._client.submit, pure=False)
+        return _total([submit(method, shard, *more) for shard in self._shards])
+
+
+def _shards(
+    client: Client, data: Any, read: Callable[[str], list[Any]], make: Callable[[list[Any]], Any]
+) -> list[Future]:
+    """The futures of `make`, for each partition's items or for what `read` finds in each file."""
+    tasks.check_client(client)
+    if is_bag(data):
+        partitions = client.compute(data.to_delayed())
+        return [client.submit(_make, each, list, make, pure=False) for each in partitions]
+    return list(tasks.spread(client, _make, tasks.file_names(data), read, make))
+
+
+def _make(source: Any, read: Callable[[Any], list[Any]], make: Callable[[list[Any]], Any]) -> Any:
+    return make(read(source))
+
+
+def _count(family: Any, labelled: list[Any]) -> Any:
+    return count_labelled(*unzip(labelled), family=family)
+
+
+def _total(futures: list[Future]) -> Any:
+    return reduce(add, (future.result() for future in futures))
+
+
+def _notation(family: Any, initial: HMM | None) -> Notation:
+    if initial is not None:
+        return notation_for(tasks.check_model("initial", initial, HMM).symbols)
+    return Notation(numeric=read_family(family).kind is not Categorical)

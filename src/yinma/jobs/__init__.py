@@ -1,0 +1,1 @@
+"""Turning blocks of input lines into output, for the command line and for clusters alike."""

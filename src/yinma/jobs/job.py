@@ -1,0 +1,57 @@
+"""What every job has in common: blocks in, UTF-8 out, in order."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+
+from yinma.errors import YinmaError
+from yinma.files import Block, line_error
+from yinma.threads import map_in_order
+
+# JSON allows these bare, but they end a line for some readers or command a terminal.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class Job(ABC):
+    """A model and an output format. Jobs are picklable and may run on many threads at once."""
+
+    @abstractmethod
+    def convert(self, block: Block) -> bytes:
+        """The output for one block."""
+
+    def run(self, blocks: Iterable[Block], threads: int | None) -> Iterator[bytes]:
+        """The output for one file, in pieces."""
+        return map_blocks(self.convert, blocks, threads)
+
+
+def map_blocks(
+    convert: Callable[[Block], bytes], blocks: Iterable[Block], threads: int | None
+) -> Iterator[bytes]:
+    """Convert blocks on threads, and give all that is owed before the input may pause."""
+    for has_text, burst in groupby(blocks, lambda block: bool(block.text)):
+        if has_text:
+            yield from map_in_order(convert, burst, threads)
+
+
+def convert_lines(convert: Callable[[str], str], block: Block) -> bytes:
+    """Convert one line at a time, and name the line that fails."""
+    pieces = []
+    for number, line in enumerate(block.lines(), block.first_line):
+        try:
+            pieces.append(convert(line))
+        except YinmaError as error:
+            raise line_error(block.name, number, str(error)) from None
+    return to_utf8("".join(pieces))
+
+
+def json_line(value: object) -> str:
+    """One line of JSON Lines, with Chinese left readable."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+
+
+def to_utf8(text: str) -> bytes:
+    """Output is UTF-8 whatever the locale."""
+    return text.encode("utf-8", "backslashreplace")

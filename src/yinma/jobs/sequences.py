@@ -1,0 +1,109 @@
+"""Observations as text: one sequence to a line, with white space between its steps."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from yinma.errors import YinmaError
+from yinma.files import Source, line_error, name_of, read_lines
+from yinma.text.corpora import read_tagged
+
+_MISSING_NUMBERS = ("?", "na", "nan", "none", "null")
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a line spells its steps.
+
+    A step is a symbol, or with `numeric` a number, or several numbers joined by commas. With
+    `characters`, each character is a step. `missing` spells a missing one, and `symbols` maps
+    spellings to symbols that are not strings.
+    """
+
+    numeric: bool = False
+    characters: bool = False
+    missing: str | None = None
+    symbols: Mapping[str, Any] = field(default_factory=dict)
+
+    def sequence(self, line: str) -> list[Any]:
+        """The observations on one line."""
+        return self.steps(list(line) if self.characters else line.split())
+
+    def steps(self, tokens: list[str]) -> list[Any]:
+        """The observations that `tokens` spell."""
+        if self.numeric:
+            return self._numbers(tokens)
+        if not self.symbols and self.missing is None:
+            return tokens
+        return [None if each == self.missing else self.symbols.get(each, each) for each in tokens]
+
+    def _numbers(self, tokens: list[str]) -> list[Any]:
+        rows = [list(map(self._number, token.split(","))) for token in tokens]
+        width = max(map(len, rows), default=1)
+        for token, row in zip(tokens, rows, strict=True):
+            if len(row) == 1 and math.isnan(row[0]):
+                row *= width
+            if len(row) != width:
+                raise YinmaError(
+                    f"the step {token[:60]!r} has {len(row)} of {width} columns. Put commas "
+                    "between the columns of a step, and spaces between steps."
+                )
+        return rows if width > 1 else [row[0] for row in rows]
+
+    def _number(self, token: str) -> float:
+        if token == self.missing or token.lower() in _MISSING_NUMBERS:
+            return math.nan
+        try:
+            number = float(token)
+        except ValueError:
+            number = math.inf
+        if math.isinf(number):
+            raise YinmaError(
+                f"{token[:60]!r} is not a finite number. Write steps such as 1.5 or 1.5,-2 with "
+                "spaces between them, and NA for a missing value."
+            )
+        return number
+
+
+def notation_for(
+    symbols: tuple[Any, ...] | None, *, characters: bool = False, missing: str | None = None
+) -> Notation:
+    """The notation for a model with these symbols, or with None for a model of numbers."""
+    spellings = {str(each): each for each in symbols or () if not isinstance(each, str)}
+    return Notation(symbols is None, characters, missing, spellings)
+
+
+def read_sequences(path: Source, notation: Notation, encoding: str) -> list[list[Any]]:
+    """The sequences on a file's lines, of which there must be at least one."""
+    sequences = []
+    for number, line in enumerate(read_lines(path, encoding=encoding), 1):
+        try:
+            steps = notation.sequence(line.removeprefix("\ufeff")) if line.strip() else []
+        except YinmaError as error:
+            raise line_error(name_of(path), number, str(error)) from None
+        if steps:
+            sequences.append(steps)
+    if not sequences:
+        raise line_error(name_of(path), 1, "the file is empty. Write one sequence on each line.")
+    return sequences
+
+
+def read_labelled(path: Source, notation: Notation, **options: Any) -> list[list[tuple[Any, str]]]:
+    """A tagged corpus as sequences of `(observation, state)`. The options are `read_tagged`'s."""
+    labelled = []
+    for number, sentence in enumerate(read_tagged(path, **options), 1):
+        try:
+            steps = notation.steps([word for word, _ in sentence])
+        except YinmaError as error:
+            raise YinmaError(f"{name_of(path)}, sequence {number}: {error}") from None
+        labelled.append([(step, tag) for step, (_, tag) in zip(steps, sentence, strict=True)])
+    return labelled
+
+
+def unzip(labelled: list[list[tuple[Any, Any]]]) -> tuple[list[list[Any]], list[list[Any]]]:
+    """The observations and the states of labelled sequences."""
+    return (
+        [[step for step, _ in sequence] for sequence in labelled],
+        [[state for _, state in sequence] for sequence in labelled],
+    )

@@ -1,0 +1,191 @@
+"""Lines of text, lines of words or CoNLL-U in, tagged words out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, compress, groupby
+from typing import TypeVar
+
+import numpy as np
+
+from yinma.files import Block
+from yinma.jobs.job import Job, convert_lines, map_blocks, to_utf8
+from yinma.jobs.layout import Layout
+from yinma.segmenter import Segmenter
+from yinma.tagger import Tagger, has_han
+from yinma.text import conllu
+from yinma.text.codes import Spans, encode
+from yinma.text.utf8 import encode_lines
+from yinma.text.wordlists import Entry
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Tagging(Job):
+    """`yinma tag`. Without a tagger, each line gets the bundled one for its language.
+
+    `segmenter` and the user's `words` go to whichever tagger is used.
+    `source` is "text", "words" or "conllu", and None tells text from CoNLL-U by looking. With
+    `keep_conllu`, CoNLL-U comes out as CoNLL-U whatever the layout's format.
+    """
+
+    tagger: Tagger | None
+    layout: Layout
+    segmenter: Segmenter | None = None
+    words: Sequence[Entry] | None = None
+    source: str | None = None
+    keep_conllu: bool = False
+    explain: bool = False
+
+    def run(self, blocks: Iterable[Block], threads: int | None) -> Iterator[bytes]:
+        is_conllu = self.source == "conllu"
+        if self.source is None:
+            is_conllu, blocks = _look_for_conllu(iter(blocks))
+        if is_conllu:
+            return map_blocks(self._convert_conllu, _whole_sentences(blocks), threads)
+        return super().run(blocks, threads)
+
+    def convert(self, block: Block) -> bytes:
+        if self.explain:
+            return convert_lines(self._explain, block)
+        if self.source == "words":
+            return self._write_words([line.split() for line in block.lines()])
+        return self._tag_text(block.text)
+
+    @cached_property
+    def _chinese(self) -> Tagger:
+        tagger = self.tagger or Tagger.load("zh")
+        return self._with_words(tagger.with_segmenter(self.segmenter) if self.segmenter else tagger)
+
+    @cached_property
+    def _english(self) -> Tagger:
+        return self._chinese if self.tagger else self._with_words(Tagger.load("en"))
+
+    def _with_words(self, tagger: Tagger) -> Tagger:
+        return tagger.with_words(self.words) if self.words else tagger
+
+    def _tagger(self, is_chinese: bool) -> Tagger:
+        return self._chinese if is_chinese else self._english
+
+    def _by_language(
+        self, work: Callable[[Tagger, list[Item]], list[Result]], items: list[Item], han: list[bool]
+    ) -> list[Result]:
+        """Hand each tagger its share of `items`, and put the results back in order."""
+        results = {
+            chinese: iter(
+                work(self._tagger(chinese), list(compress(items, map(chinese.__eq__, han))))
+            )
+            for chinese in set(han)
+        }
+        return [next(results[chinese]) for chinese in han]
+
+    def _tag_text(self, text: str) -> bytes:
+        if self.tagger or not has_han(text):
+            return self._write_text(self._tagger(False), text)
+        lines = text.split("\n")[:-1]
+        han = [has_han(line) or not line.strip() for line in lines]
+        if all(han):
+            return self._write_text(self._chinese, text)
+
+        def tag_lines(tagger: Tagger, lines: Iterable[str]) -> bytes:
+            return self._write_text(tagger, "\n".join(lines) + "\n")
+
+        if self.layout.is_one_line:
+            tagged = self._by_language(lambda *part: tag_lines(*part).split(b"\n"), lines, han)
+            return b"\n".join(tagged) + b"\n"
+        runs = groupby(lines, has_han)
+        return b"".join(tag_lines(self._tagger(chinese), run) for chinese, run in runs)
+
+    def _write_text(self, tagger: Tagger, text: str) -> bytes:
+        codes, offsets = encode_lines(text)
+        return self.layout.write(codes, offsets, *tagger.spans(codes, offsets), tagger.tags)
+
+    def _tag_words(self, sentences: list[list[str]]) -> list[list[str]]:
+        def tag_many(tagger: Tagger, sentences: list[list[str]]) -> list[list[str]]:
+            return [[tag for _, tag in each] for each in tagger.tag_many(sentences, threads=1)]
+
+        han = [has_han("".join(words)) for words in sentences]
+        return self._by_language(tag_many, sentences, han)
+
+    def _write_words(self, sentences: list[list[str]]) -> bytes:
+        """Write given words as if each sentence were a line with one space between its words."""
+        tags = list(chain.from_iterable(self._tag_words(sentences)))
+        codes, offsets = encode(map(" ".join, sentences))
+        lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
+        rows = np.cumsum([0, *map(len, sentences)])
+        has_space_before = np.ones(len(lengths) + 1, np.int64)
+        has_space_before[rows] = 0
+        ends = np.cumsum(lengths + has_space_before[:-1])
+        numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
+        ids = np.array([numbers[tag] for tag in tags], np.int32)
+        return self.layout.write(codes, offsets, Spans(ends - lengths, ends, rows), ids, [*numbers])
+
+    def _convert_conllu(self, block: Block) -> bytes:
+        sentences = list(conllu.read_sentences(block.lines(), block.name, block.first_line))
+        worded = [sentence.words for sentence in sentences if sentence.rows]
+        if self.explain:
+            return to_utf8("".join(map(self._explain_words, worded)))
+        if self.layout.format != "conllu" and not self.keep_conllu:
+            return self._write_words(worded)
+        tags = iter(self._tag_words(worded))
+        column = self.layout.column
+        return to_utf8(
+            "".join(each.with_tags(next(tags) if each.rows else [], column) for each in sentences)
+        )
+
+    def _explain(self, line: str) -> str:
+        if not line.strip():
+            return "\n"
+        if self.source == "words":
+            return self._explain_words(line.split())
+        tagged = self._tag_text(line + "\n").decode("utf-8", "surrogatepass")
+        return f"{self._tagger(has_han(line)).explain(line)}\n{tagged}\n"
+
+    def _explain_words(self, words: list[str]) -> str:
+        tagged = self._write_words([words]).decode("utf-8", "surrogatepass")
+        return f"{self._tagger(has_han(''.join(words))).explain(words)}\n{tagged}\n"
+
+
+def tag_column_for(tagger: Tagger | None) -> str:
+    """The column of CoNLL-U that a tagger's tags belong in."""
+    if tagger is None:
+        return "upos"
+    recorded = tagger.metadata.get("column")
+    if isinstance(recorded, str) and recorded in conllu.COLUMNS:
+        return recorded
+    n_universal = len(conllu.UNIVERSAL_TAGS.intersection(tagger.tags))
+    return "upos" if 2 * n_universal > len(tagger.tags) else "xpos"
+
+
+def _look_for_conllu(blocks: Iterator[Block]) -> tuple[bool, Iterable[Block]]:
+    """Read on past CoNLL-U's comments, and no further: someone may be waiting for an answer."""
+    head: list[Block] = []
+    for block in blocks:
+        head.append(block)
+        lines = block.text.split("\n", conllu.SAMPLE_LINES)[:-1]
+        if not all(map(conllu.is_standard_comment, lines)):
+            return conllu.is_conllu(block.name, lines), chain(head, blocks)
+    return any(conllu.is_conllu(block.name, []) for block in head), head
+
+
+def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The same lines in blocks that end where sentences do."""
+    held: list[Block] = []
+    for block in blocks:
+        end = ("\n" + block.text).rfind("\n\n") + 1
+        if not block.text:
+            yield block
+        elif not end:
+            held.append(block)
+        else:
+            whole, rest = block.text[:end], block.text[end:]
+            yield _joined([*held, block._replace(text=whole)])
+            held = [Block(rest, block.name, block.first_line + whole.count("\n"))]
+    if held:
+        yield _joined(held)
+
+
+def _joined(blocks: list[Block]) -> Block:
+    return blocks[0]._replace(text="".join(block.text for block in blocks))
