@@ -63,10 +63,26 @@ substring = _cpython("PyUnicode_Substring")
 new_str = _cpython("PyUnicode_FromKindAndData")
 #: (text, address, capacity, 0): copies the code points, as uint32.
 copy_code_points = _cpython("PyUnicode_AsUCS4")
+append = _cpython("PyList_Append", types.intc)
+error_occurred = _cpython("PyErr_Occurred")
+#: Gives the thread's state, which `take_gil` takes back. No object may be touched in between.
+release_gil = _cpython("PyEval_SaveThread")
+take_gil = _cpython("PyEval_RestoreThread", types.void)
 incref = _cpython("Py_IncRef", types.void)
 decref = _cpython("Py_DecRef", types.void)
 #: For a tuple of strings and numbers, which can be in no cycle: spares the collector's visits.
 untrack = _cpython("PyObject_GC_UnTrack", types.void)
+
+
+#: Gives whether the garbage collector was running, for `resume_gc`.
+pause_gc = _cpython("PyGC_Disable", types.intc)
+_enable_gc = _cpython("PyGC_Enable", types.intc)
+
+
+@inline
+def resume_gc(was_running: int) -> None:
+    if was_running:
+        _enable_gc()
 
 
 def _address_of(_: _Any, value: _Any) -> _Any:
@@ -103,9 +119,21 @@ def length(sequence: int) -> int:
 
 
 @inline
+def add_references(value: int, count: int) -> None:
+    """`incref` without a call, as extensions for the stable ABI do it. `count` may be 0."""
+    pointer(value, types.intp)[0] += count
+
+
+@inline
 def list_items(sequence: int) -> Any:
     """A list's slots, to read, or to fill when it is new. A slot takes over its reference."""
     return pointer(pointer(sequence + _HEADER, types.intp)[1], types.intp)
+
+
+@inline
+def shorten_list(sequence: int, n_items: int) -> None:
+    """End a new list after the slots that were filled."""
+    pointer(sequence + _HEADER, types.intp)[0] = n_items
 
 
 @inline

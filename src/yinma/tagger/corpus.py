@@ -1,0 +1,118 @@
+"""Tagged sentences, checked and numbered."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from os import PathLike
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from yinma.errors import YinmaError
+from yinma.native.arrays import Ints
+from yinma.text.wordlists import read_words
+
+Tagged: TypeAlias = list[tuple[str, str]]
+Sentences: TypeAlias = str | PathLike[str] | Iterable[Sequence[tuple[str, str]]]
+Lexicon: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Iterable[Any]
+
+MAX_TAGS = 2_000
+NOT_A_LIST = str | bytes | PathLike | Mapping | set | frozenset
+
+
+class Corpus(NamedTuple):
+    """T words in N sentences."""
+
+    vocabulary: list[str]  # the commonest word first
+    tags: list[str]  # the tag of the most different words first
+    word_ids: Ints  # (T,)
+    tag_ids: Ints  # (T,)
+    offsets: Ints  # (N + 1,)
+
+
+def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
+    """The sentences that are not empty, as lists, if each word is a (word, tag) of strings."""
+    if isinstance(sentences, str | PathLike):
+        from yinma.text.corpora import read_tagged
+
+        sentences = read_tagged(sentences)
+    if isinstance(sentences, NOT_A_LIST) or not isinstance(sentences, Iterable):
+        raise YinmaError(
+            f"{name} is {sentences!r:.60}. Give a list of sentences, each a list of (word, tag), "
+            "or the path of a corpus."
+        )
+    result = []
+    for number, sentence in enumerate(sentences):
+        if isinstance(sentence, NOT_A_LIST) or not isinstance(sentence, Iterable):
+            raise YinmaError(f"{name}[{number}] is {sentence!r:.60}. Give a list of (word, tag).")
+        pairs = list(sentence)
+        if not all(map(_is_pair, pairs)):
+            place = list(map(_is_pair, pairs)).index(False)
+            raise YinmaError(
+                f"{name}[{number}][{place}] is {pairs[place]!r:.60}. "
+                "Give a (word, tag) of two strings that are not blank."
+            )
+        if pairs:
+            result.append(pairs)
+    return result
+
+
+def _is_pair(pair: Any) -> bool:
+    match pair:
+        case (str(word), str(tag)):
+            return bool(word.strip() and tag.strip())
+    return False
+
+
+def ordered_tags(pairs: Iterable[tuple[str, str]]) -> list[str]:
+    """The tags of these distinct (word, tag) pairs, from the most open class to the most closed."""
+    n_words = Counter(map(itemgetter(1), pairs))
+    if not n_words:
+        raise YinmaError("sentences has no words. Give at least one list of (word, tag).")
+    if len(n_words) > MAX_TAGS:
+        raise YinmaError(
+            f"sentences has {len(n_words):,} different tags, over the limit of {MAX_TAGS:,}. "
+            "Check that each pair is (word, tag), in that order."
+        )
+    return sorted(n_words, key=lambda tag: (-n_words[tag], tag))
+
+
+def numbered(sentences: list[Tagged]) -> Corpus:
+    """Checked sentences as arrays."""
+    pairs = list(chain.from_iterable(sentences))
+    words, labels = list(map(itemgetter(0), pairs)), list(map(itemgetter(1), pairs))
+    tags = ordered_tags(set(zip(words, labels, strict=True)))
+    vocabulary = [word for word, _ in Counter(words).most_common()]
+    return Corpus(
+        vocabulary, tags, ids_of(words, vocabulary), ids_of(labels, tags), bounds(sentences)
+    )
+
+
+def ids_of(names: Sequence[str], known: Sequence[str]) -> Ints:
+    """The place of each name among the `known` ones."""
+    place = {name: index for index, name in enumerate(known)}
+    return np.fromiter(map(place.__getitem__, names), np.int64, len(names))
+
+
+def bounds(sentences: Sequence[Sequence[object]]) -> Ints:
+    """The (N + 1,) offsets of sentences that are laid end to end."""
+    offsets = np.zeros(len(sentences) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, sentences), np.int64, len(sentences)), out=offsets[1:])
+    return offsets
+
+
+def entries_of(lexicon: Lexicon, name: str = "lexicon") -> Iterator[tuple[str, str]]:
+    """Each word of a word list with its tag, which is "" where it has none."""
+    if isinstance(lexicon, str | PathLike):
+        lexicon = read_words(lexicon)
+    if not isinstance(lexicon, Iterable):
+        raise YinmaError(f"{name} is {lexicon!r:.60}. Give a path, or a list of (word, tag).")
+    for entry in lexicon.items() if isinstance(lexicon, Mapping) else lexicon:
+        match entry:
+            case (str(word), str(tag)) | (str(word), int() | None, str(tag)) if word:
+                yield word, tag
+            case str(word) | (str(word), int() | None) | (str(word), int() | None, None) if word:
+                yield word, ""
+            case _:
+                raise YinmaError(f"{name} holds {entry!r:.60}. Give a word or a (word, tag).")

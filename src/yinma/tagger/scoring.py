@@ -1,0 +1,222 @@
+"""The perceptron's tagging core: from code points and word spans to scores, and on to tags.
+
+Most traits depend on one word alone, so each known word's weights are summed once, when the model
+loads. The pairs that it forms with the next word add a few rows more, and a step's scores are then
+the sum of a slice from each of five words' rows.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from yinma.lattice.viterbi import best_path
+from yinma.native.arrays import Array, Ints, aligned
+from yinma.native.blocks import Block, forward, member, opener
+from yinma.native.jit import inline, kernel
+from yinma.native.vectors import convert, load, splat, store
+from yinma.tagger.sentences import MAX_WORDS
+from yinma.tagger.traits import N_TRAITS, PAIRED, PAIRS, REACH, WINDOW, describe
+from yinma.text.keys import combine, exact_key, look_up
+from yinma.text.shapes import folded_key
+
+#: A row of weights is a whole number of vectors of this many lanes.
+LANES = 32
+_N_PAIRED, _N_PAIRS = len(PAIRED), len(PAIRS)
+
+
+class Tables(Block):
+    """A model as kernels read it.
+
+    A row is (WINDOW, K), padded: its scores for the tags of the words from `REACH` before to
+    `REACH` after. Row 0 serves for what is not found, and among words for a sentence's edge.
+    """
+
+    characters = member(np.int32)
+    notes = member(np.uint64)
+    traits = member(np.uint64)  # key table: the row in `trait_rows`
+    trait_rows = member(np.int8, 2)
+    words = member(np.uint64)  # key table: the row in `word_rows` and `word_keys`
+    word_rows = member(np.int16, 2)
+    word_keys = member(np.uint64, 2)  # the `PAIRED` traits
+    pairs = member(np.uint64)  # key table: the row in `pair_rows`
+    pair_rows = member(np.int8, 2)  # as seen from the left word
+    pinned = member(np.uint64)  # key table: 1 + the tag that a user gave to a word
+    log_start = member(np.float64)
+    panels = member(np.float64, 3)
+    log_end = member(np.float64)
+
+
+class Scratch(Block):
+    """Room for one sentence. `rows` and `keys` have `REACH` more places at each end."""
+
+    traits = member(np.uint64)
+    rows = member(np.int16, 2)
+    keys = member(np.uint64)
+    found = member(np.int64)  # each word's row
+    pins = member(np.int64)
+    pairs = member(np.int64)  # where the rows of each word's pairs with the next begin
+    table = member(np.float64, 2)
+    cells = member(np.float64, 2)
+    predecessors = member(np.uint16, 2)
+    path = member(np.int64)
+
+
+open_tables, open_scratch = opener(Tables), opener(Scratch)
+
+
+def new_scratch(tables: Tables, n_tags: int) -> Scratch:
+    """Room for `MAX_WORDS` words. The system backs only the part that is used."""
+    n_places, n_padded = MAX_WORDS + 2 * REACH, len(tables.log_start)
+    return Scratch(
+        traits=np.zeros(N_TRAITS, np.uint64),
+        rows=aligned((n_places + 1, tables.word_rows.shape[1]), np.int16),
+        keys=np.zeros(n_places * _N_PAIRED, np.uint64),
+        found=np.zeros(MAX_WORDS, np.int64),
+        pins=np.zeros(MAX_WORDS, np.int64),
+        pairs=np.zeros(n_places * _N_PAIRS, np.int64),
+        table=aligned((MAX_WORDS + LANES, n_tags), np.float64),
+        cells=aligned((2, n_padded), np.float64),
+        predecessors=aligned((MAX_WORDS, n_padded), np.uint16),
+        path=np.zeros(MAX_WORDS, np.int64),
+    )
+
+
+@inline
+def _sum_traits(tables: Tables, traits: Array, row: Array, keys: Array) -> None:
+    """Turn a word's `traits` into its row and the keys of its pairs."""
+    for index in range(_N_PAIRED):
+        keys[index] = traits[PAIRED[index]]
+    for column in range(N_TRAITS):
+        traits[column] = look_up(tables.traits, traits[column]) * len(row)
+    for lane in range(0, len(row), LANES):
+        total = splat(np.int16(0), LANES)
+        for column in range(N_TRAITS):
+            total += convert(load(tables.trait_rows, np.int64(traits[column]) + lane, LANES), row)
+        store(row, lane, total)
+
+
+@kernel
+def sum_known_words(address: int, traits: Array) -> None:
+    """Fill `word_rows` and `word_keys` from the (n_words, N_TRAITS) traits, which are used up."""
+    tables = open_tables(address)
+    for word in range(len(traits)):
+        _sum_traits(tables, traits[word], tables.word_rows[word], tables.word_keys[word])
+
+
+@inline
+def _find_words(tables: Tables, codes: Array, starts: Ints, ends: Ints, scratch: Scratch) -> None:
+    """Lay out the words' rows and keys. Separate short loops let the cache misses overlap."""
+    n_words, row_length = len(starts), scratch.rows.shape[1]
+    for word in range(n_words):
+        scratch.found[word] = look_up(tables.words, exact_key(codes, starts[word], ends[word]))
+    for place in range(n_words + 2 * REACH):
+        known = scratch.found[place - REACH] if REACH <= place < n_words + REACH else 0
+        for lane in range(0, row_length, LANES):
+            row = load(tables.word_rows, known * row_length + lane, LANES)
+            store(scratch.rows, place * row_length + lane, row)
+        store(scratch.keys, place * _N_PAIRED, load(tables.word_keys, known * _N_PAIRED, _N_PAIRED))
+    for word in range(n_words):
+        if not scratch.found[word]:
+            traits, place = scratch.traits, word + REACH
+            describe(tables.characters, tables.notes, codes, starts[word], ends[word], traits)
+            _sum_traits(tables, traits, scratch.rows[place], scratch.keys[place * _N_PAIRED :])
+    for word in range(n_words if len(tables.pinned) > 1 else 0):
+        key = folded_key(tables.characters, codes, starts[word], ends[word])
+        scratch.pins[word] = look_up(tables.pinned, key)
+
+
+@inline
+def _add_pairs(tables: Tables, n_words: int, scratch: Scratch) -> None:
+    row_length = scratch.rows.shape[1]
+    for place in range(REACH - 1, n_words + REACH):
+        for pair in range(_N_PAIRS):
+            left = scratch.keys[place * _N_PAIRED + PAIRS[pair, 0]]
+            right = scratch.keys[(place + 1) * _N_PAIRED + PAIRS[pair, 1]]
+            found = look_up(tables.pairs, combine(left, right))
+            scratch.pairs[place * _N_PAIRS + pair] = found * row_length
+    for place in range(REACH - 1, n_words + REACH):
+        for lane in range(0, row_length, LANES):
+            total = load(scratch.rows, place * row_length + lane, LANES)
+            for pair in range(_N_PAIRS):
+                row = load(tables.pair_rows, scratch.pairs[place * _N_PAIRS + pair] + lane, LANES)
+                total += convert(row, np.int16)
+            store(scratch.rows, place * row_length + lane, total)
+
+
+@inline
+def _sum_windows(width: int, n_words: int, scratch: Scratch) -> None:
+    """Fill `scratch.table` with the (n_words, K) scores."""
+    table, n_tags, row_length = scratch.table, scratch.table.shape[1], scratch.rows.shape[1]
+    for word in range(n_words):
+        for tag in range(0, n_tags, width):
+            total = splat(np.int16(0), width)
+            for near in range(WINDOW):
+                part = (word + near) * row_length + (WINDOW - 1 - near) * n_tags
+                total += load(scratch.rows, part + tag, width)
+            # Lanes past the last tag spill into the next word, which overwrites them.
+            store(table, word * n_tags + tag, convert(total, np.float64))
+        if scratch.pins[word]:
+            # A tag of the user's own, which the model lacks, behaves as its most open class.
+            pin = scratch.pins[word] - 1 if scratch.pins[word] <= n_tags else 0
+            for tag in range(n_tags):
+                table[word, tag] = table[word, tag] if tag == pin else -np.inf
+
+
+@inline
+def tag_sentences(
+    width: int,
+    tables: Tables,
+    codes: Array,
+    starts: Ints,
+    ends: Ints,
+    offsets: Ints,
+    n_sentences: int,
+    scratch: Scratch,
+    tags: Array,
+) -> None:
+    """Write the best `tags` for the words of each sentence, which must fit in `scratch`."""
+    for sentence in range(n_sentences):
+        first, last = offsets[sentence], offsets[sentence + 1]
+        if first == last:
+            continue
+        _find_words(tables, codes, forward(starts[first:last]), forward(ends[first:last]), scratch)
+        _add_pairs(tables, last - first, scratch)
+        _sum_windows(width, last - first, scratch)
+        best_path(
+            width,
+            tables.panels,
+            tables.log_start,
+            tables.log_end,
+            scratch.table,
+            last - first,
+            scratch.cells,
+            scratch.predecessors,
+            scratch.path,
+        )
+        for word in range(last - first):
+            pin = scratch.pins[word]
+            tags[first + word] = pin - 1 if pin else scratch.path[word]
+
+
+@cache
+def spans_kernel(width: int) -> Callable[..., None]:
+    """`tag_sentences` for Python. The last sentence's scores stay in the scratch table."""
+
+    @kernel
+    def tag_spans(
+        tables: int, scratch: int, codes: Array, starts: Ints, ends: Ints, offsets: Ints, tags: Ints
+    ) -> None:
+        tag_sentences(
+            width,
+            open_tables(tables),
+            forward(codes),
+            forward(starts),
+            forward(ends),
+            forward(offsets),
+            len(offsets) - 1,
+            open_scratch(scratch),
+            forward(tags),
+        )
+
+    return tag_spans

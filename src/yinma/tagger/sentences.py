@@ -1,0 +1,38 @@
+"""Lines of words, as the decoder takes them.
+
+A line is decoded whole, however many sentences it holds: the models learn what follows a full
+stop. Only a very long one is taken in pieces, to bound the memory and the wait for Ctrl-C.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from yinma.native.arrays import Array, Ints
+from yinma.text.codes import Spans
+
+MAX_WORDS = 4_096
+SENTENCE_ENDS = frozenset(".!?。！？।؟")
+_END_CODES = sorted(map(ord, SENTENCE_ENDS))
+
+
+def pieces(codes: Array, spans: Spans) -> Ints:
+    """`spans.offsets`, with long lines cut into at most `MAX_WORDS`, after a sentence if possible."""
+    starts, ends, offsets = spans
+    cuts = []
+    for line in np.flatnonzero(np.diff(offsets) > MAX_WORDS):
+        first, last = offsets[line : line + 2]
+        while last - first > MAX_WORDS:
+            near = slice(first + MAX_WORDS // 2, first + MAX_WORDS)
+            stops = np.isin(codes[starts[near]], _END_CODES) & (ends[near] - starts[near] == 1)
+            first += MAX_WORDS - stops[::-1].argmax()
+            cuts.append(first)
+    return np.sort(np.append(offsets, cuts)) if cuts else offsets
+
+
+def batches(offsets: Ints, size: int) -> Iterator[slice]:
+    """Runs of the N items with these (N + 1,) bounds, each ending with the one that fills it."""
+    batch_of = (offsets[:-1] + np.arange(len(offsets) - 1)) // size
+    firsts = np.flatnonzero(np.diff(batch_of, prepend=-1)).tolist()
+    return (slice(*ends) for ends in pairwise([*firsts, len(offsets) - 1]))

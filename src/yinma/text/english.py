@@ -1,0 +1,110 @@
+"""A tokenizer that follows the English Web Treebank, and suits other spaced languages too."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import typeof
+
+from yinma.native import objects
+from yinma.native.arrays import Array, Ints
+from yinma.native.jit import inline, kernel, object_kernel
+from yinma.text.codes import Spans, encode
+from yinma.text.english_rules import Text, kind_at, token_end
+from yinma.text.english_words import special_words
+from yinma.text.keys import key_table
+from yinma.text.shapes import SPACE, character_table, folded_keys
+
+_CHUNK = 2**20  # characters between two chances for Ctrl-C
+
+
+def split(text: str) -> list[str]:
+    """The tokens of `text`, without its white space.
+
+    >>> split("Dr. Lee doesn't e-mail well-known U.S. banks.")
+    ['Dr.', 'Lee', 'does', "n't", 'e-mail', 'well', '-', 'known', 'U.S.', 'banks', '.']
+    """
+    if len(text) > _CHUNK:
+        starts, ends, _ = spans(*encode([text]))
+        return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    return _splitter()(text, np.empty(len(text), np.uint32), *_tables())
+
+
+def spans(codes: Array, offsets: Ints) -> Spans:
+    """The tokens of the texts `codes[offsets[n]:offsets[n + 1]]`, whose bounds must be valid."""
+    starts, ends = np.empty((2, len(codes)), np.int64)
+    firsts = np.zeros(len(offsets), np.int64)
+    number, place, count = 0, offsets[0], 0
+    while number < len(offsets) - 1:
+        number, place, count = _find(
+            codes, offsets, *_tables(), Spans(starts, ends, firsts), number, place, count
+        )
+    return Spans(starts[:count].copy(), ends[:count].copy(), firsts)
+
+
+@cache
+def _tables() -> tuple[Array, Array]:
+    words = special_words()
+    return character_table(), key_table(folded_keys(words), list(words.values()))
+
+
+@inline
+def _next_token(text: Text, place: int) -> tuple[int, int]:
+    """The first token from `place` on, which is empty if there is none."""
+    while place < len(text.codes):
+        if kind_at(text, place) != SPACE:
+            return place, token_end(text, place)
+        place += 1
+    return place, place
+
+
+@kernel
+def _find(
+    codes: Array,
+    offsets: Ints,
+    characters: Array,
+    special: Array,
+    found: Spans,
+    number: int,
+    place: int,
+    count: int,
+) -> tuple[int, int, int]:
+    """Go on for a chunk from text `number`, code point `place` and token `count`."""
+    stop = place + _CHUNK
+    while number < len(offsets) - 1 and place < stop:
+        begin = offsets[number]
+        text = Text(codes[begin : offsets[number + 1]], characters, special)
+        start, end = _next_token(text, place - begin)
+        place = begin + end
+        if start < end:
+            found.starts[count], found.ends[count] = begin + start, place
+            count += 1
+        else:
+            number += 1
+            found.offsets[number] = count
+    return number, place, count
+
+
+@object_kernel
+def _split(string: Any, codes: Array, characters: Array, special: Array) -> Any:
+    address = objects.address_of(string)
+    objects.copy_code_points(address, codes.ctypes.data, len(codes), 0)
+    text = Text(codes, characters, special)
+    tokens, end = objects.new_list(0), np.int64(0)
+    while tokens:
+        start, end = _next_token(text, end)
+        if start == end:
+            break
+        token = objects.substring(address, start, end)
+        if not token or objects.append(tokens, token):
+            objects.decref(tokens)
+            tokens = 0
+        objects.decref(token)
+    return objects.as_object(tokens)
+
+
+@cache
+def _splitter() -> Callable[..., list[str]]:
+    arrays = np.empty(0, np.uint32), *_tables()
+    return objects.direct(_split, objects.OBJECT, *map(typeof, arrays))

@@ -1,0 +1,103 @@
+"""Words as 64-bit hashes, and a table from those to numbers that kernels can read.
+
+A slot holds the top 40 bits of a key above a 24-bit value, so a look-up reads one cache line.
+The chance that it takes another key for its own is about one in a trillion.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from yinma.errors import YinmaError
+from yinma.native.arrays import Array, plain
+from yinma.native.jit import inline, kernel
+
+Key: TypeAlias = Any  # a uint64
+
+MAX_VALUE = 2**24 - 1
+EMPTY_KEY = np.uint64(0x243F6A8885A308D3)
+_VALUE_BITS = np.uint64(MAX_VALUE)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
+_HALF = np.uint64(32)
+
+
+@inline
+def extend(key: Key, code: int) -> Key:
+    """The hash of a string with one more character. `combine` it before a table sees it."""
+    return (key ^ np.uint64(code)) * _ODD
+
+
+@inline
+def combine(first: Key, second: Key) -> Key:
+    """One well-mixed key from two keys or numbers, in that order."""
+    mixed = np.uint64(first) * _ODD + np.uint64(second)
+    mixed = (mixed ^ (mixed >> _HALF)) * _OTHER_ODD
+    return mixed ^ (mixed >> _HALF)
+
+
+@inline
+def exact_key(codes: Array, start: int, end: int) -> Key:
+    """The key of `codes[start:end]`, as it is written."""
+    key = EMPTY_KEY
+    for place in range(np.uint64(start), np.uint64(end)):
+        key = extend(key, codes[place])
+    return combine(key, end - start)
+
+
+@kernel
+def _exact_keys(codes: Array, offsets: Array, keys: Array) -> None:
+    for index in range(len(keys)):
+        keys[index] = exact_key(codes, offsets[index], offsets[index + 1])
+
+
+def exact_keys(codes: Array, offsets: Array) -> Array:
+    """The `exact_key` of each word `codes[offsets[n]:offsets[n + 1]]`."""
+    keys = np.empty(len(offsets) - 1, np.uint64)
+    _exact_keys(codes, offsets, keys)
+    return keys
+
+
+def combine_all(first: ArrayLike, second: ArrayLike) -> Array:
+    """`combine`, on arrays."""
+    with np.errstate(over="ignore"):
+        return np.asarray(combine.py_func(first, second))  # type: ignore[attr-defined]
+
+
+@inline
+def _place(table: Array, key: Key) -> Key:
+    """The slot that holds `key`, or the empty one where it would go."""
+    last = np.uint64(len(table) - 1)
+    place = key & last
+    # As a minimum this is one branch, which is seldom taken whether the key is there or not.
+    while min(table[place], table[place] ^ key) > _VALUE_BITS:
+        place = (place + np.uint64(1)) & last
+    return place
+
+
+@inline
+def look_up(table: Array, key: Key) -> int:
+    """The value of `key`, or 0."""
+    return np.int64(table[_place(table, key)] & _VALUE_BITS)  # type: ignore[return-value]
+
+
+@kernel
+def _fill(table: Array, keys: Array, values: Array) -> None:
+    for index in range(len(keys)):
+        table[_place(table, keys[index])] = keys[index] & ~_VALUE_BITS | values[index]
+
+
+def key_table(keys: Array, values: ArrayLike | None = None) -> Array:
+    """A table for `look_up`. The values are 1, 2, 3... unless given; a later key wins."""
+    if len(keys) > MAX_VALUE:
+        raise YinmaError(f"{len(keys):,} entries are over the limit. Give at most {MAX_VALUE:,}.")
+    values = np.arange(1, len(keys) + 1) if values is None else values
+    table = np.zeros(1 << (3 * len(keys)).bit_length(), np.uint64)
+    put(table, keys, values)
+    return table
+
+
+def put(table: Array, keys: Array, values: ArrayLike) -> None:
+    """Change the values of keys that `table` was made for."""
+    _fill(table, plain(keys, np.uint64), plain(values, np.uint64) & _VALUE_BITS)
