@@ -151,6 +151,8 @@ def _read(path: Path) -> bytes:
 
 
 def _check_opening(path: Path, opening: bytes) -> None:
+    if len(opening) < 2:
+        raise YinmaError(f"{path} is cut short, or is not a yinma model file. Copy it again.")
     # One wrong byte is damage to our own file, which the checksum will report.
     if sum(ours != theirs for ours, theirs in zip(_OPENING, opening, strict=False)) > 1:
         raise YinmaError(

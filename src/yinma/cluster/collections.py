@@ -1,11 +1,10 @@
 """Lazy results for Dask's bags and columns, computed one partition at a time."""
 
-import pickle
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from yinma.cluster.tasks import check_model
+from yinma.cluster.tasks import check_model, pickled, unpickled
 from yinma.errors import YinmaError
 from yinma.extras import require
 from yinma.hmm import HMM
@@ -38,7 +37,7 @@ def is_bag(value: object) -> bool:
 
 def _map(collection: Any, model: Any, method: Callable[..., Any]) -> Any:
     # One task makes the model, so that each worker fetches it once and not with every partition.
-    shared = require("dask", "dask").delayed(pickle.loads)(pickle.dumps(model))
+    shared = require("dask", "dask").delayed(unpickled)(pickled(model))
     if is_bag(collection):
         return collection.map_partitions(partial(_on_items, method), shared)
     if not isinstance(collection, require("dask.dataframe", "dask,frames").Series):

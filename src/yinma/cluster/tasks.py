@@ -7,6 +7,7 @@ so whatever dies with a worker is made again on another.
 import os
 import pickle
 import warnings
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -71,7 +72,17 @@ def share(client: Client, value: object) -> Future:
     """`value` on the cluster. Each worker fetches it once, for all the tasks that take it."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(pickle.loads, pickle.dumps(value), pure=False)
+        return client.submit(unpickled, pickled(value), pure=False)
+
+
+def pickled(value: object) -> bytes:
+    """Bytes that the scheduler passes on unopened. They may hold a class from a notebook."""
+    return zlib.compress(require("cloudpickle", "dask").dumps(value), level=1)
+
+
+def unpickled(data: bytes) -> Any:
+    """The inverse of `pickled`, which the workers run."""
+    return pickle.loads(zlib.decompress(data))
 
 
 def spread(

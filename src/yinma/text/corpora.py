@@ -87,7 +87,7 @@ def _open(path: Source, encoding: str, expect_tags: bool) -> tuple[str, Layout, 
 
 
 def _layout(sample: list[str], expect_tags: bool) -> Layout:
-    rows = [row for row in map(_two_columns, sample) if row and not _LOOKS_TAGGED.fullmatch(row[0])]
+    rows = [row for row in map(_two_columns, sample) if row and not _both_tagged(row)]
     if _most(len(rows), len(sample)):
         tags = [tag for _, tag in rows]
         # A segmented corpus can have two words on each line too.
@@ -155,7 +155,7 @@ def _column_sentences(lines: NumberedLines, name: str) -> Iterator[tuple[int, Ta
     for number, line in lines:
         if line.strip():
             row = _two_columns(line)
-            if row is None or all(map(_LOOKS_TAGGED.fullmatch, row)):
+            if row is None or ("\t" not in line and _both_tagged(row)):
                 raise _stray_line(name, number, line, "two columns, a word and its tag")
             sentence.append(row)
         elif sentence:
@@ -210,6 +210,11 @@ def _two_columns(line: str) -> tuple[str, str] | None:
     if len(cells) == 1:
         cells = line.split(None, 2)
     return (cells[0], cells[1].strip()) if len(cells) == 2 and len(cells[1].split()) == 1 else None
+
+
+def _both_tagged(row: tuple[str, str]) -> bool:
+    """Whether these are two tokens such as `the/D dog/N`, and not a word and its tag."""
+    return any(mark in row[0][1:-1] and mark in row[1][1:-1] for mark in "/_")
 
 
 def _marks_positions(sentences: list[Tagged]) -> bool:

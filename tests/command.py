@@ -1,0 +1,23 @@
+"""Running the command line inside the test's own process."""
+
+from click.testing import CliRunner
+
+from yinma.cli import app
+
+
+def run(*arguments, input=None):
+    """The standard output of a command that must succeed and say nothing else."""
+    result = _invoke(arguments, input)
+    assert (result.exit_code, result.stderr) == (0, ""), result.stderr
+    return result.stdout_bytes.decode()
+
+
+def refusal(*arguments, input=None, status=1):
+    """The message of a command that must fail."""
+    result = _invoke(arguments, input)
+    assert result.exit_code == status, result.output
+    return result.stderr
+
+
+def _invoke(arguments, input):
+    return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
