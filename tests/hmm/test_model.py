@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -67,11 +68,12 @@ def test_labelled_parameters_of_a_family_are_aligned():
     hmm = HMM(START, STICKY, Gaussian(means, variances), states=["low", "high"])
     assert hmm.emissions.means.tolist() == [[0, 0], [5, 50]]
     assert hmm.emissions.variances.tolist() == [[2, 1], [3, 4]]
-    for frame in (pd.DataFrame, pl.DataFrame):
+    for frame in (pd.DataFrame, pl.DataFrame, pa.table):
         obs = frame({"note": ["a", "b"], "y": [50.0, None], "x": [5, 0]})
-        assert hmm.score(obs) == hmm.score([[5, 50], [0, None]])
+        assert hmm.score(obs) == hmm.score_many([obs])[0] == hmm.score([[5, 50], [0, None]])
     with pytest.raises(YinmaError, match="without the model's 'x'"):
         hmm.score(pd.DataFrame({"y": [1], "z": [2]}))
+    assert HMM(START, STICKY, Independent([Gaussian(means, 1)])).columns == ("x", "y")
     parts = Independent({"y": Gaussian({"b": 9, "a": 0}, 1), "n": Poisson({"a": 1, "b": 8})})
     hmm = HMM(START, STICKY, parts, states="ab")
     assert hmm.decode(pd.DataFrame({"n": [1, 8], "y": [None, 9]})).states == ["a", "b"]
@@ -112,6 +114,7 @@ def test_models_are_immutable():
         pl.Series(["normal", None, "dizzy"]),
         np.ma.masked_array(SYMPTOMS, [0, 1, 0]),
         ("normal", np.nan, "dizzy"),
+        ["normal", pd.NA, "dizzy"],
     ],
 )
 def test_every_form_of_sequence(obs):

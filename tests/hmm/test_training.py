@@ -92,6 +92,17 @@ def test_states_that_differ_only_in_spread():
     assert_allclose(np.sort(fit.model.emissions.variances), [1, 9], rtol=0.15)
 
 
+def test_later_restarts_split_a_state_that_does_two_jobs():
+    rng = np.random.default_rng(11)
+    emissions = Gaussian(rng.uniform(1, 4, 8).cumsum(), rng.uniform(0.3, 2, 8))
+    moves = 0.05 * rng.dirichlet(np.full(8, 0.7), 8) + 0.95 * np.eye(8)
+    truth = HMM([1 / 8] * 8, moves, emissions)
+    obs = truth.sample(2000, seed=11)[0]
+    best = fit_unsupervised([obs], initial=truth).log_likelihood
+    afresh, later = (fit_unsupervised([obs], 8, family=Gaussian, restarts=n) for n in (5, 10))
+    assert afresh.log_likelihood + 10 < later.log_likelihood == pytest.approx(best, abs=0.1)
+
+
 def test_collinear_and_constant_columns():
     values = model_of("scalar").sample(300, seed=0)[0]
     data = np.column_stack([values, 2 * values, np.full(300, 1e8 + 0.1)])
@@ -176,6 +187,12 @@ def test_knowing_every_state_is_counting():
     obs, states = M.sample(300, seed=0)
     fit = fit_unsupervised(obs, lengths=[100] * 3, initial=M, known=states, max_iter=1)
     assert_same(fit.model, fit_supervised(obs, states, lengths=[100] * 3, smoothing=0))
+
+
+def test_labels_settle_the_shape_of_a_rectangle():
+    obs, states = (each.reshape(50, 4) for each in model_of("scalar").sample(200, seed=0))
+    listed = fit_supervised(list(obs), list(states), family=Gaussian)
+    assert_same(fit_supervised(obs, states, family=Gaussian), listed)
 
 
 def test_end_probabilities():

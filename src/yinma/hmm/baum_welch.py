@@ -2,8 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Set
 from numbers import Real
 from typing import Any
 
@@ -12,11 +11,11 @@ import numpy as np
 from yinma.errors import YinmaError, did_you_mean, whole_number
 from yinma.hmm.climb import Run
 from yinma.hmm.emissions.protocol import Rules
-from yinma.hmm.estimates import read_smoothing
+from yinma.hmm.estimates import read_flag, read_smoothing
 from yinma.hmm.fit import Fit
-from yinma.hmm.guesses import guesses, name_states
+from yinma.hmm.guesses import Guesser, name_states
 from yinma.hmm.model import HMM
-from yinma.hmm.names import shown
+from yinma.hmm.names import is_ordered, shown
 from yinma.hmm.sampling import generator
 from yinma.hmm.shards import Shard, TrainingData, require_model
 from yinma.hmm.survey import read_family
@@ -96,6 +95,9 @@ def baum_welch(
 ) -> Fit:
     """`fit_unsupervised` on data that may be held anywhere."""
     max_iter = whole_number("max_iter", max_iter, least=1)
+    end = read_flag("end", end)
+    if n_states is not None:
+        n_states = whole_number("n_states", n_states, least=1)
     if isinstance(tol, bool) or not isinstance(tol, Real) or math.isnan(tol):
         raise YinmaError(f"tol is {shown(tol)}. Give a number, such as {TOL}.")
     if not data.n_steps:
@@ -107,21 +109,21 @@ def baum_welch(
         smoothing = _FAINT_SMOOTHING if initial is None else 0.0
     rules = Rules(_read_frozen(frozen, initial), read_smoothing(smoothing))
 
-    starts: Iterable[HMM]
+    guess: Callable[[int, HMM | None], HMM]
     if initial is None:
         survey = data.survey()
         names = name_states(n_states, states, survey.known_states)
         mean_length = data.n_steps / survey.n_sequences if end else None
-        starts = guesses(survey, read_family(family), names, mean_length, generator(seed))
+        guess = Guesser(survey, read_family(family), names, mean_length, generator(seed)).guess
         may_sort = not survey.known_states
     else:
         _require_agreement(initial, n_states, family, states, end, restarts)
-        starts, may_sort = [initial], False
+        guess, may_sort = lambda *_: initial, False
 
-    runs = (Run(data, start, rules) for start in islice(starts, restarts))
-    best = None
+    best: Run | None = None
     with progress("Baum-Welch", restarts * max_iter) as advance:
-        for run in runs:
+        for attempt in range(restarts):
+            run = Run(data, guess(attempt, best.model if best else None), rules)
             run.climb(max_iter, float(tol), best, advance)
             if best is None or run.rank > best.rank:
                 best = run
@@ -133,7 +135,7 @@ def baum_welch(
 
 
 def _read_frozen(frozen: Any, initial: HMM | None) -> frozenset[str]:
-    is_listed = np.iterable(frozen) and not isinstance(frozen, str)
+    is_listed = isinstance(frozen, Set) or (is_ordered(frozen) and not isinstance(frozen, str))
     names = list(frozen) if is_listed else [frozen]
     if initial is None:
         if names:
@@ -153,7 +155,7 @@ def _read_frozen(frozen: Any, initial: HMM | None) -> frozenset[str]:
 
 
 def _require_agreement(
-    initial: HMM, n_states: Any, family: Any, states: Any, end: bool, restarts: int
+    initial: HMM, n_states: int | None, family: Any, states: Any, end: bool, restarts: int
 ) -> None:
     """Refuse the options of a fit from scratch where they contradict the initial model."""
     kind, options = read_family(family)

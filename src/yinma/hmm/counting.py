@@ -11,7 +11,7 @@ from yinma.errors import YinmaError
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import Emissions, Family, Rules
-from yinma.hmm.estimates import read_smoothing
+from yinma.hmm.estimates import read_flag, read_smoothing
 from yinma.hmm.model import HMM
 from yinma.hmm.names import UNKNOWN, Names, in_stable_order
 from yinma.hmm.parameters import require_dense
@@ -71,7 +71,7 @@ class Counts:
 
     def model(self, *, smoothing: float = SMOOTHING, end: bool = False) -> HMM:
         """The model that these counts give. The options are those of `fit_supervised`."""
-        smoothing = read_smoothing(smoothing)
+        smoothing, end = read_smoothing(smoothing), read_flag("end", end)
         if not self.starts:
             raise YinmaError("seqs holds no observations. Give at least one labelled step.")
         states = Names(in_stable_order([*self.starts, *(to for _, to in self.moves)]), "state")
@@ -105,7 +105,7 @@ class Counts:
         # A state that emitted many symbols just once is the likelier to emit a new one.
         novelty = smoothing * (1 + counts[:, counts.sum(axis=0) == 1].sum(axis=1, keepdims=True))
         shares = _frequencies(np.hstack([counts + novelty / len(symbols), novelty]))
-        if not self.family.options.get("unseen", True):
+        if not read_flag("unseen", self.family.options.get("unseen", True)):
             return Categorical(_frequencies(shares[:, :-1]), symbols=symbols)
         return Categorical(shares[:, :-1], symbols=symbols, unseen=shares[:, -1])
 
@@ -113,7 +113,9 @@ class Counts:
 def count_labelled(seqs: Any, labels: Any, *, family: Any = None, lengths: Any = None) -> Counts:
     """The first half of `fit_supervised`, which each shard of a large corpus can do alone."""
     family = read_family(family)
-    batch = read_batch(seqs, lengths, width_for(family))
+    # Labels of the same shape settle that an (N, T) array is not one sequence of rows.
+    is_one_each = getattr(seqs, "shape", None) == getattr(labels, "shape", ())
+    batch = read_batch(seqs, lengths, 1 if is_one_each else width_for(family))
     labelling = read_alongside(labels, batch, lengths is not None, "labels")
     states, ids = _numbered(labelling, "state")
     for step in np.flatnonzero(ids == UNKNOWN)[:1]:

@@ -28,7 +28,7 @@ def log_prior(probabilities: Floats, smoothing: float) -> float:
 
 def n_free(probabilities: Floats) -> int:
     """The free numbers in distributions along the last axis, whose zeros are fixed."""
-    return int(np.count_nonzero(probabilities)) - probabilities.size // probabilities.shape[-1]
+    return int(np.count_nonzero(probabilities) - probabilities.size // probabilities.shape[-1])
 
 
 def read_smoothing(smoothing: object) -> float:
@@ -36,3 +36,10 @@ def read_smoothing(smoothing: object) -> float:
     if not isinstance(smoothing, Real) or not 0 <= float(smoothing) <= 1e100:
         raise YinmaError(f"smoothing is {shown(smoothing)}. Give a number, 0 or more.")
     return float(smoothing)
+
+
+def read_flag(argument: str, value: object) -> bool:
+    """A trainer's yes or no, checked."""
+    if not isinstance(value, bool | np.bool_):
+        raise YinmaError(f"{argument} is {shown(value)}. Give True or False.")
+    return bool(value)

@@ -1,23 +1,25 @@
 """Starting models for Baum-Welch, each from another way of looking at the data."""
 
-from collections.abc import Iterator
 from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
-from yinma.errors import YinmaError, whole_number
+from yinma.errors import YinmaError
 from yinma.hmm.clusters import k_means, moving_average, quantiles, standardised
 from yinma.hmm.emissions.protocol import Family
 from yinma.hmm.known import Known
 from yinma.hmm.model import HMM
 from yinma.hmm.names import Names, in_stable_order, shown
 from yinma.hmm.parameters import require_dense
+from yinma.hmm.regrouping import regrouped
 from yinma.hmm.survey import Sample, Survey, stretches
 from yinma.native.arrays import Floats
 
+_N_WAYS = 5
 
-def name_states(n_states: Any, states: Any, known: frozenset[Any]) -> Names:
+
+def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Names:
     """The states of a fit from scratch: as given, else those in `known` and then numbers."""
     if states is not None:
         names = Names(states, "state")
@@ -26,7 +28,7 @@ def name_states(n_states: Any, states: Any, known: frozenset[Any]) -> Names:
         raise YinmaError(f"states has {len(names)} names, and n_states is {n_states}. Match them.")
     if n_states is None and not known:
         raise YinmaError("n_states is None. Give the number of states, or an initial model.")
-    n_states = whole_number("n_states", len(known) if n_states is None else n_states, least=1)
+    n_states = n_states or len(known)
     require_dense(n_states)
     if known <= set(range(n_states)):
         return Names(range(n_states), "state")
@@ -40,41 +42,52 @@ def name_states(n_states: Any, states: Any, known: frozenset[Any]) -> Names:
     return Names([*named, *spare], "state")
 
 
-def guesses(
-    survey: Survey,
-    family: Family,
-    states: Names,
-    mean_length: float | None,
-    rng: np.random.Generator,
-) -> Iterator[HMM]:
-    """Starting models without end. With `mean_length`, they have end probabilities."""
-    n_states = len(states)
-    require_dense(n_states)
-    steps = stretches(len(survey.known))
-    sample = Sample(survey, family, steps)
-    known = Known.read(
-        [survey.known[step] for step in steps], states, lambda _: "an entry of known"
-    )
-    ending = 0.0 if mean_length is None else 1 / (mean_length + 1)
-    for attempt in count():
-        weights = _respecting(known, _weights(sample, n_states, attempt, rng))
+class Guesser:
+    """Makes the starting models of one fit. With `mean_length`, they have end probabilities."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        family: Family,
+        states: Names,
+        mean_length: float | None,
+        rng: np.random.Generator,
+    ) -> None:
+        require_dense(len(states))
+        steps = stretches(len(survey.known))
+        entries = [survey.known[step] for step in steps]
+        self._sample = Sample(survey, family, steps)
+        self._known = Known.read(entries, states, lambda _: "an entry of known")
+        self._ending = 0.0 if mean_length is None else 1 / (mean_length + 1)
+        self._states, self._columns, self._rng = states, survey.columns, rng
+
+    def guess(self, attempt: int, best: HMM | None) -> HMM:
+        """The first attempts try each way afresh. Most later ones rearrange the `best` fit yet."""
+        n_states = len(self._states)
+        if best is not None and attempt >= _N_WAYS and attempt % 4 != 3 and n_states > 2:
+            weights = regrouped(
+                self._sample.table(best.emissions), best.transitions, self._sample.points, self._rng
+            )
+        else:
+            weights = _weights(self._sample, n_states, attempt, self._rng)
+        weights = _respecting(self._known, weights)
         moves = weights[:-1].T @ weights[1:] + 1 / n_states
         # Part of each row is uniform, so that no move starts out all but ruled out.
         transitions = 0.8 * moves / moves.sum(axis=1, keepdims=True) + 0.2 / n_states
-        yield HMM(
+        return HMM(
             np.full(n_states, 1 / n_states),
-            transitions * (1 - ending),
-            sample.guess(weights, rng),
-            end=np.full(n_states, ending) if ending else None,
-            states=states,
-            columns=survey.columns,
+            transitions * (1 - self._ending),
+            self._sample.guess(weights, self._rng),
+            end=np.full(n_states, self._ending) if self._ending else None,
+            states=self._states,
+            columns=self._columns,
         )
 
 
 def _weights(sample: Sample, n_states: int, attempt: int, rng: np.random.Generator) -> Floats:
     """(T, K): how much each step belongs to each state."""
     points, measurements = sample.points, sample.measurements
-    way = attempt % 5
+    way = attempt % _N_WAYS
     if way in (0, 2) and not measurements.size and attempt:
         # Symbols have no distances, so deal them out at random.
         weights = np.exp(points @ rng.normal(0, 1.5, (points.shape[1], n_states)))

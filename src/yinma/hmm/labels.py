@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from yinma.hmm.names import is_missing
+from yinma.text.display import printable
 
 _LONGEST = 24
 
@@ -31,7 +32,7 @@ def label(value: object, longest: int = _LONGEST) -> str:
         text = str(value)
         if len(text) > 4 * longest:
             text = text[: 2 * longest] + text[-2 * longest :]
-        text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+        text = printable(text)
         text = text if text.strip() else f"'{text}'"
     if width_of(text) <= longest:
         return text

@@ -37,7 +37,7 @@ class Markov(Immutable):
         else:
             require_probabilities("transitions", moves := transitions, states, states)
         require_probabilities("start", start, states)
-        total = divisors(start.sum(keepdims=True), np.count_nonzero(start), lambda _: "start")
+        total = divisors(start.sum(keepdims=True), np.sign(start).sum(), lambda _: "start")
         self.start = read_only(start / total)
 
         ending = np.zeros(self.n_states) if end is None else end

@@ -9,7 +9,7 @@ from yinma import lattice, limits
 from yinma.errors import YinmaError, whole_number
 from yinma.extras import require
 from yinma.files import PathLike
-from yinma.hmm import saving
+from yinma.hmm import opening, saving
 from yinma.hmm.emissions.protocol import Emissions, construct
 from yinma.hmm.immutable import Immutable
 from yinma.hmm.known import Known
@@ -129,7 +129,8 @@ class HMM(Immutable):
 
     def decode(self, obs: Any, *, known: Any = None) -> Path:
         """The most likely path. `known` holds, per step, a state, a set of states or None."""
-        return lattice.decode(self.markov.chain, self._scores(obs, known), names=self._names)[0]
+        scores = self._scores(obs, known)
+        return lattice.decode(self.markov.chain, scores, names=self._names, threads=1)[0]
 
     def nbest(self, obs: Any, n: int, *, known: Any = None) -> list[Path]:
         """Up to `n` possible paths, best first."""
@@ -137,11 +138,12 @@ class HMM(Immutable):
 
     def score(self, obs: Any, *, known: Any = None) -> float:
         """The log-likelihood, jointly with the known states; -inf for an impossible sequence."""
-        return float(lattice.log_likelihoods(self.markov.chain, self._scores(obs, known))[0])
+        scores = self._scores(obs, known)
+        return float(lattice.log_likelihoods(self.markov.chain, scores, threads=1)[0])
 
     def posterior(self, obs: Any, *, known: Any = None) -> Floats:
         """(T, K) state probabilities given the whole sequence."""
-        return lattice.posteriors(self.markov.chain, self._scores(obs, known))
+        return lattice.posteriors(self.markov.chain, self._scores(obs, known), threads=1)
 
     def filter(self, obs: Any, *, known: Any = None) -> Floats:
         """(T, K) state probabilities given the steps so far, for a sequence that goes on."""
@@ -229,12 +231,12 @@ class HMM(Immutable):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Open a model file, or JSON written by `save` or by hand."""
-        return saving.load(cls, path)
+        return opening.load(cls, path)
 
     @classmethod
     def from_saved(cls, saved: Saved) -> Self:
         """The model in a file that `storage.load` has read."""
-        return saving.from_saved(cls, saved)
+        return opening.from_saved(cls, saved)
 
     def arguments(self) -> dict[str, Any]:
         """Keyword arguments that make this model again: change some to make another."""

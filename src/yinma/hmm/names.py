@@ -22,8 +22,15 @@ def shown(value: object) -> str:
 
 
 def is_missing(value: object) -> bool:
-    """Whether a value stands for no value: None or NaN."""
-    return value is None or (isinstance(value, float | np.floating) and bool(value != value))
+    """Whether a value stands for no value: None, NaN or the NA of pandas."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ == "NAType"
+
+
+def is_ordered(value: object) -> bool:
+    """Whether a value holds entries in an order, as a set, a mapping or a sparse matrix do not."""
+    return np.iterable(value) and not (isinstance(value, Set | Mapping) or hasattr(value, "tocoo"))
 
 
 def in_stable_order(names: Iterable[Any]) -> list[Any]:
@@ -52,7 +59,7 @@ class Names:
 
     def _checked(self, given: Any) -> tuple[Any, ...]:
         argument = f"{self.kind}s"
-        if isinstance(given, Set | Mapping) or not np.iterable(given):
+        if not is_ordered(given):
             raise YinmaError(f"{argument} is {shown(given)}. Give a list of names, in order.")
         names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
         try:

@@ -65,7 +65,7 @@ def walk(
     if not first.any():
         return None
     order = np.argsort(edges[0], kind="stable")
-    origins, neighbours, weights = (array[order] for array in edges)
+    origins, neighbours, weights = edges[0][order], edges[1][order], edges[2][order]
     bounds = np.searchsorted(origins, np.arange(len(first) + 1))
     path = np.empty(length, np.int64)
     path[0] = rng.choice(len(first), p=first / first.sum())

@@ -1,13 +1,13 @@
 """Observations as people give them, brought to one flat form without judging the values."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from yinma.errors import YinmaError
-from yinma.hmm.names import Names, in_stable_order, is_missing, shown
+from yinma.hmm.names import Names, in_stable_order, is_missing, is_ordered, shown
 from yinma.native.arrays import Array, Ints
 
 #: One entry a step.
@@ -40,14 +40,13 @@ def read_sequence(obs: Any, argument: str = "obs", columns: Names | None = None)
     kind = type(obs)
     if kind in _READY or (kind is np.ndarray and obs.ndim):
         return obs  # type: ignore[no-any-return]
-    if isinstance(obs, Set | Mapping) or not np.iterable(obs):
+    if not (is_ordered(obs) or column_labels(obs) is not None):
         raise YinmaError(
             f"{argument} is {shown(obs)}. Give a sequence with one entry a step, such as a list."
         )
     if isinstance(obs, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(obs), np.array(None), obs.data)
-    if hasattr(obs, "columns") and hasattr(obs, "to_numpy"):
-        obs = _select(obs, columns, argument)
+    obs = _select(obs, columns, argument)
     if not hasattr(obs, "__array__"):
         return list(obs)
     array = np.asarray(obs)
@@ -56,9 +55,19 @@ def read_sequence(obs: Any, argument: str = "obs", columns: Names | None = None)
     return array
 
 
+def column_labels(frame: Any) -> list[Any] | None:
+    """The column names of a pandas or Polars DataFrame or an Arrow table; else None."""
+    if not hasattr(frame, "shape"):
+        return None
+    labels = getattr(frame, "column_names", getattr(frame, "columns", None))
+    return list(labels) if labels is not None and len(frame.shape) == 2 else None
+
+
 def _select(frame: Any, columns: Names | None, argument: str) -> Any:
-    given = list(frame.columns)
-    if columns is None or (given == list(range(len(given))) and 0 not in columns.index):
+    given = column_labels(frame)
+    if columns is None or given is None:
+        return frame
+    if given == list(range(len(given))) and 0 not in columns.index:
         return frame
     absent = [name for name in columns.names if name not in given]
     if absent:
@@ -66,11 +75,11 @@ def _select(frame: Any, columns: Names | None, argument: str) -> Any:
             f"{argument} has the columns {shown(given)}, without the model's {shown(absent[0])}. "
             "Add or rename that column."
         )
-    return frame[list(columns.names)]
+    return frame[list(columns.names)] if hasattr(frame, "iloc") else frame.select(columns.names)
 
 
 def _columns_of(frame: Any) -> Names | None:
-    labels = list(getattr(frame, "columns", ()))
+    labels = column_labels(frame) or []
     return None if labels == list(range(len(labels))) else Names(labels, "column")
 
 
@@ -86,15 +95,14 @@ def read_batch(
         columns = columns or _columns_of(seqs)
         values = read_sequence(seqs, argument, columns)
         return Batch(values, _offsets(lengths, len(values), argument), columns, argument)
-    if isinstance(seqs, str) or hasattr(seqs, "columns"):
+    if isinstance(seqs, str) or column_labels(seqs) is not None:
         raise _one_sequence(argument, f"is one {type(seqs).__name__}")
     items = read_sequence(seqs, argument)
     if isinstance(items, np.ndarray) and items.ndim > 1:
         return _read_rectangle(items, n_columns, columns, argument)
     kinds = set(map(type, items))
     if not (kinds <= _READY or kinds == {np.ndarray}):
-        if not all(map(np.iterable, items)):
-            single = next(item for item in items if not np.iterable(item))
+        for single in (item for item in items if not np.iterable(item)):
             raise _one_sequence(argument, f"holds the single value {shown(single)}")
         columns = columns or _columns_of(items[0])
         items = [read_sequence(item, f"{argument}[{i}]", columns) for i, item in enumerate(items)]
@@ -218,12 +226,12 @@ def names_in(values: Values, place: Place, kind: str = "symbol") -> Names:
     except TypeError:
         raise not_a_name(values, place) from None
     for name in names:
-        if isinstance(name, float | np.floating) and not float(name).is_integer():
+        if kind == "symbol" and isinstance(name, float | np.floating) and not name.is_integer():
             raise YinmaError(
-                f"the data hold {name}, which does not look like a {kind}. For measurements give "
+                f"the data hold {name}, which does not look like a symbol. For measurements give "
                 "family=yinma.Gaussian; for names, use strings or whole numbers."
             )
-    whole = (int(name) if isinstance(name, float | np.floating) else name for name in names)
+    whole = (int(name) if isinstance(name, float) and name.is_integer() else name for name in names)
     return Names(in_stable_order(whole), kind)
 
 

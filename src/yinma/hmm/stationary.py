@@ -24,7 +24,7 @@ def stationary(markov: Markov) -> Floats:
         restarted = 0.0 if markov.end is None else (shares @ markov.end) * markov.start
         shares, before = (shares + markov.advanced(shares) + restarted) / 2, shares
         if np.allclose(shares, before, rtol=1e-14, atol=0):
-            return shares / shares.sum()
+            return np.asarray(shares / shares.sum())
     return _by_solving(markov)
 
 
@@ -65,8 +65,8 @@ def _by_solving(markov: Markov) -> Floats:
     anchors &= ~passing
     visits = anchors + _visits(moves, ~passing & ~anchors, anchors @ moves)
     visits[-1] = 0
-    scales = np.bincount(groups, arrivals * ~passing, n_groups)
-    scales /= np.maximum(np.bincount(groups, visits, n_groups), np.finfo(float).tiny)
+    masses = np.bincount(groups, arrivals * ~passing, n_groups)
+    scales = masses / np.maximum(np.bincount(groups, visits, n_groups), np.finfo(float).tiny)
     shares = np.maximum(visits * scales[groups], 0)[:-1]
     return np.asarray(shares / shares.sum())
 

@@ -13,7 +13,7 @@ from yinma.hmm.emissions.independent import Independent, as_rows, in_column
 from yinma.hmm.emissions.protocol import Emissions, Family, read_numbers
 from yinma.hmm.known import choices
 from yinma.hmm.names import UNKNOWN, Names, in_stable_order, shown
-from yinma.hmm.sequences import Batch, Values, join, names_in, not_a_name, one_column, take
+from yinma.hmm.sequences import Batch, Place, Values, join, names_in, not_a_name, one_column, take
 from yinma.native.arrays import Array, Floats, Ints
 
 _SAMPLE_STEPS = 20_000
@@ -84,7 +84,7 @@ class Survey:
     @classmethod
     def of(cls, batch: Batch, family: Family, steps: Ints, known: Batch | None = None) -> "Survey":
         parts = parts_of(family)
-        columns = [(batch.values, batch.place)]
+        columns: list[tuple[Values, Place]] = [(batch.values, batch.place)]
         if family.kind is Independent:
             rows = as_rows(batch.values, len(parts), batch.place)
             columns = [(rows[:, i], in_column(batch.place, i)) for i in range(len(parts))]
@@ -135,7 +135,7 @@ class Sample:
                 symbols = Names.of(in_stable_order(seen) if listed is None else listed, "symbol")
                 if not len(symbols):
                     raise nothing_observed()
-                data = symbols.look_up(values)
+                data: Array = symbols.look_up(values)
                 data[data == UNKNOWN] = len(symbols)
                 options = {**options, "symbols": symbols}
                 width = min(len(symbols), _MOST_INDICATORS)
@@ -149,6 +149,12 @@ class Sample:
         #: (T, n) numeric columns, standardised; and the same with an indicator for each symbol.
         self.measurements = np.hstack(measurements)
         self.points = np.hstack([self.measurements, *indicators])
+
+    def table(self, emissions: Emissions) -> Floats:
+        """(T, K) log densities under a family that grew from one of these guesses."""
+        parts = emissions.parts if isinstance(emissions, Independent) else (emissions,)
+        tables = [part.table(data) for part, (_, data, _) in zip(parts, self._parts, strict=True)]
+        return np.asarray(np.sum(tables, axis=0))
 
     def guess(self, weights: Floats, rng: np.random.Generator) -> Emissions:
         """Emissions that roughly fit the steps with these (T, K) weights."""

@@ -162,7 +162,7 @@ def require(argument: str, values: Floats, good: Array, remedy: str, *axes: Name
     """Refuse the first entry of `values` that is not `good`, by the names of its place."""
     if good.all():
         return
-    where = np.unravel_index(np.argmin(good), good.shape)
+    where = tuple(map(int, np.unravel_index(np.argmin(good), good.shape)))
     named = (*axes, *[None] * len(where))
     place = "".join(
         f"[{shown(names.names[at] if names else at)}]"
@@ -177,7 +177,7 @@ def require_probabilities(argument: str, values: Floats, *axes: Names | None) ->
     require(argument, values, good, "Give a probability, from 0 to 1.", *axes)
 
 
-def divisors(sums: Floats, n_entries: Array, describe: Callable[[int], str]) -> Floats:
+def divisors(sums: Floats, n_entries: Array | int, describe: Callable[[int], str]) -> Floats:
     """What to divide rows by. Only a row that rounding to two decimals explains may miss 1."""
     error = np.abs(sums - 1)
     good = error <= np.minimum(_ROUNDING_PER_ENTRY * n_entries, _MOST_ROUNDING) + _EXACT_ENOUGH

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from yinma.errors import YinmaError
 from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.protocol import BuiltIn, Rules
-from yinma.hmm.estimates import log_prior, n_free, reestimated
+from yinma.hmm.estimates import log_prior, n_free, read_flag, reestimated
 from yinma.hmm.immutable import read_only
 from yinma.hmm.names import UNKNOWN, Names, is_missing, shown
 from yinma.hmm.sampling import draw
@@ -175,10 +175,10 @@ class Categorical(BuiltIn):
         unseen: bool = False,
     ) -> Self:
         """`data` numbers the `symbols`, and holds their count at a missing step."""
-        n_symbols = len(symbols)
+        n_symbols, unseen = len(symbols), read_flag("unseen", unseen)
         counts = Tally.of(n_symbols + 1, None, [(data, weights)]).total().T
         counts[:, -1] = 0  # from here on, the column of unseen symbols
-        counts = counts[:, : n_symbols + bool(unseen)] + 0.1
+        counts = counts[:, : n_symbols + unseen] + 0.1
         # The other states' counts leave room to move, and noise parts states that look alike.
         counts += 0.25 * np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
         counts *= rng.uniform(0.8, 1.2, counts.shape)

@@ -122,7 +122,7 @@ def estimate_spread(
         scatter, weights = scatter.sum(axis=1)[:, None], weights.sum(axis=1)[:, None]
         floor = floor.mean(keepdims=True)
     spread = ratio(scatter, weights, old)
-    floored = ((spread < floor) & (weights > NEGLIGIBLE)).any(axis=1)
+    floored = np.asarray(((spread < floor) & (weights > NEGLIGIBLE)).any(axis=1))
     return np.maximum(spread, np.minimum(floor, old)), floored
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -55,6 +55,9 @@ class Independent(BuiltIn):
         bounds = list(accumulate((part.n_columns for part in families), initial=0))
         self._columns = [slice(*pair) for pair in pairwise(bounds)]
         self.n_columns = bounds[-1]
+        if not self.column_names and all(part.column_names for part in families):
+            labels = (part.column_names.names for part in families if part.column_names)
+            self.column_names = Names(list(chain.from_iterable(labels)), "column")
         if self.column_names and len(self.column_names) != self.n_columns:
             raise YinmaError("a named part has several columns. Give one family for each name.")
         self.parameter_names = tuple({n: 0 for part in families for n in part.parameter_names})
@@ -169,7 +172,11 @@ def as_rows(values: Values, n_columns: int, place: Place) -> Array:
         return values
     rows = np.full((len(values), n_columns), None)
     for step, row in enumerate(values):
-        if isinstance(row, list | tuple | np.ndarray) and len(row) == n_columns:
+        if (
+            isinstance(row, list | tuple | np.ndarray)
+            and np.iterable(row)
+            and len(row) == n_columns
+        ):
             rows[step] = np.fromiter(row, object, n_columns)
         elif n_columns == 1 or is_missing(row):
             rows[step, 0] = row

@@ -32,21 +32,14 @@ def diagonal_gaussian(
     n_steps, n_states = table.shape
     n_columns, stride = means.shape
     for first in range(0, n_states, LANES):
-        n_lanes = n_states - first
-        # A column at a time, so that its parameters stay in registers.
-        for column in range(n_columns):
-            at = column * stride + first
-            mean, scale = load(means, at, LANES), load(scales, at, LANES)
-            log_peak = load(log_peaks, at, LANES)
-            for step in range(n_steps):
-                value = data[step, column]
-                total = splat(0.0, LANES)
+        for step in range(n_steps):
+            total = splat(0.0, LANES)
+            for column in range(n_columns):
+                value, at = data[step, column], column * stride + first
                 if value == value:
-                    distance = (value - mean) * scale
-                    total = log_peak - distance * distance
-                if column:
-                    total += load_first(table, step * n_states + first, n_lanes, LANES)
-                store_first(table, step * n_states + first, n_lanes, total)
+                    distance = (value - load(means, at, LANES)) * load(scales, at, LANES)
+                    total += load(log_peaks, at, LANES) - distance * distance
+            store_first(table, step * n_states + first, n_states - first, total)
 
 
 @kernel

@@ -85,7 +85,9 @@ def _graph(markov: Markov, emissions: Emissions) -> Picture:
 
 def _strongest(matrix: Floats) -> tuple[list[tuple[int, int]], list[str]]:
     """Every loop, and the likeliest other moves."""
-    moves = sorted(map(tuple, np.argwhere(matrix).tolist()), key=lambda move: -matrix[move])
+    moves = sorted(
+        ((i, j) for i, j in np.argwhere(matrix).tolist()), key=lambda move: -matrix[move]
+    )
     omitted = [(i, j) for i, j in moves if i != j][_MOST_ARROWS:]
     if not omitted:
         return moves, []

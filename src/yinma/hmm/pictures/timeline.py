@@ -25,7 +25,7 @@ from yinma.hmm.pictures.shapes import (
     text_width,
     tint,
 )
-from yinma.hmm.sequences import Values, place_in_obs
+from yinma.hmm.sequences import Values, column_labels, place_in_obs
 from yinma.native.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _series(hmm: "HMM", obs: Any, values: Values) -> Iterator[Series]:
     emissions = hmm.emissions
     parts = emissions.parts if isinstance(emissions, Independent) else [emissions]
     owners = [part for part in parts for _ in range(part.n_columns)]
-    titles = hmm.columns or list(getattr(obs, "columns", []))
+    titles = hmm.columns or column_labels(obs)
     if not titles:
         name = getattr(obs, "name", None) or "observations"
         titles = [name] if len(owners) == 1 else [f"column {i}" for i in range(len(owners))]
