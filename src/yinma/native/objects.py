@@ -119,9 +119,10 @@ def length(sequence: int) -> int:
 
 
 @inline
-def add_references(value: int, count: int) -> None:
-    """`incref` without a call, as extensions for the stable ABI do it. `count` may be 0."""
-    pointer(value, types.intp)[0] += count
+def add_reference(value: int) -> None:
+    """`incref` without a call or a branch. An immortal object's count has bit 31 set, and stays."""
+    count = pointer(value, types.intp)
+    count[0] += ~count[0] >> 31 & 1
 
 
 @inline

@@ -194,6 +194,18 @@ def select(_: _Any, mask: _Any, if_true: _Any, if_false: _Any) -> _Any:
     return vector(mask, if_true, if_false), write
 
 
+@_operation
+def either(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
+    """One of two integers, never by a branch: for a condition that no processor could predict."""
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), write
+
+
 def _compare(builder: _Any, dtype: _Any, symbol: str, left: _Any, right: _Any) -> _Any:
     if isinstance(dtype, types.Float):
         return builder.fcmp_ordered(symbol, left, right)

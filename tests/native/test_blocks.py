@@ -1,0 +1,64 @@
+import pickle
+import sys
+
+import numba
+import numpy as np
+import pytest
+
+from yinma.native.blocks import Block, forward, member, opener
+
+
+class Inner(Block):
+    step = member(int)
+
+
+class Outer(Block):
+    grid = member(np.float64, 2)
+    inner = member(Inner)
+    counts = member(np.uint16)
+
+
+open_outer = opener(Outer)
+
+
+def outer():
+    return Outer(
+        grid=np.arange(6.0).reshape(2, 3), inner=Inner(step=7), counts=np.zeros(4, np.uint16)
+    )
+
+
+def test_a_kernel_reads_and_writes_members_through_one_address():
+    @numba.njit
+    def touch(address):
+        block = open_outer(address)
+        block.counts[len(block.counts) - 1] += block.inner.step
+        return block.grid[1, 2] + block.grid.shape[1]
+
+    block = outer()
+    assert touch(block.address) == 8
+    assert block.counts.tolist() == [0, 0, 0, 7]
+
+
+def test_forward_arrays_have_no_negative_indices_and_obey_bounds_checks():
+    read = numba.njit(boundscheck=True)(lambda array, index: forward(array)[index])
+    assert read(np.arange(3), 2) == 2
+    for index in (-1, 3):
+        with pytest.raises(IndexError):
+            read(np.arange(3), index)
+
+
+def test_forward_leaves_the_count_of_references_as_it_was():
+    array = np.arange(3)
+    read = numba.njit(lambda array: forward(array)[1])
+    read(array)
+    before = sys.getrefcount(array)
+    assert read(array) == 1
+    assert sys.getrefcount(array) == before
+
+
+def test_a_block_refuses_the_wrong_array_and_refuses_to_be_copied():
+    for counts in (np.zeros(4, np.uint8), np.zeros(8, np.uint16)[::2]):
+        with pytest.raises(TypeError, match="counts"):
+            Outer(grid=np.zeros((1, 1)), inner=Inner(step=0), counts=counts)
+    with pytest.raises(TypeError, match="addresses"):
+        pickle.dumps(outer())
