@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yinma.errors import YinmaError
+from yinma.native.arrays import plain
 
 N_CODE_POINTS = 0x110000
 _LAST_SPACE = 0x3000
@@ -41,6 +42,26 @@ def encode(texts: Iterable[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]
     offsets = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
     return np.frombuffer(bytearray(joined, "utf-32-le", "surrogatepass"), np.uint32), offsets
+
+
+def checked(codes: object, offsets: object) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """A caller's arrays, as the kernels may trust them."""
+    for name, array in ("codes", codes), ("offsets", offsets):
+        if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.dtype.kind in "iu"):
+            raise YinmaError(f"{name} is {array!r:.60}. Give a flat NumPy array of integers.")
+    given, bounds = np.asarray(codes), plain(np.asarray(offsets), np.int64)
+    if len(given) and (
+        given.max() >= N_CODE_POINTS or (given.dtype.kind == "i" and given.min() < 0)
+    ):
+        raise YinmaError("codes holds a number that is no code point. Give 0 to 0x10FFFF.")
+    if (
+        not len(bounds)
+        or bounds[0] < 0
+        or bounds[-1] > len(given)
+        or (bounds[1:] < bounds[:-1]).any()
+    ):
+        raise YinmaError(f"offsets is {bounds!r:.60}. Give rising bounds from 0 to {len(given)}.")
+    return plain(given, np.uint32), bounds
 
 
 def decode(codes: NDArray[np.uint32]) -> str:

@@ -1,0 +1,75 @@
+"""Word lists as callers give them: a file, a list or a mapping."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple, TypeAlias
+
+from yinma.errors import YinmaError
+from yinma.files import PathLike
+
+LONGEST_WORD = 255
+
+#: A file in jieba's format; words; `(word, count, tag)` in which either may be left out; or a
+#: mapping from words to counts or tags.
+Words: TypeAlias = PathLike | Iterable[str | tuple[Any, ...]] | Mapping[str, int | str | None]
+
+
+class WordList(NamedTuple):
+    words: list[str]
+    counts: list[int | None]
+    tags: dict[str, str]
+
+
+def listed(name: str, items: object, wanted: str) -> list[Any]:
+    """Any iterable but a string, as a list."""
+    if isinstance(items, str | bytes | os.PathLike) or not isinstance(items, Iterable):
+        raise YinmaError(f"{name} is {items!r:.60}. Give {wanted}.")
+    return items if isinstance(items, list) else list(items)
+
+
+def entries_of(name: str, given: Words) -> Iterator[tuple[str, int | None, str | None]]:
+    """Each word without the white space around it, with its count and tag if it has them."""
+    entries: Iterable[Any]
+    if isinstance(given, str | os.PathLike):
+        from yinma.text.wordlists import read_words
+
+        name, entries = os.fspath(given), read_words(given)
+    elif isinstance(given, Mapping):
+        entries = given.items()
+    else:
+        entries = listed(name, given, "a list of words, or the path of one")
+    for place, entry in enumerate(entries):
+        word, count, tag = (entry, None, None) if isinstance(entry, str) else _fields(name, entry)
+        word = word.strip()
+        if not 0 < len(word) <= LONGEST_WORD:
+            raise YinmaError(
+                f"entry {place} of {name} (counting from 0) is {entry!r:.60}. "
+                f"Give words of 1 to {LONGEST_WORD} characters, not counting space around them."
+            )
+        yield word, count, tag
+
+
+def word_list(name: str, given: Words) -> WordList:
+    """The same in columns. A word's last tag counts."""
+    words, counts, tags = found = WordList([], [], {})
+    for word, count, tag in entries_of(name, given):
+        words.append(word)
+        counts.append(count)
+        if tag:
+            tags[word] = tag
+    return found
+
+
+def _fields(name: str, entry: Any) -> tuple[str, int | None, str | None]:
+    match entry:
+        case (str(word), None | int() | Integral() as count, None | str() as tag):
+            return word, None if count is None else int(count), tag
+        case (str(word), int() | Integral() as count):
+            return word, int(count), None
+        case (str(word), None | str() as tag):
+            return word, None, tag
+    raise YinmaError(
+        f"{name} holds {entry!r:.60}. "
+        "Give a word, or a tuple of a word with its count, its tag or both."
+    )

@@ -1,0 +1,53 @@
+import random
+
+import numpy as np
+import pytest
+
+from yinma.native.blocks import forward, opener
+from yinma.native.jit import kernel
+from yinma.text import hashing, trie
+from yinma.text.codes import encode
+
+open_trie, open_walk = opener(trie.Trie), opener(trie.Walk)
+
+
+@kernel
+def step_down(lexicon, level, symbols, walk, n_open):
+    return trie.descend(open_trie(lexicon), level, forward(symbols), open_walk(walk), n_open)
+
+
+def matches(lexicon, text):
+    symbols, walk = encode([text, "$"])[0], trie.Walk(len(text))
+    found, level, n_open = set(), 0, len(text)
+    while n_open := step_down(lexicon.address, level, symbols, walk.address, n_open):
+        for start, entry in zip(walk.starts[:n_open], walk.entries, strict=False):
+            if value := entry >> trie.VALUE_SHIFT & trie.VALUES:
+                found.add((start, text[start : start + level + 2], value))
+        level += 1
+    return found
+
+
+@pytest.mark.parametrize("n_words", [0, 1, 30, 3000])
+def test_a_walk_finds_what_a_plain_search_finds(n_words):
+    choose = random.Random(n_words)
+    letters = "\0a中\U0010ffff"
+    words = ["".join(choose.choices(letters, k=choose.randint(2, 9))) for _ in range(n_words)]
+    values = np.array([choose.randint(1, trie.VALUES) for _ in words], np.int64)
+    codes, offsets = encode(words)
+    lexicon, slots = trie.build(codes, offsets[:-1], np.diff(offsets))
+    lexicon.assign(slots, values)
+    text = "".join(choose.choices(letters, k=300))
+    assert matches(lexicon, text) == {
+        (start, word, value)
+        for word, value in dict(zip(words, values, strict=True)).items()
+        for start in range(len(text))
+        if text.startswith(word, start)
+    }
+
+
+@pytest.mark.parametrize("stride", [1, 2**21, 2**40])
+def test_regular_keys_each_get_a_slot_of_their_own(stride):
+    _, slots, n_slots = hashing.place(np.arange(20_000) * stride)
+    assert len(set(slots.tolist())) == 20_000
+    assert slots.min() >= 0
+    assert slots.max() < n_slots < 40_000
