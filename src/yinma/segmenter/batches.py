@@ -1,0 +1,48 @@
+"""Long texts and many texts: cut without the GIL, then turned into strings."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from yinma.frames.batches import batches
+from yinma.native.arrays import Array, Ints
+from yinma.segmenter.decoding import Model, find_words
+from yinma.segmenter.inputs import check_text
+from yinma.segmenter.search import with_inner_words
+from yinma.segmenter.strings import SEARCH, words_of
+from yinma.text.codes import Spans, encode
+from yinma.threads import map_in_order
+
+
+def spans(model: Model, codes: Array, offsets: Ints, search: bool) -> Spans:
+    bounds, word_offsets, gaps = find_words(model, codes, offsets)
+    if search:
+        return with_inner_words(model, codes, bounds, word_offsets, gaps)
+    return Spans(bounds[:-1], bounds[1:], word_offsets)
+
+
+def cut_long(model: Model, text: str, flags: int) -> list[Any]:
+    """What `strings.short_cutter` gives, for a text of any length."""
+    check_text("text", text)
+    codes, offsets = encode([text])
+    return words_of(codes, spans(model, codes, offsets, bool(flags & SEARCH)), flags)
+
+
+def cut_many(model: Model, texts: list[Any], threads: int | None) -> list[list[str]]:
+    """Other threads find the next batches' words while this one makes the strings."""
+    if set(map(type, texts)) - {str}:
+        for place, text in enumerate(texts):
+            check_text(f"texts[{place}]", text)
+
+    def find(batch: list[str]) -> tuple[Array, Spans]:
+        codes, offsets = encode(batch)
+        return codes, spans(model, codes, offsets, search=False)
+
+    bounds = np.cumsum([0, *map(len, texts)])
+    parts = (texts[first:stop] for first, stop in batches(bounds))
+    results: list[list[str]] = []
+    for codes, found in map_in_order(find, parts, threads):
+        words = words_of(codes, found)
+        results += [words[first:stop] for first, stop in pairwise(found.offsets.tolist())]
+    return results

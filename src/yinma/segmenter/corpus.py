@@ -1,0 +1,57 @@
+"""Training sentences as one text with a state for each character."""
+
+from collections import Counter
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from yinma.native.arrays import Array, Ints
+from yinma.native.blocks import forward
+from yinma.native.jit import kernel
+from yinma.segmenter.tables import EDGE, B, E, M, S
+from yinma.segmenter.workspace import PADDING
+from yinma.text.characters import KINDS
+from yinma.text.codes import IS_SPACE, encode
+from yinma.text.unbreakable import CUT, FREE, mark_gaps
+
+_BETWEEN = [" " * PADDING]  # so that a sentence looks the same as it would alone
+
+
+class Corpus(NamedTuple):
+    """T characters. White space stands around each sentence, and has the state `EDGE`."""
+
+    codes: Array  # (T,)
+    states: Array  # (T,)
+    sentence_starts: Ints  # (N + 1,)
+
+
+@kernel
+def _mark(kinds: Array, codes: Array, gaps: Array) -> None:
+    mark_gaps(forward(kinds), forward(codes), 0, len(codes), forward(gaps))
+
+
+def label(sentences: list[list[str]]) -> Corpus:
+    """Where the sentences disagree with the unbreakable spans, the spans win.
+
+    The decoder obeys the spans too, so the model learns the states that it will have to give.
+    """
+    pieces = list(chain(_BETWEEN, *(sentence + _BETWEEN for sentence in sentences)))
+    codes, offsets = encode(pieces)
+    begins = np.zeros(len(codes) + 1, np.uint8)
+    begins[offsets] = 1
+    gaps = np.empty(len(codes), np.uint8)
+    _mark(KINDS, codes, gaps)
+    begins[:-1] = np.where(gaps == FREE, begins[:-1], gaps == CUT)
+    states = np.array([[M, E], [B, S]], np.uint8)[begins[:-1], begins[1:]]
+    states[IS_SPACE[codes]] = EDGE
+    first_pieces = np.cumsum([1] + [len(sentence) + 1 for sentence in sentences])
+    return Corpus(codes, states, offsets[first_pieces])
+
+
+def count_words(sentences: list[list[str]]) -> Counter[str]:
+    """How often each word occurs, in order of first appearance."""
+    counts = Counter(chain.from_iterable(sentences))
+    for blank in [word for word in counts if not word.strip()]:
+        del counts[blank]
+    return counts

@@ -1,0 +1,192 @@
+"""Words as Python objects, made inside kernels that hold the GIL.
+
+Making a `str` costs more than deciding where it ends, so short words are kept and shared. A short
+text goes from `str` to `list` in one call, on memory that the whole process shares. That is safe
+because the call never lets go of the GIL: the collector, which could run other code, is paused.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from yinma.errors import YinmaError
+from yinma.native import objects
+from yinma.native.arrays import Array, Ints
+from yinma.native.blocks import Block, forward, member, opener
+from yinma.native.jit import inline, object_kernel
+from yinma.native.objects import INTEGER, OBJECT, address_of, as_object, direct
+from yinma.segmenter.decoding import cut_texts, open_model
+from yinma.segmenter.search import add_inner_words
+from yinma.segmenter.workspace import N_WORDS, POSITION, TEXT, Workspace
+from yinma.text.codes import Spans
+from yinma.text.entries import LONGEST_WORD
+from yinma.text.hashing import scaled, scrambled
+from yinma.text.trie import SYMBOL_BITS
+
+#: The longest text that is cut in one call.
+SHORT = 4096
+#: Flags that say what a call should give.
+SEARCH, TOKENS = 1, 2
+
+_N_SHARED = 2**15
+_LONGEST_SHARED = 3  # so that a word's code points make one int64
+_WORDS_A_CALL = 2**14
+_NO_WORD = object()  # what the places of `shared` hold until they have a key
+
+
+if "t" in getattr(sys, "abiflags", ""):
+    raise YinmaError("this Python is a free-threaded build. Cut text on one that has the GIL.")
+
+
+class Desk(Block):
+    """The shared words, and room to cut one short text."""
+
+    shared: Ints = member(np.int64)  # (2 * _N_SHARED,) a word's key, then its address
+    missed: Array = member(np.int32)
+    work: Workspace = member(Workspace)
+    codes: Array = member(np.uint32)
+    gaps: Array = member(np.uint8)
+    offsets: Ints = member(np.int64)
+    word_offsets: Ints = member(np.int64)
+    bounds: Ints = member(np.int64)
+    starts: Ints = member(np.int64)
+    ends: Ints = member(np.int64)
+    no_scores: Array = member(np.float64)
+
+
+_open_desk = opener(Desk)
+_most_words = SHORT * LONGEST_WORD + 1  # only the pages that a text reaches take memory
+_desk = Desk(
+    shared=np.tile(np.array([0, id(_NO_WORD)], np.int64), _N_SHARED),
+    missed=np.zeros(_most_words, np.int32),
+    work=Workspace(),
+    codes=np.zeros(SHORT, np.uint32),
+    gaps=np.zeros(SHORT + 1, np.uint8),
+    offsets=np.zeros(2, np.int64),
+    word_offsets=np.zeros(2, np.int64),
+    bounds=np.zeros(SHORT + 1, np.int64),
+    starts=np.zeros(_most_words, np.int64),
+    ends=np.zeros(_most_words, np.int64),
+    no_scores=np.zeros(0),
+)
+DESK = _desk.address
+
+
+@inline
+def _key(codes: Array, start: int, end: int) -> tuple[int, int]:
+    """A number that is different for each short word and never 0, and its place in `shared`."""
+    length = end - start
+    key = codes[start] + 1 | (codes[start + (length > 1)] + 1) * (length > 1) << SYMBOL_BITS
+    key |= (codes[end - 1] + 1) * (length > 2) << 2 * SYMBOL_BITS
+    key |= -(length > _LONGEST_SHARED)  # which is never stored
+    return key, 2 * scaled(scrambled(key), _N_SHARED)
+
+
+@inline
+def _new_words(desk: Desk, codes: Array, starts: Ints, ends: Ints, n_words: int) -> int:
+    """A new list of the words, or 0 if memory ran out."""
+    words = objects.new_list(n_words)
+    if not words:
+        return 0
+    items, shared = objects.list_items(words), desk.shared
+    # Every word first takes whatever is in its place. With no branch to wait on, the processor
+    # overlaps the cache misses.
+    n_missed = 0
+    for word in range(n_words):
+        key, place = _key(codes, starts[word], ends[word])
+        items[word] = shared[place + 1]
+        desk.missed[n_missed] = word
+        n_missed += shared[place] != key
+    for word in range(n_words):
+        objects.add_reference(items[word])
+    for miss in range(n_missed):
+        word = desk.missed[miss]
+        start, end = starts[word], ends[word]
+        objects.decref(items[word])
+        items[word] = objects.new_str(4, np.int64(codes.ctypes.data) + 4 * start, end - start)
+        if not items[word]:
+            objects.decref(words)
+            return 0
+        key, place = _key(codes, start, end)
+        if key > 0:
+            if shared[place]:
+                objects.decref(shared[place + 1])
+            objects.add_reference(items[word])
+            shared[place], shared[place + 1] = key, items[word]
+    return words
+
+
+@inline
+def _to_tokens(words: int, starts: Ints, ends: Ints) -> int:
+    """Make each word of a new list `(word, start, end)`. Gives the list, or 0 as above."""
+    items = objects.list_items(words)
+    end = 0
+    for word in range(objects.length(words)):
+        token = objects.new_tuple(3)
+        if token:
+            fields = objects.tuple_items(token)
+            fields[0], items[word] = items[word], token
+            if word and starts[word] == ends[word - 1]:
+                objects.add_reference(end)
+                fields[1] = end
+            else:
+                fields[1] = objects.new_int(starts[word])
+            fields[2] = end = objects.new_int(ends[word])
+            objects.untrack(token)
+            if fields[1] and end:
+                continue
+        objects.decref(words)
+        return 0
+    return words
+
+
+@cache
+def short_cutter(plain: bool) -> Callable[[str, int, int, int], list[Any]]:
+    """The compiled `(text, model address, DESK, flags)`. A `plain` one compiles only `cut`."""
+
+    def cut_short(text: str, model_address: int, desk_address: int, flags: int) -> Any:
+        model, desk = open_model(model_address), _open_desk(desk_address)
+        codes, cursor = desk.codes, desk.work.cursor
+        if not objects.copy_code_points(address_of(text), codes.ctypes.data, SHORT, 0):
+            return as_object(0)
+        desk.offsets[1] = objects.length(address_of(text))
+        cursor[TEXT] = cursor[POSITION] = cursor[N_WORDS] = 0
+        gaps, bounds = desk.gaps, desk.bounds
+        cut_texts(
+            model, desk.work, codes, desk.offsets, gaps, bounds, desk.word_offsets, desk.no_scores
+        )
+        starts, ends, n_words = bounds, forward(bounds[1:]), cursor[N_WORDS]
+        if not plain and flags & SEARCH:
+            starts, ends = desk.starts, desk.ends
+            n_words = add_inner_words(model, codes, gaps, bounds, 0, n_words, starts, ends, 0)
+        was_collecting = objects.pause_gc()
+        words = _new_words(desk, codes, starts, ends, n_words)
+        if not plain and words and flags & TOKENS:
+            words = _to_tokens(words, starts, ends)
+        objects.resume_gc(was_collecting)
+        return as_object(words)
+
+    return direct(object_kernel(cut_short), OBJECT, INTEGER, INTEGER, INTEGER)
+
+
+@object_kernel
+def _some_words(desk: int, codes: Array, starts: Ints, ends: Ints, flags: int) -> Any:
+    starts, ends = forward(starts), forward(ends)
+    was_collecting = objects.pause_gc()
+    words = _new_words(_open_desk(desk), forward(codes), starts, ends, len(starts))
+    if words and flags & TOKENS:
+        words = _to_tokens(words, starts, ends)
+    objects.resume_gc(was_collecting)
+    return as_object(words)
+
+
+def words_of(codes: Array, spans: Spans, flags: int = 0) -> list[Any]:
+    """The words of all the spans in one list; with `TOKENS`, as `(word, start, end)`."""
+    words: list[Any] = []
+    for first in range(0, len(spans.starts), _WORDS_A_CALL):
+        some = slice(first, first + _WORDS_A_CALL)
+        words += _some_words(DESK, codes, spans.starts[some], spans.ends[some], flags)
+    return words

@@ -1,0 +1,186 @@
+"""A user's words and splits, and the constraints that they put on the decoder."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from yinma.native.arrays import Array, Ints
+from yinma.native.blocks import Block, member
+from yinma.native.jit import inline
+from yinma.native.vectors import either
+from yinma.segmenter.workspace import FORCED_TO, HONOURED_TO, Workspace
+from yinma.storage import Saved, pack_strings
+from yinma.text import trie
+from yinma.text.characters import FOLDING, fold, fold_codes
+from yinma.text.codes import N_CODE_POINTS, decode, encode
+from yinma.text.entries import LONGEST_WORD
+from yinma.text.trie import Trie, descend, value_of
+from yinma.text.unbreakable import CUT, JOIN, SOLID
+
+#: An entry's role.
+SOFT, FORCED, SPLIT = 1, 2, 3
+#: A split's cuts are the bits of an int64.
+LONGEST_SPLIT = 63
+#: A symbol that no entry holds.
+NOTHING = 2**trie.SYMBOL_BITS - 1
+#: The bit of a gap that outlasts a user's changes to it.
+UNBREAKABLE = SOLID ^ JOIN
+
+
+class UserTags(Mapping[str, str]):
+    """The tags of a user's words. Look-ups fold width, case and script, as matching does."""
+
+    def __init__(self, tags: dict[str, str]) -> None:
+        self._tags = tags
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        codes, offsets = encode(list(self._tags))
+        folded = decode(fold_codes(codes))
+        words = (folded[start:end] for start, end in pairwise(offsets.tolist()))
+        return dict(zip(words, self._tags.values(), strict=True))
+
+    def __getitem__(self, word: str) -> str:
+        if word in self._tags or not (self._tags and isinstance(word, str)):
+            return self._tags[word]
+        return self._by_folded[fold(word)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tags)
+
+    def __len__(self) -> int:
+        return len(self._tags)
+
+    def __repr__(self) -> str:
+        return f"UserTags({self._tags!r})"
+
+
+class UserWords(Block):
+    """N `words`, their (N,) `roles` and, for splits, `cuts`. Of equal words the last counts."""
+
+    has_soft: int = member(int)
+    has_hard: int = member(int)
+    lexicon: Trie = member(Trie)
+    folding: Array = member(np.uint32)
+    forced_singles: Array = member(np.uint8)  # by folded code point, up to one beyond the last
+    cuts_by_slot: Ints = member(np.int64)
+
+    def __init__(self, words: list[str], roles: Array, cuts: Ints, tags: dict[str, str]) -> None:
+        self.words, self.roles, self.cuts, self.tags = words, roles, cuts, UserTags(tags)
+        self._arguments = (words, roles, cuts, tags)
+        codes, offsets = encode(words)
+        codes, starts, lengths = fold_codes(codes), offsets[:-1], np.diff(offsets)
+        longer = lengths > 1
+        lexicon, slots = trie.build(codes, starts[longer], lengths[longer])
+        lexicon.assign(slots, roles[longer])
+        singles = codes[starts[~longer]]
+        forced_singles = np.zeros(min(singles.max(initial=0) + 2, N_CODE_POINTS + 1), np.uint8)
+        forced_singles[singles] = roles[~longer] == FORCED
+        cuts_by_slot = np.zeros(len(lexicon.entries), np.int64)
+        is_split = roles[longer] == SPLIT
+        np.bitwise_or.at(cuts_by_slot, slots[is_split], cuts[longer][is_split])
+        super().__init__(
+            has_soft=int((roles == SOFT).any()),
+            has_hard=int((roles != SOFT).any()),
+            lexicon=lexicon,
+            folding=FOLDING,
+            forced_singles=forced_singles,
+            cuts_by_slot=cuts_by_slot,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls([], np.zeros(0, np.uint8), np.zeros(0, np.int64), {})
+
+    def plus(self, words: list[str], role: int, cuts: list[int], tags: dict[str, str]) -> Self:
+        """These entries and more, which share one role. `cuts` is empty unless that is `SPLIT`."""
+        return type(self)(
+            self.words + words,
+            np.concatenate([self.roles, np.full(len(words), role, np.uint8)]),
+            np.concatenate([self.cuts, np.array(cuts or [0] * len(words), np.int64)]),
+            self._arguments[-1] | tags,
+        )
+
+    def arrays(self) -> dict[str, Array]:
+        """What a model file holds of them."""
+        return {
+            "user_words": pack_strings(self.words),
+            "user_roles": self.roles,
+            "user_cuts": self.cuts,
+            "user_tags": pack_strings([*self.tags, *self._arguments[-1].values()]),
+        }
+
+    @classmethod
+    def from_saved(cls, saved: Saved) -> Self:
+        words, tagged = saved.strings("user_words"), saved.strings("user_tags")
+        roles, cuts = saved.array("user_roles", np.uint8, 1), saved.array("user_cuts", np.int64, 1)
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        if (
+            not len(words) == len(roles) == len(cuts)
+            or len(tagged) % 2
+            or ((lengths < 1) | (lengths > LONGEST_WORD) | (roles < SOFT) | (roles > SPLIT)).any()
+            or (cuts >> np.minimum(lengths, LONGEST_SPLIT) | cuts & 1).any()
+        ):
+            raise saved.damaged("its user words do not fit their roles, cuts and tags")
+        half = len(tagged) // 2
+        return cls(words, roles, cuts, dict(zip(tagged[:half], tagged[half:], strict=True)))
+
+
+@inline
+def fold_into(
+    user: UserWords, work: Workspace, at: int, codes: Array, first: int, stop: int
+) -> None:
+    """Put `codes[first:stop]`, folded, at `work.folded[at:]`, and an end mark after them."""
+    for place in range(stop - first):
+        code = codes[first + place]
+        work.folded[at + place] = code ^ user.folding[code]
+    work.folded[at + stop - first] = NOTHING
+
+
+@inline
+def honour(
+    user: UserWords, work: Workspace, codes: Array, stop: int, end: int, gaps: Array
+) -> None:
+    """Turn forced words and splits into gaps, from where the last call left off up to `stop`."""
+    first = work.cursor[HONOURED_TO]
+    walk = work.walk
+    fold_into(user, work, 0, codes, first, min(end, stop + user.lexicon.n_levels + 1))
+    last_single = len(user.forced_singles) - 1
+    for at in range(stop - first):
+        is_forced = user.forced_singles[min(work.folded[at], last_single)]
+        work.forced_lengths[at] = is_forced * (gaps[first + at + 1] < UNBREAKABLE)
+
+    level = 0
+    n_open = stop - first
+    while n_open:
+        n_open = descend(user.lexicon, level, work.folded, walk, n_open)
+        length = level + 2
+        for match in range(n_open):
+            start = first + walk.starts[match]
+            fits = gaps[start] | gaps[min(start + length, end)] < UNBREAKABLE
+            role = value_of(walk.entries[match]) * fits
+            longest = max(work.forced_lengths[start - first], length * (role == FORCED))
+            work.forced_lengths[start - first] = longest
+            if role == SPLIT:
+                for at in range(start, start + min(length, LONGEST_SPLIT)):
+                    if user.cuts_by_slot[walk.slots[match]] >> (at - start) & 1:
+                        gaps[at] = gaps[at] & UNBREAKABLE | CUT
+        level += 1
+
+    # The leftmost word wins.
+    forced_to = work.cursor[FORCED_TO]
+    for at in range(first, stop):
+        gap, inside = gaps[at], at < forced_to
+        length = work.forced_lengths[at - first]
+        opens = (length > 0) & (gap < UNBREAKABLE)
+        outside = either(opens | (at == forced_to), CUT, gap)
+        gaps[at] = either(inside, gap & UNBREAKABLE | JOIN, outside)
+        forced_to = either(opens & (not inside), at + length, forced_to)
+    work.cursor[HONOURED_TO] = stop
+    work.cursor[FORCED_TO] = forced_to

@@ -1,0 +1,70 @@
+"""The memory that one thread cuts in, a window of text at a time."""
+
+from typing import Self
+
+import numpy as np
+
+from yinma.native.arrays import Array, Floats, aligned
+from yinma.native.blocks import Block, member
+from yinma.segmenter.tables import N_STATES
+from yinma.text.entries import LONGEST_WORD
+from yinma.text.trie import Walk
+
+WINDOW = 2048
+#: Blanks on either side of a text, as many as a row can reach across.
+PADDING = 3
+# A window's features take in the words that reach into it, and a walk may read a word further.
+_CAPACITY = WINDOW + 3 * LONGEST_WORD + 8 * PADDING
+
+#: The places in `Workspace.cursor`, which lets a kernel pause in a long text.
+TEXT, POSITION, STATE, N_WORDS, HONOURED_TO, FORCED_TO = range(6)
+
+
+class Workspace(Block):
+    """Use as `with Workspace.borrow() as work`. Arrays run over a window and its margins."""
+
+    ids: Array = member(np.uint32)
+    folded: Array = member(np.uint32)
+    shapes: Array = member(np.uint16)
+    pairs: Array = member(np.int32)
+    # The feature of the longest known word that begins at, goes through and ends at each place.
+    beginning: Array = member(np.uint8)
+    passing: Array = member(np.uint8)
+    ending: Array = member(np.uint8)
+    forced_lengths: Array = member(np.uint8)
+    path: Array = member(np.uint8)
+    walk: Walk = member(Walk)
+    scores: Floats = member(np.float64, 2)
+    cells: Floats = member(np.float64, 2)
+    predecessors: Array = member(np.uint8, 2)
+    cursor: Array = member(np.int64)
+
+    def __init__(self) -> None:
+        flat = {
+            name: np.zeros(_CAPACITY, kind.dtype.name)
+            for name, kind in self.numba_type.members.items()
+            if getattr(kind, "ndim", 0) == 1
+        }
+        super().__init__(
+            **flat,
+            walk=Walk(_CAPACITY),
+            scores=aligned((WINDOW, N_STATES), np.float64),
+            cells=aligned((2, N_STATES), np.float64),
+            predecessors=aligned((WINDOW, N_STATES), np.uint8),
+        )
+
+    @staticmethod
+    def borrow() -> "Workspace":
+        try:
+            return _idle.pop()  # atomic, so no lock for `fork` to copy while it is held
+        except IndexError:
+            return Workspace()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _idle.append(self)
+
+
+_idle: list[Workspace] = []
