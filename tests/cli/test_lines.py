@@ -1,6 +1,8 @@
 import json
 import math
+import os
 import random
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ import yinma
 from tests.command import refusal, run
 from tests.samples import BOXES, CONLLU, FEVER, FORMS, RAW, SEGMENTED, TAGGED, saved_as, write
 from yinma import HMM, Gaussian, Segmenter, Tagger, files
+from yinma.jobs import layout
 
 MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢 Python\n"
 
@@ -16,6 +19,7 @@ MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(files, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(layout, "_WORDS_AT_A_TIME", 4)
 
 
 def cut_by_the_library(lines, cut=yinma.cut, delimiter=" "):
@@ -191,6 +195,29 @@ def test_decode_reads_numbered_symbols_and_measurements():
     assert run("decode", "plane.json", input="0,0.1 NA 0,? 5,4e0\n\nNA\n") == "0 0 0 1\n\n0\n"
     assert "line 1: the step '5' has 1 of 2" in refusal("decode", "plane.json", "-t", "0,0 5")
     assert "'x' is not a finite number" in refusal("decode", "plane.json", "-t", "0,x")
+
+
+def test_symbols_with_spaces_are_separated_by_tabs():
+    HMM([1], [[1]], [[0.5, 0.5]], symbols=["very cold", "hot"]).save("m.json")
+    assert run("decode", "m.json", input="very cold\thot\nvery cold\nhot hot") == "0 0\n0\n0 0\n"
+
+
+def test_memory_follows_the_longest_line_and_not_the_file():
+    peaks = []
+    for n_copies in (1, 10_000, 100_000):
+        text = write(Path("text"), RAW * n_copies)
+        tracemalloc.start()
+        run("cut", text, "-o", os.devnull, "--threads", 1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.5 * peaks[1]
+
+
+@pytest.mark.parametrize("unit", ["他在北京工作", "啊", "1", "a@", " ", "\u0301"])
+def test_a_line_of_many_blocks_stays_one_line(unit):
+    line = unit * (3 * files.BLOCK_BYTES // len(unit.encode()))
+    assert run("cut", "-d", "", input=line) == line.strip() + "\n"
+    assert run("tag", input=line).count("\n") == 1
 
 
 def test_state_names_stay_text():

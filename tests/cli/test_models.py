@@ -98,6 +98,7 @@ def test_inspect():
         (["hmm"], "a b c\n", 1, "--states N"),
         (["hmm", "--states", 2], "", 1, "empty"),
         (["hmm", "--states", 2, "--family", "poisson"], "1 2\n3 x\n", 1, "corpus, line 2: 'x'"),
+        (["hmm", "--states", 2], "a\nb\na\n", 1, "a single step"),
         (["hmm", "--states", 10**6], "a\n", 2, "10000"),
         (["hmm", "--restarts", 2], TAGGED, 2, "--states N"),
         (["tagger", "--context", 3], TAGGED, 2, "--context"),

@@ -1,4 +1,5 @@
 import io
+import re
 from functools import partial
 
 import pytest
@@ -17,6 +18,8 @@ LAYOUTS = {
     "wide": TAGGED.replace(" ", " \t\u3000").replace("\n", " \n\n\n"),
     "columns": COLUMNS,
     "spaced columns": COLUMNS.replace("\t", "  "),
+    "headed columns": "Word\tPOS\n" + COLUMNS,
+    "quoted columns": re.sub(r"\S+", r'"\g<0>"', COLUMNS),
     "padded columns": COLUMNS.replace("\n", "\t\n"),
 }
 
@@ -64,6 +67,7 @@ def test_plain_words_are_not_taken_for_tags(text):
             "New York\tPROPN\n#\tSYM\n1/2\tB_N",
             [("New York", "PROPN"), ("#", "SYM"), ("1/2", "B_N")],
         ),
+        ('""""\tPUNCT\n"\t"', [('"', "PUNCT"), ('"', '"')]),
         ("0.2/0 4.8/1", [("0.2", "0"), ("4.8", "1")]),
         ("头晕\t发烧\n正常\t健康", [("头晕", "发烧"), ("正常", "健康")]),
         ("头晕/发烧 正常/健康", [("头晕", "发烧"), ("正常", "健康")]),
@@ -104,6 +108,8 @@ def test_conllu_gives_the_syntactic_words(text):
         (read_tagged, CONLLU + "1\tcut\tshort\n", "line 14: .* 3 tab-separated columns"),
         (read_tagged, CONLLU.replace("\t", " "), "line 3: .* 1 tab-separated columns"),
         (read_tagged, CONLLU.replace("AUX", "_"), "line 5: 'do' has no UPOS tag"),
+        (read_tagged, "My corpus\n\n" + COLUMNS, "line 1: .* another format"),
+        (read_segmented, re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS), "Swap the columns"),
         (read_tagged, "\n \n", "empty"),
         (partial(read_tagged, column="feats"), CONLLU, "column is 'feats'"),
         (partial(read_tagged, model_tags=["NOUN"]), "\n" + TAGGED, "line 2: its tags .* not the"),

@@ -15,6 +15,7 @@ from yinma.text.wordlists import Entry, read_words
         ("云计算\u30005\u3000n", ("云计算", 5, "n")),
         ("云计算\t5\tn", ("云计算", 5, "n")),
         ("云计算\t\tn", ("云计算", None, "n")),
+        ("云计算\t5.0\tn", ("云计算", 5, "n")),
         ("云计算 n 5", ("云计算", 5, "n")),
         ("云计算 NOUN", ("云计算", None, "NOUN")),
         ("云计算 5 N", ("云计算", 5, "N")),
@@ -49,8 +50,21 @@ def test_a_line_has_one_reading(line, entry):
 
 @pytest.mark.parametrize(
     "line",
-    ["云计算 -5 n", "云计算 1,000 n", "云计算\t0.5", "云计算\t5\t6", "a\tn\tv", "云计算,5,n"],
+    [
+        "云计算 -5 n",
+        "云计算 1,000 n",
+        "云计算\t0.5",
+        "云计算\t5\t6",
+        "a\tn\tv",
+        "云计算,5,n",
+        "云计算,5",
+        "云计算;nz",
+    ],
 )
 def test_a_line_that_would_be_misread_is_refused(line):
     with pytest.raises(YinmaError, match=r"line 2: .*tab"):
         list(read_words(io.BytesIO(f"词\n{line}\n".encode())))
+
+
+def test_headings_are_not_a_word():
+    assert list(read_words(io.BytesIO(b"Word\tfreq\tPOS\nC#\t2\n"))) == [Entry("C#", 2)]

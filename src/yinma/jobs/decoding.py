@@ -39,10 +39,17 @@ class Decoding(Job):
         return convert_lines(self._convert_line, block)
 
     def read(self, line: str) -> list[Any]:
-        """A line's observations. Symbols that are all single letters need no spaces."""
+        """A line's observations. Single letters need no spaces, and phrases need tabs."""
         if self._letters and self._letters.issuperset(line):
             return self.notation.steps(list(line))
+        if self._phrases and ("\t" in line or line in self._phrases):
+            return self.notation.steps(list(filter(None, line.split("\t"))))
         return self.notation.sequence(line)
+
+    @cached_property
+    def _phrases(self) -> frozenset[str]:
+        spellings = map(str, self.hmm.symbols or ())
+        return frozenset(each for each in spellings if len(each.split()) > 1)
 
     @cached_property
     def _letters(self) -> frozenset[str]:

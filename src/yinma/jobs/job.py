@@ -48,8 +48,12 @@ def convert_lines(convert: Callable[[str], str], block: Block) -> bytes:
 
 def json_line(value: object) -> str:
     """One line of JSON Lines, with Chinese left readable."""
-    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
-    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+    return safe_json(json.dumps(value, ensure_ascii=False)) + "\n"
+
+
+def safe_json(text: str) -> str:
+    """The same JSON, with every character escaped that could be taken for more than text."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def to_utf8(text: str) -> bytes:

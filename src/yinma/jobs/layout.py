@@ -1,17 +1,23 @@
 """How the words of lines, and their tags if any, are written out."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise, repeat
+from json.encoder import encode_basestring as _quoted
+
+import numpy as np
 
 from yinma.errors import YinmaError
-from yinma.jobs.job import json_line, to_utf8
+from yinma.jobs.job import safe_json, to_utf8
 from yinma.native.arrays import Array, Ints
 from yinma.text import conllu
 from yinma.text.codes import Spans, decode
+from yinma.text.conllu import Word
 from yinma.text.utf8 import Joiner
 
 FORMATS = ("text", "json", "conllu")
+_WORDS_AT_A_TIME = 2**14
 
 
 @dataclass(frozen=True)
@@ -45,32 +51,39 @@ class Layout:
         if self.format == "text":
             suffixes = ["/" + conllu.on_one_line(tag) for tag in tags] or [""]
             return Joiner(self.delimiter, suffixes)(codes, spans, ids)
-        names = [] if ids is None else [tags[each] for each in ids.tolist()]
         write_line = _json_line if self.format == "json" else self._conllu_sentence
-        lines = _lines(codes, offsets, spans, names)
-        return to_utf8("".join(write_line(*line) for line in lines))
+        text, words = decode(codes), _words(offsets, spans, ids, tags)
+        sizes = np.diff(spans.offsets).tolist()
+        output = io.BytesIO()
+        for (begin, end), n_words in zip(pairwise(offsets.tolist()), sizes, strict=True):
+            output.writelines(map(to_utf8, write_line(text[begin:end], islice(words, n_words))))
+        return output.getvalue()
 
-    def _conllu_sentence(self, text: str, spans: list[tuple[int, int]], tags: list[str]) -> str:
-        if not tags:  # a tagger has left white space out already
-            spans = [(start, end) for start, end in spans if not text[start:end].isspace()]
-        return conllu.format_sentence(text, spans, tags, self.column)
-
-
-def _json_line(text: str, spans: list[tuple[int, int]], tags: list[str]) -> str:
-    tokens = [{"word": text[start:end], "start": start, "end": end} for start, end in spans]
-    for token, tag in zip(tokens, tags, strict=False):
-        token["tag"] = tag
-    return json_line({"text": text, "tokens": tokens})
+    def _conllu_sentence(self, text: str, words: Iterator[Word]) -> Iterator[str]:
+        return conllu.new_sentence(text, words, self.column)
 
 
-def _lines(
-    codes: Array, offsets: Ints, spans: Spans, tags: list[str]
-) -> Iterator[tuple[str, list[tuple[int, int]], list[str]]]:
-    """Each line with its words' places in it and their tags."""
-    text = decode(codes)
-    origins = offsets[:-1].repeat(spans.offsets[1:] - spans.offsets[:-1])
-    starts, ends = (spans.starts - origins).tolist(), (spans.ends - origins).tolist()
-    places = list(zip(starts, ends, strict=True))
-    lines = zip(pairwise(offsets.tolist()), pairwise(spans.offsets.tolist()), strict=True)
-    for (begin, end), (first, last) in lines:
-        yield text[begin:end], places[first:last], tags[first:last]
+def _json_line(text: str, words: Iterator[Word]) -> Iterator[str]:
+    """Written by hand and in parts: a dict for each word would be slow, and vast on a long line."""
+    opening = f'{{"text": {_quoted(text)}, "tokens": ['
+    while True:
+        tokens = [
+            f'{{"word": {_quoted(text[start:end])}, "start": {start}, "end": {end}'
+            + ("}" if tag is None else f', "tag": {_quoted(tag)}}}')
+            for start, end, tag in islice(words, _WORDS_AT_A_TIME)
+        ]
+        if not tokens and opening == ", ":
+            break
+        yield safe_json(opening + ", ".join(tokens))
+        opening = ", "
+    yield "]}\n"
+
+
+def _words(offsets: Ints, spans: Spans, ids: Array | None, tags: Sequence[str]) -> Iterator[Word]:
+    """Each word's place in its own line, and its tag."""
+    origins = offsets[:-1].repeat(np.diff(spans.offsets))
+    for first in range(0, len(origins), _WORDS_AT_A_TIME):
+        part = slice(first, first + _WORDS_AT_A_TIME)
+        starts, ends = spans.starts[part] - origins[part], spans.ends[part] - origins[part]
+        names = repeat(None) if ids is None else map(tags.__getitem__, ids[part].tolist())
+        yield from zip(starts.tolist(), ends.tolist(), names, strict=False)

@@ -86,6 +86,13 @@ def read_sequences(path: Source, notation: Notation, encoding: str) -> list[list
             sequences.append(steps)
     if not sequences:
         raise line_error(name_of(path), 1, "the file is empty. Write one sequence on each line.")
+    if len(sequences) > 2 and max(map(len, sequences)) == 1:
+        raise line_error(
+            name_of(path),
+            1,
+            "every line has a single step, which shows no transition. Write each sequence on one "
+            "line with spaces between its steps, or give --characters.",
+        )
     return sequences
 
 

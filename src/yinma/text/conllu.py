@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from yinma.errors import YinmaError
 from yinma.files import line_error
+
+# A word's start and end in its text, and its tag.
+Word: TypeAlias = tuple[int, int, str | None]
 
 COLUMNS = {"upos": 3, "xpos": 4}
 UNIVERSAL_TAGS = frozenset(
@@ -90,19 +94,22 @@ def read_sentences(lines: Iterable[str], name: str, first_line: int = 1) -> Iter
         yield sentence
 
 
-def format_sentence(
-    text: str, spans: Sequence[tuple[int, int]], tags: Sequence[str] = (), column: str = "upos"
-) -> str:
-    """The words at `spans` in `text`, and their tags if any, as a new CoNLL-U sentence."""
-    lines = [f"# text = {on_one_line(text).strip()}"]
-    for position, (start, end) in enumerate(spans):
-        row = [str(position + 1), on_one_line(text[start:end]), *"_" * (N_COLUMNS - 2)]
-        if tags:
-            row[column_index(column)] = on_one_line(tags[position])
+def new_sentence(text: str, words: Iterable[Word], column: str) -> Iterator[str]:
+    """The lines of a sentence with these words, less any white space. No words give no lines."""
+    index, number = column_index(column), 0
+    for start, end, tag in words:
+        if text[start:end].isspace():
+            continue
+        number += 1
+        if number == 1:
+            yield f"# text = {on_one_line(text).strip()}\n"
+        row = [str(number), on_one_line(text[start:end]), *"_" * (N_COLUMNS - 2)]
+        row[index] = on_one_line(tag or "_")
         if text[end : end + 1].strip():
             row[-1] = "SpaceAfter=No"
-        lines.append("\t".join(row))
-    return "\n".join(lines) + "\n\n" if spans else ""
+        yield "\t".join(row) + "\n"
+    if number:
+        yield "\n"
 
 
 def _word_columns(line: str, name: str, number: int) -> list[str] | None:

@@ -1,18 +1,17 @@
-"""Segmented and tagged corpora. A file's layout is the one that most of its first lines have."""
+"""Segmented and tagged corpora."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from yinma.errors import YinmaError
-from yinma.files import Source, line_error, name_of, read_lines
+from yinma.files import Source, line_error
 from yinma.text import conllu
-from yinma.text.conllu import SAMPLE_LINES
+from yinma.text.layouts import Layout, is_header, is_tagged_line, open_corpus, two_columns
 
 Tagged: TypeAlias = list[tuple[str, str]]
-Layout: TypeAlias = Literal["conllu", "columns", "/", "_", "words"]
 NumberedLines: TypeAlias = Iterable[tuple[int, str]]
 
 _LONGEST_MEAN_WORD = 12
@@ -20,20 +19,19 @@ _LONGEST_MEAN_WORD = 12
 _LEAST_SHARED_TAGS = 0.1
 _DAILY_ID = re.compile(r"\s*[0-9]{8}-[0-9]{2}-[0-9]{3}-[0-9]{3}(?:/m)?(?!\S)")
 _GROUP_END = re.compile(r"([^\]]+/[A-Za-z0-9]+)((?:\]/?[A-Za-z]*)+)")
-_LOOKS_TAGGED = re.compile(r".+[/_](?:[A-Za-z$]{1,6}|[.,:])")
 _TAGGED_LAYOUTS = "word/TAG, word_TAG, two columns or CoNLL-U"
 
 
 def read_segmented(path: Source, *, encoding: str = "utf-8") -> list[list[str]]:
     """The sentences of a corpus as lists of words. A tagged corpus loses its tags."""
-    name, layout, lines = _open(path, encoding, expect_tags=False)
+    name, layout, lines = open_corpus(path, encoding, expect_tags=False)
     if layout == "words":
         sentences = _plain_sentences(enumerate(lines, 1), name)
     elif layout == "conllu":
         sentences = [each.words for each in conllu.read_sentences(lines, name) if each.rows]
     else:
         tagged = [sentence for _, sentence in _tagged_sentences(lines, name, layout, "upos")]
-        if layout == "columns" and _marks_positions(tagged):
+        if layout in ("tabs", "spaces") and _marks_positions(tagged):
             sentences = list(map(_join_characters, tagged))
         else:
             sentences = [[word for word, _ in sentence] for sentence in tagged]
@@ -55,7 +53,7 @@ def read_tagged(
     tag set is refused.
     """
     conllu.column_index(column)
-    name, layout, lines = _open(path, encoding, expect_tags=True)
+    name, layout, lines = open_corpus(path, encoding, expect_tags=True)
     numbered = list(_tagged_sentences(lines, name, layout, column))
     if not numbered:
         raise _empty(name)
@@ -73,45 +71,11 @@ def read_tagged(
     return sentences
 
 
-def _open(path: Source, encoding: str, expect_tags: bool) -> tuple[str, Layout, Iterator[str]]:
-    # Files that were joined end to end keep their byte order marks.
-    lines = (line.removeprefix("\ufeff") for line in read_lines(path, encoding=encoding))
-    head: list[str] = []
-    sample: list[str] = []
-    while len(sample) < SAMPLE_LINES and (more := list(islice(lines, SAMPLE_LINES))):
-        head += more
-        sample += filter(str.strip, more)
-    name = name_of(path)
-    layout = "conllu" if conllu.is_conllu(name, sample) else _layout(sample, expect_tags)
-    return name, layout, chain(head, lines)
-
-
-def _layout(sample: list[str], expect_tags: bool) -> Layout:
-    rows = [row for row in map(_two_columns, sample) if row and not _both_tagged(row)]
-    if _most(len(rows), len(sample)):
-        tags = [tag for _, tag in rows]
-        # A segmented corpus can have two words on each line too.
-        if (
-            _most(sum(tag.isascii() and not tag.isdigit() for tag in tags), len(tags))
-            or (len(tags) > 10 * len(set(tags)) and len(rows) == len(sample) > 100)
-            or (expect_tags and "\t" in sample[0])
-        ):
-            return "columns"
-    tokens = [token for line in sample for token in line.split(None, SAMPLE_LINES)[:SAMPLE_LINES]]
-
-    def evidence(separator: str) -> tuple[int, int]:
-        places = [token.rfind(separator) for token in tokens if separator in token[1:-1]]
-        return len(places), sum(places)
-
-    separator: Layout = "/" if evidence("/") >= evidence("_") else "_"
-    return separator if _most(evidence(separator)[0], len(tokens)) else "words"
-
-
 def _plain_sentences(lines: NumberedLines, name: str) -> list[list[str]]:
     sentences = []
     for number, line in lines:
         words = _without_id(line).split()
-        if _is_tagged_line(words) or ("_" in words and conllu.is_word_line(line)):
+        if is_tagged_line(words) or ("_" in words and conllu.is_word_line(line)):
             raise _stray_line(name, number, line, "words without tags")
         if words:
             sentences.append(words)
@@ -127,8 +91,8 @@ def _tagged_sentences(
     """Each sentence, after the number of its first line."""
     if layout == "conllu":
         return _conllu_sentences(lines, name, column)
-    if layout == "columns":
-        return _column_sentences(enumerate(lines, 1), name)
+    if layout in ("tabs", "spaces"):
+        return _column_sentences(enumerate(lines, 1), name, layout == "tabs")
     return _inline_sentences(enumerate(lines, 1), name, "/" if layout == "words" else layout)
 
 
@@ -149,18 +113,19 @@ def _conllu_sentences(lines: Iterable[str], name: str, column: str) -> Iterator[
             yield min(sentence.rows), tagged
 
 
-def _column_sentences(lines: NumberedLines, name: str) -> Iterator[tuple[int, Tagged]]:
+def _column_sentences(lines: NumberedLines, name: str, tabs: bool) -> Iterator[tuple[int, Tagged]]:
+    expected = f"a word, a {'tab' if tabs else 'space'} and a tag on each line"
     sentence: Tagged = []
     number = 0
     for number, line in lines:
-        if line.strip():
-            row = _two_columns(line)
-            if row is None or ("\t" not in line and _both_tagged(row)):
-                raise _stray_line(name, number, line, "two columns, a word and its tag")
-            sentence.append(row)
-        elif sentence:
-            yield number - len(sentence), sentence
+        if not line.strip():
+            if sentence:
+                yield number - len(sentence), sentence
             sentence = []
+        elif (row := two_columns(line, tabs)) is None:
+            raise _stray_line(name, number, line, expected)
+        elif number > 1 or not is_header(row):
+            sentence.append(row)
     if sentence:
         yield number + 1 - len(sentence), sentence
 
@@ -205,18 +170,6 @@ def _remove_group_marks(tokens: list[str]) -> None:
                 tokens[opening] = tokens[opening][1:]
 
 
-def _two_columns(line: str) -> tuple[str, str] | None:
-    cells = list(filter(None, map(str.strip, line.split("\t"))))
-    if len(cells) == 1:
-        cells = line.split(None, 2)
-    return (cells[0], cells[1].strip()) if len(cells) == 2 and len(cells[1].split()) == 1 else None
-
-
-def _both_tagged(row: tuple[str, str]) -> bool:
-    """Whether these are two tokens such as `the/D dog/N`, and not a word and its tag."""
-    return any(mark in row[0][1:-1] and mark in row[1][1:-1] for mark in "/_")
-
-
 def _marks_positions(sentences: list[Tagged]) -> bool:
     """Whether these are single characters, tagged as the begin, middle or end of a word."""
     pairs = set(chain.from_iterable(sentences))
@@ -228,22 +181,9 @@ def _join_characters(sentence: Tagged) -> list[str]:
     return "".join(f" {each}" if tag in "BS" else each for each, tag in sentence).split()
 
 
-def _is_tagged_line(words: list[str]) -> bool:
-    # A short line such as "TCP/IP km/h" is plain text.
-    return (
-        len(words) > 1
-        and all(map(_LOOKS_TAGGED.fullmatch, words))
-        and (len(words) > 2 or not "".join(words).isascii())
-    )
-
-
 def _without_id(line: str) -> str:
     leading_id = _DAILY_ID.match(line)
     return line[leading_id.end() :] if leading_id else line
-
-
-def _most(part: int, whole: int) -> bool:
-    return 2 * part > whole
 
 
 def _some(tags: Iterable[str]) -> str:

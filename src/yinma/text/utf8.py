@@ -18,7 +18,7 @@ _unsigned = np.uint64
 def encode_lines(text: str) -> tuple[Array, Ints]:
     """What `encode` gives for the lines of `text`, each of which ends in a line feed."""
     codes, _ = encode([text])
-    offsets = np.zeros(len(codes) + 1, np.int64)
+    offsets = np.empty(len(codes) + 1, np.int64)
     n_lines = _remove_line_feeds(codes, offsets)
     return codes[: offsets[n_lines]], offsets[: n_lines + 1]
 
@@ -63,7 +63,7 @@ class Joiner:
 
 @kernel
 def _remove_line_feeds(codes: Array, offsets: Ints) -> int:
-    n_lines = 0
+    n_lines = offsets[0] = 0
     for place in range(len(codes)):
         kept = _unsigned(place - n_lines)
         codes[kept] = codes[place]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from yinma.errors import YinmaError
 from yinma.files import Source, line_error, name_of, read_lines
 from yinma.text.conllu import UNIVERSAL_TAGS
+from yinma.text.layouts import is_header
 
 _JIEBA_TAGS = (
     "a ad ag an b c d df dg e eng f g h i j k l m mg mq n ng nr nrfg nrt ns nt nw nx nz o p q r rg "
@@ -24,7 +25,9 @@ _CAPITAL_TAGS = "NN NNS NNP NNPS NR NS NZ JJ VB VN PER LOC ORG"
 _FAMILIAR_TAGS = {*_JIEBA_TAGS.split(), *_CAPITAL_TAGS.split(), *UNIVERSAL_TAGS} - {"X"}
 _ANY_TAG = re.compile(r"[a-z][a-z0-9_-]*|[A-Z][A-Z0-9_$-]*")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
-_COMMA_SEPARATED = re.compile(r"[^,;]*[^0-9,;][,;](?:[0-9]+[,;][A-Za-z]*|[,;][A-Za-z]*)")
+_COMMA_SEPARATED = re.compile(
+    r"[^,;]*(?:[^0-9,;][,;][0-9]*[,;][A-Za-z]*|[\u4e00-\u9fff][,;](?:[0-9]+|[a-z]{1,4}))"
+)
 _FIRST_CHINESE = "\u2e80"
 _COUNT_DIGITS = 18
 
@@ -40,6 +43,8 @@ class Entry(NamedTuple):
 def read_words(path: Source, *, encoding: str = "utf-8") -> Iterator[Entry]:
     """The entries of a word list in the file's order, duplicates included."""
     for number, line in enumerate(read_lines(path, encoding=encoding), 1):
+        if number == 1 and "\t" in line and is_header(line.split("\t")):
+            continue
         try:
             entry = parse_entry(line.removeprefix("\ufeff"))
         except YinmaError as error:
@@ -78,8 +83,9 @@ def _count_extras(fields: list[str]) -> int:
 
 
 def _entry(word: str, extras: list[str]) -> Entry:
-    counts = [each for each in extras if _NUMBER.fullmatch(each) or each.isdecimal()]
-    tags = [each for each in extras if each not in counts[:2]]
+    numbers = [each for each in extras if _NUMBER.fullmatch(each) or each.isdecimal()]
+    tags = [each for each in extras if each not in numbers[:2]]
+    counts = [each.removesuffix(".0") for each in numbers]  # as pandas writes a column with gaps
     if len(counts) > 1 or len(tags) > 1 or not all(map(_is_count, counts)):
         raise YinmaError(
             f"{' '.join(extras)[:60]!r} after {word[:60]!r} is not a whole count and one tag. "
