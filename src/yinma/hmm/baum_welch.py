@@ -21,7 +21,7 @@ from yinma.hmm.shards import Shard, TrainingData, require_model
 from yinma.hmm.survey import read_family
 from yinma.progress import progress
 
-RESTARTS = 10
+RESTARTS = 12
 MAX_ITER = 500
 TOL = 1e-7
 #: From scratch, this much keeps probabilities from underflowing to 0 and ruling out new data.
@@ -49,7 +49,7 @@ def fit_unsupervised(
     """Fit a model by Baum-Welch, to a list of sequences or to one array cut up by `lengths`.
 
     From scratch, give `n_states`, and for numbers a `family` such as `Gaussian`. The best of
-    `restarts` runs (10) wins, and its states are sorted by their means. `states` names them, and
+    `restarts` runs (12) wins, and its states are sorted by their means. `states` names them, and
     `end` fits end probabilities too.
 
     From an `initial` model there is one run. The model's zeros stay, and so do the parameters in

@@ -5,6 +5,7 @@ import numpy as np
 from yinma.native.arrays import Floats, Ints
 
 _MOST_ROUNDS = 20
+_MOST_SMALL_CLUSTERS = 100
 
 
 def standardised(data: Floats) -> Floats:
@@ -42,6 +43,24 @@ def _spread_centres(points: Floats, n_groups: int, rng: np.random.Generator) -> 
         centres.append(candidates[best])
         distances = after[best]
     return np.array(centres)
+
+
+def by_company(points: Floats, n_groups: int, rng: np.random.Generator) -> Ints:
+    """Small clusters, joined where alike steps come before and after them, however far apart.
+
+    This finds states that emit in several places, as mixtures do.
+    """
+    n_clusters = min(3 * n_groups + 1, _MOST_SMALL_CLUSTERS)
+    clusters = k_means(points, n_clusters, rng)
+    members = certain(clusters, n_clusters)
+    pairs, sizes = members[:-1].T @ members[1:], members.sum(axis=0) + 1
+    company = np.hstack([pairs, pairs.T]) / sizes[:, None] / np.sqrt(np.tile(sizes, 2))
+    return k_means(company[clusters], n_groups, rng)
+
+
+def certain(groups: Ints, n_groups: int) -> Floats:
+    """(T, n_groups) weights of 1 for each step's group, and 0 for the others."""
+    return np.asarray(groups[:, None] == np.arange(n_groups), np.float64)
 
 
 def quantiles(values: Floats, n_groups: int) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 
 from yinma import limits
 from yinma.errors import YinmaError
+from yinma.hmm.clusters import certain
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import Emissions, Family, Rules
@@ -181,7 +182,7 @@ def _fit_family(
         blocks += [(data[at : at + size], ids[at : at + size]) for at in range(0, len(ids), size)]
     rules, before = Rules(smoothing=smoothing), -np.inf
     for _ in range(_MOST_ROUNDS):
-        parts = (emissions.collect(data, _certain(ids, len(states))) for data, ids in blocks)
+        parts = (emissions.collect(data, certain(ids, len(states))) for data, ids in blocks)
         first = next(parts)
         emissions = emissions.updated(sum(parts, first), rules)
         after = emissions.log_prior(rules) + sum(
@@ -205,10 +206,6 @@ def _guess(family: Family, labelled: list[tuple[Batch, Ints]], n_states: int) ->
         chosen = np.concatenate([own[:: 1 + len(own) // _STEPS_TO_GUESS_A_STATE] for own in groups])
         surveys.append(Survey.of(batch, family, chosen))
         owners.append(ids[chosen])
-    weights = _certain(np.concatenate(owners), n_states)
+    weights = certain(np.concatenate(owners), n_states)
     sample = Sample(sum(surveys[1:], surveys[0]), family, np.arange(len(weights)))
     return sample.guess(weights, np.random.default_rng(0))
-
-
-def _certain(ids: Ints, n_states: int) -> Floats:
-    return np.asarray(ids[:, None] == np.arange(n_states), np.float64)

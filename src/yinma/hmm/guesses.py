@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from yinma.errors import YinmaError
-from yinma.hmm.clusters import k_means, moving_average, quantiles, standardised
+from yinma.hmm.clusters import by_company, certain, k_means, moving_average, quantiles, standardised
 from yinma.hmm.emissions.protocol import Family
 from yinma.hmm.known import Known
 from yinma.hmm.model import HMM
@@ -64,7 +64,9 @@ class Guesser:
     def guess(self, attempt: int, best: HMM | None) -> HMM:
         """The first attempts try each way afresh. Most later ones rearrange the `best` fit yet."""
         n_states = len(self._states)
-        if best is not None and attempt >= _N_WAYS and attempt % 4 != 3 and n_states > 2:
+        if attempt >= _N_WAYS and attempt % 4 == 3:
+            weights = certain(by_company(self._sample.points, n_states, self._rng), n_states)
+        elif attempt >= _N_WAYS and best is not None and n_states > 2:
             weights = regrouped(
                 self._sample.table(best.emissions), best.transitions, self._sample.points, self._rng
             )
@@ -105,7 +107,7 @@ def _weights(sample: Sample, n_states: int, attempt: int, rng: np.random.Generat
         spreads = moving_average(np.abs(points - levels)[:, : measurements.shape[1]], reach)
         log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
         groups = k_means(np.hstack([levels, log_spreads]), n_states, rng)
-    return np.asarray(groups[:, None] == np.arange(n_states), np.float64)
+    return certain(groups, n_states)
 
 
 def _ranks(points: Floats) -> Floats:
