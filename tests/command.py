@@ -7,17 +7,18 @@ from yinma.cli import app
 
 def run(*arguments, input=None):
     """The standard output of a command that must succeed and say nothing else."""
-    result = _invoke(arguments, input)
+    result = invoke(arguments, input)
     assert (result.exit_code, result.stderr) == (0, ""), result.stderr
     return result.stdout_bytes.decode()
 
 
 def refusal(*arguments, input=None, status=1):
     """The message of a command that must fail."""
-    result = _invoke(arguments, input)
+    result = invoke(arguments, input)
     assert result.exit_code == status, result.output
     return result.stderr
 
 
-def _invoke(arguments, input):
+def invoke(arguments, input):
+    """The result of a command. Any exception but a reported error passes through."""
     return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)

@@ -102,7 +102,7 @@ def test_inspect():
         (["hmm", "--states", 10**6], "a\n", 2, "10000"),
         (["hmm", "--restarts", 2], TAGGED, 2, "--states N"),
         (["tagger", "--context", 3], TAGGED, 2, "--context"),
-        (["tagger", "--scheduler", "tcp://127.0.0.1:1"], TAGGED, 2, "--method counts"),
+        (["tagger", "--scheduler", "unused://"], TAGGED, 2, "--method counts"),
     ],
 )
 def test_a_failed_training_leaves_the_old_model(arguments, text, status, message):

@@ -3,6 +3,7 @@
 import gzip
 import os
 import signal
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,6 +97,15 @@ def test_faults_on_workers_name_their_line(client):
     ]:
         with pytest.raises(YinmaError, match=message):
             call()
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(cluster.tasks, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{not_listening.getsockname()[1]}"
+        message = refusal("decode", FEVER, "symptoms", "--scheduler", address)
+    assert f"cannot reach a Dask scheduler at {address!r}" in message
 
 
 def test_collections(client, tagger):

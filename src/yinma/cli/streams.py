@@ -122,8 +122,8 @@ def check_outputs(outputs: Sequence[str | None], inputs: Iterable[str | None]) -
             )
         if written:
             read[written] = name or "-"
-        if name and name != "-" and not os.access(folder := Path(name).parent, os.F_OK):
-            raise YinmaError(f"cannot write {name}: there is no folder {folder}. Make it first.")
+        if name and name != "-":
+            _check_place(Path(name))
 
 
 @contextmanager
@@ -155,6 +155,16 @@ def connection(address: str) -> AbstractContextManager[Any]:
     from yinma.cluster.tasks import connect
 
     return connect(address)
+
+
+def _check_place(output: Path) -> None:
+    try:
+        if output.is_dir():
+            raise YinmaError(f"cannot write {output}: it is a folder. Give a file's name.")
+        if not output.parent.is_dir():
+            raise YinmaError(f"cannot write {output}: there is no folder {output.parent}. Make it.")
+    except OSError as error:
+        raise write_error(str(output), error) from None
 
 
 def _write(pieces: Iterable[bytes], file: BinaryIO) -> None:

@@ -1,0 +1,19 @@
+"""The commands that the manual shows with their output give that output."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.command import run
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+EXAMPLES = dict(re.findall(r"^\$ yinma (.+)\n((?:[^$`].*\n)+)", PAGE, re.MULTILINE))
+
+
+@pytest.mark.parametrize("command", EXAMPLES)
+def test_an_example_holds(command, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert run(*shlex.split(command)).strip() == EXAMPLES[command].strip()
