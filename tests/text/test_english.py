@@ -11,11 +11,11 @@ CASES = {
         "I do n't think she ca n't , wo n't or should n't 've ."
     ),
     "“It’s Ann’s,” they’d said; ‘DON’T’.": "“ It ’s Ann ’s , ” they ’d said ; ‘ DO N’T ’ .",
-    "O'Neil cannot, and dont, see the kids' '90s": "O'Neil can not , and do nt , see the kids ' '90s",
+    "O'Neil cannot, dont, see kids' '90s": "O'Neil can not , do nt , see kids ' '90s",
     "The U.S. and Dr. J. Lee, e.g. at No. 5. No. Not I.": (
         "The U.S. and Dr. J. Lee , e.g. at No. 5 . No . Not I ."
     ),
-    "It rained.Then it stopped. Really?! Well...": "It rained . Then it stopped . Really ?! Well ...",
+    "It rained.Then not. Really?! Well...": "It rained . Then not . Really ?! Well ...",
     "a well-known non-stop e-mail--sort of": "a well - known non-stop e-mail -- sort of",
     "$1,200.50, 3.5%, 1,2 and .5 at 10:30pm": "$ 1,200.50 , 3.5 % , 1 , 2 and .5 at 10:30 pm",
     "call 555-010-2299 on 3/8/00, 9-5, the 21st": "call 555-010-2299 on 3/8/00 , 9 - 5 , the 21st",
@@ -25,6 +25,7 @@ CASES = {
     "AT&T and/or R&D w/o cats&dogs :-) :D": "AT&T and / or R&D w/o cats & dogs :-) :D",
     "ok👍🏽👨‍👩‍👧🇫🇷🇩🇪": "ok 👍🏽 👨‍👩‍👧 🇫🇷 🇩🇪",
     "Ankara'da cafe\u0301 हिन्दी। Beijing北京": "Ankara'da cafe\u0301 हिन्दी । Beijing 北京",
+    "l'été qu’il c'mon im Haus": "l' été qu’ il c'mon im Haus",
     " \t\n\u3000": "",
     "": "",
 }

@@ -1,7 +1,8 @@
 """Trained weights made small: pruned, and rounded to small integers."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import DTypeLike
 
 from yinma.native.arrays import Array, Ints
 
@@ -17,14 +18,14 @@ def strongest(rows: Array, keep: int) -> Ints:
     return np.sort(useful[np.argsort(-spread[useful], kind="stable")[:keep]])
 
 
-def scale_for(*tables: Array, dtype: DTypeLike = np.int8) -> float:
+def scale_for(*tables: Array, dtype: type[np.signedinteger[Any]] = np.int8) -> float:
     """The factor that stretches the largest weight in `tables` to the limit of `dtype`."""
     largest = max((float(np.abs(table).max(initial=0)) for table in tables), default=0.0)
-    return np.iinfo(np.dtype(dtype)).max / largest if largest else 1.0
+    return np.iinfo(dtype).max / largest if largest else 1.0
 
 
-def quantise(rows: Array, scale: float, dtype: DTypeLike = np.int8) -> Array:
+def quantise(rows: Array, scale: float, dtype: type[np.signedinteger[Any]] = np.int8) -> Array:
     """`rows * scale` as the nearest integers that `dtype` can hold."""
-    limit = np.iinfo(np.dtype(dtype)).max
+    limit = np.iinfo(dtype).max
     rounded: Array = np.clip(np.rint(rows * scale), -limit, limit).astype(dtype)
     return rounded

@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 
 from yinma.errors import YinmaError, did_you_mean, whole_number
-from yinma.tagger.corpus import Lexicon, Sentences, checked, numbered
+from yinma.tagger.corpus import Sentences, checked, numbered
 from yinma.tagger.counted import CountedModel
 from yinma.tagger.counts import TagCounts
 from yinma.tagger.learned import LearnedModel
 from yinma.tagger.model import Model
 from yinma.tagger.splitting import has_han
 from yinma.tagger.stored import METHODS
+from yinma.text.entries import Words
 
 _LEAST_HAN_SHARE = 0.3  # of a corpus's words, for its raw text to go to the segmenter
 
 
 def trained(
-    sentences: Sentences, method: str, context: int, lexicon: Lexicon | None, seed: int
+    sentences: Sentences, method: str, context: int, lexicon: Words | None, seed: int
 ) -> tuple[Model, dict[str, Any]]:
     """See `Tagger.train`."""
     if not isinstance(method, str) or method not in METHODS:

@@ -8,7 +8,7 @@ from yinma.tagger.corpus import Tagged
 from yinma.tagger.splitting import has_han
 from yinma.tagger.stored import BUNDLED
 from yinma.tagger.tagger import Tagger
-from yinma.tagger.words import checked_words, listed
+from yinma.tagger.words import checked_words, word_sequence
 
 _load = cache(Tagger.load)
 
@@ -27,7 +27,7 @@ def tag(text_or_words: str | Iterable[str], *, lang: str | None = None) -> Tagge
             text = text_or_words
         else:
             if type(text_or_words) is not list:
-                text_or_words = listed(text_or_words, "text_or_words")
+                text_or_words = word_sequence(text_or_words, "text_or_words")
             try:
                 text = "".join(text_or_words)
             except TypeError:

@@ -1,7 +1,7 @@
 """Tagged sentences, checked and numbered."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from operator import itemgetter
 from os import PathLike
@@ -11,14 +11,12 @@ import numpy as np
 
 from yinma.errors import YinmaError
 from yinma.native.arrays import Ints
-from yinma.text.wordlists import read_words
+from yinma.text.entries import listed
 
 Tagged: TypeAlias = list[tuple[str, str]]
 Sentences: TypeAlias = str | PathLike[str] | Iterable[Sequence[tuple[str, str]]]
-Lexicon: TypeAlias = str | PathLike[str] | Mapping[str, Any] | Iterable[Any]
 
 MAX_TAGS = 2_000
-NOT_A_LIST = str | bytes | PathLike | Mapping | set | frozenset
 
 
 class Corpus(NamedTuple):
@@ -31,22 +29,22 @@ class Corpus(NamedTuple):
     offsets: Ints  # (N + 1,)
 
 
+def in_order(name: str, items: object, wanted: str) -> list[Any]:
+    """`items` as a list, if they have an order."""
+    if isinstance(items, Mapping | Set) or getattr(items, "ndim", 1) == 0:
+        raise YinmaError(f"{name} is {items!r:.60}, which has no order. Give {wanted}.")
+    return listed(name, items, wanted)
+
+
 def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
     """The sentences that are not empty, as lists, if each word is a (word, tag) of strings."""
     if isinstance(sentences, str | PathLike):
         from yinma.text.corpora import read_tagged
 
         sentences = read_tagged(sentences)
-    if isinstance(sentences, NOT_A_LIST) or not isinstance(sentences, Iterable):
-        raise YinmaError(
-            f"{name} is {sentences!r:.60}. Give a list of sentences, each a list of (word, tag), "
-            "or the path of a corpus."
-        )
     result = []
-    for number, sentence in enumerate(sentences):
-        if isinstance(sentence, NOT_A_LIST) or not isinstance(sentence, Iterable):
-            raise YinmaError(f"{name}[{number}] is {sentence!r:.60}. Give a list of (word, tag).")
-        pairs = list(sentence)
+    for number, sentence in enumerate(listed(name, sentences, "lists of (word, tag), or a path")):
+        pairs = in_order(f"{name}[{number}]", sentence, "a list of (word, tag)")
         if not all(map(_is_pair, pairs)):
             place = list(map(_is_pair, pairs)).index(False)
             raise YinmaError(
@@ -100,19 +98,3 @@ def bounds(sentences: Sequence[Sequence[object]]) -> Ints:
     offsets = np.zeros(len(sentences) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, sentences), np.int64, len(sentences)), out=offsets[1:])
     return offsets
-
-
-def entries_of(lexicon: Lexicon, name: str = "lexicon") -> Iterator[tuple[str, str]]:
-    """Each word of a word list with its tag, which is "" where it has none."""
-    if isinstance(lexicon, str | PathLike):
-        lexicon = read_words(lexicon)
-    if not isinstance(lexicon, Iterable):
-        raise YinmaError(f"{name} is {lexicon!r:.60}. Give a path, or a list of (word, tag).")
-    for entry in lexicon.items() if isinstance(lexicon, Mapping) else lexicon:
-        match entry:
-            case (str(word), str(tag)) | (str(word), int() | None, str(tag)) if word:
-                yield word, tag
-            case str(word) | (str(word), int() | None) | (str(word), int() | None, None) if word:
-                yield word, ""
-            case _:
-                raise YinmaError(f"{name} holds {entry!r:.60}. Give a word or a (word, tag).")

@@ -76,7 +76,7 @@ class CountedModel:
 
     def lattice(self, words: list[str]) -> Lattice:
         chain, _, previous, current = self._states
-        before = [*(f"{tag} " for tag in self.tags), "^ ", ""]
+        before = [*(f"{tag}+" for tag in self.tags), "^+", ""]
         names = [before[i] + self.tags[j] for i, j in zip(previous, current, strict=True)]
         return Lattice(chain, self._scores(words, np.array([0, len(words)]))[0], names, current)
 

@@ -68,15 +68,17 @@ def _endings(word: str) -> list[str]:
 
 
 def _ending_table(words: list[str], shares: Floats, prior: Floats) -> tuple[dict[str, int], Floats]:
-    """Each ending's row, and P(tag | ending) smoothed by the next shorter one. Row 0 is any word."""
+    """Each ending's row, and P(tag | ending) smoothed by the next shorter one. Row 0 is for all."""
     rows = {"": 0}
     owners, endings = [], []
     for index, word in enumerate(words):
         for ending in ["", *_endings(word)]:
             owners.append(index)
             endings.append(rows.setdefault(ending, len(rows)))
-    table = np.column_stack([np.bincount(endings, each[owners], len(rows)) for each in shares.T])
-    table = table.astype(float)
+    table = np.zeros((len(rows), len(prior)))
+    ending_rows, owner_rows = np.array([endings, owners], np.int64)
+    for tag, share in enumerate(shares.T):
+        table[:, tag] = np.bincount(ending_rows, share[owner_rows], len(rows))
     parents = np.array([rows[ending[:-1]] for ending in rows])
     lengths = np.array(list(map(len, rows)))
     for length in range(lengths.max() + 1):

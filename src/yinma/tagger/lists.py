@@ -72,7 +72,7 @@ def _read_words(batch: Batch, words: Any, n_words: int, first: int, tagged: int)
         if not pair:
             return -1
         objects.untrack(pair)
-        objects.incref(word)
+        objects.add_reference(word)
         objects.tuple_items(pair)[0] = word
         objects.list_items(tagged)[count - first] = batch.pairs[count] = pair
         batch.starts[count], batch.ends[count] = start, end
@@ -118,7 +118,7 @@ def lists_kernel(width: int) -> Callable[..., Any]:
             objects.decref(result)
             if objects.error_occurred():
                 return objects.as_object(0)
-            objects.incref(batch.known[_NONE])
+            objects.add_reference(batch.known[_NONE])
             return objects.as_object(batch.known[_NONE])
         thread = objects.release_gil() if release_gil else 0
         tag_sentences(
@@ -136,7 +136,7 @@ def lists_kernel(width: int) -> Callable[..., Any]:
             objects.take_gil(thread)
         for word in range(batch.offsets[n_sentences]):
             label = batch.known[_FIRST_LABEL + batch.tags[word]]
-            objects.incref(label)
+            objects.add_reference(label)
             objects.tuple_items(batch.pairs[word])[1] = label
         return objects.as_object(result)
 

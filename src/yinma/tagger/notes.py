@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma.native.arrays import Array, Ints
-from yinma.tagger.corpus import Corpus, Lexicon, entries_of
+from yinma.tagger.corpus import Corpus
 from yinma.tagger.traits import FORM, WORD, describe_all, listing_key
 from yinma.text.codes import encode
+from yinma.text.entries import Words, entries_of
 from yinma.text.keys import MAX_VALUE, combine_all, key_table, put
 
 _WORDS_PER_BLOCK = 400
@@ -26,7 +27,7 @@ class Described(NamedTuple):
     note_values: Array
 
 
-def describe_corpus(corpus: Corpus, lexicon: Lexicon | None) -> Described:
+def describe_corpus(corpus: Corpus, lexicon: Words | None) -> Described:
     """Describe each block of words by what the rest of the corpus says.
 
     Rare words are then as unknown in training as they will be in new text. Otherwise the model
@@ -73,23 +74,24 @@ def _usages(counts: Ints) -> Array:
     totals = counts.sum(axis=1)
     usual = counts > _LEAST_SHARE * totals[:, None]
     tag_keys = combine_all(np.arange(counts.shape[1]), 1)
-    return _as_value(combine_all(usual @ tag_keys, counts.argmax(axis=1))) * (totals > 0)
+    return np.where(totals, _as_value(combine_all(usual @ tag_keys, counts.argmax(axis=1))), 0)
 
 
 def _as_value(keys: Array) -> Array:
     return (keys % np.uint64(MAX_VALUE) + np.uint64(1)).astype(np.uint32)
 
 
-def _listings(lexicon: Lexicon | None) -> tuple[Array, Array]:
+def _listings(lexicon: Words | None) -> tuple[Array, Array]:
     """The keys of the lexicon's words, each with a number for its set of tags."""
     words, tags = [], []
-    for word, tag in entries_of(() if lexicon is None else lexicon):
+    for word, _, tag in entries_of("lexicon", () if lexicon is None else lexicon):
         words.append(word)
-        tags.append(zlib.crc32(tag.encode("utf-8", "surrogatepass")))
+        tags.append(zlib.crc32((tag or "").encode("utf-8", "surrogatepass")))
     keys = listing_key.py_func(_keys(words))  # type: ignore[attr-defined]
     values = np.repeat(combine_all(np.array(tags, np.uint64), 1)[:, None], 2, axis=1)
     distinct, entry = np.unique(keys, return_inverse=True)
     entry = entry.reshape(-1, 2)
+    # A quarter of the bits for each tag, so that a union names its set and repeats do no harm.
     sets = np.zeros(len(distinct), np.uint64)
     np.bitwise_or.at(sets, entry, values & combine_all(values, 1))
     # A form needs no entry where it would only repeat its word's.

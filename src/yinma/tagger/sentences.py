@@ -18,7 +18,7 @@ _END_CODES = sorted(map(ord, SENTENCE_ENDS))
 
 
 def pieces(codes: Array, spans: Spans) -> Ints:
-    """`spans.offsets`, with long lines cut into at most `MAX_WORDS`, after a sentence if possible."""
+    """`spans.offsets`, with long lines cut to `MAX_WORDS` at most, if possible at a full stop."""
     starts, ends, offsets = spans
     cuts = []
     for line in np.flatnonzero(np.diff(offsets) > MAX_WORDS):

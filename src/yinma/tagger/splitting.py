@@ -10,10 +10,10 @@ import numpy as np
 
 from yinma.native.arrays import Array, Ints
 from yinma.storage import Saved, pack_strings
-from yinma.tagger.corpus import Lexicon, entries_of
 from yinma.text import english
 from yinma.text.characters import fold, fold_codes
 from yinma.text.codes import IS_SPACE, Spans, decode, encode
+from yinma.text.entries import Words, entries_of
 
 if TYPE_CHECKING:
     from yinma.segmenter import Segmenter
@@ -42,8 +42,11 @@ class Tokenizer:
             if rest:
                 self._reach[first] = max(len(rest), self._reach.get(first, 0))
 
-    def with_words(self, words: Lexicon) -> "Tokenizer":
-        return Tokenizer(self.words | dict(entries_of(words, "words")))
+    def with_words(self, words: Words) -> "Tokenizer":
+        merged = dict(self.words)
+        for word, _, tag in entries_of("words_or_path", words):
+            merged[word] = tag or merged.get(word, "")
+        return Tokenizer(merged)
 
     def cut(self, text: str) -> list[str]:
         if not self._reach:

@@ -1,5 +1,6 @@
 """The part-of-speech tagger."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cache, cached_property
@@ -13,21 +14,25 @@ from yinma.errors import YinmaError, whole_number
 from yinma.files import PathLike
 from yinma.native.arrays import Array, Ints
 from yinma.tagger import building, stored
-from yinma.tagger.corpus import NOT_A_LIST, Lexicon, Sentences, Tagged, bounds, checked
+from yinma.tagger.corpus import Sentences, Tagged, bounds, checked, in_order
 from yinma.tagger.counts import TagCounts
 from yinma.tagger.lists import BATCH_WORDS
 from yinma.tagger.model import Lattice, Model
 from yinma.tagger.sentences import MAX_WORDS, batches
 from yinma.tagger.splitting import Splitter, Tokenizer, default_splitter, without_space
 from yinma.tagger.user_tags import pins_for
-from yinma.tagger.words import checked_texts, checked_words, listed, tag_spans, tag_words
+from yinma.tagger.words import checked_words, tag_spans, tag_words, word_sequence
 from yinma.text.codes import Spans
+from yinma.text.codes import checked as checked_codes
+from yinma.text.entries import Words
 from yinma.text.metrics import TagScores, score_tags
 from yinma.threads import map_in_order, thread_count
 
 if TYPE_CHECKING:
     from yinma.hmm.trellis import Trellis
     from yinma.segmenter import Segmenter
+
+_LEAST_SHARED = 0.05  # of the gold words must have a tag that the model has
 
 
 class Tagging(list[tuple[str, str]]):
@@ -72,7 +77,7 @@ class Tagger:
         *,
         method: str = "perceptron",
         context: int = 2,
-        lexicon: Lexicon | None = None,
+        lexicon: Words | None = None,
         seed: int = 0,
     ) -> "Tagger":
         """Learn from lists of (word, tag), or a corpus file, in any language and tag set.
@@ -115,7 +120,7 @@ class Tagger:
             raise YinmaError(f"segmenter is {segmenter!r:.60}. Give one from Segmenter.load.")
         return Tagger(self._model, self._metadata, segmenter)
 
-    def with_words(self, words_or_path: Lexicon) -> "Tagger":
+    def with_words(self, words_or_path: Words) -> "Tagger":
         """A tagger that keeps these words whole, and gives them their tags where they have any."""
         return Tagger(self._model, self._metadata, self._splitter.with_words(words_or_path))
 
@@ -150,12 +155,10 @@ class Tagger:
         """`tag` for each text or list of words. A data frame's column gives a column."""
         if frames.is_column(texts):
             return frames.tag_column(texts, self.spans, self.tags, threads)
-        if isinstance(texts, NOT_A_LIST) or not isinstance(texts, Iterable):
-            raise YinmaError(f"texts is {texts!r:.60}. Give a list of them, or use `tag` for one.")
-        items = listed(texts, "texts")
+        items = in_order("texts", texts, "a list of texts or of lists of words, or one to `tag`")
         if not set(map(type, items)) <= {str, list, tuple}:
             items = [
-                item if isinstance(item, str) else listed(item, f"texts[{number}]")
+                item if isinstance(item, str) else word_sequence(item, f"texts[{number}]")
                 for number, item in enumerate(items)
             ]
         parts = list(batches(bounds(items), BATCH_WORDS))
@@ -173,7 +176,7 @@ class Tagger:
 
     def spans(self, codes: Array, offsets: Ints) -> tuple[Spans, Ints]:
         """For texts as `text.codes.encode` gives them: the words, and their places in `tags`."""
-        codes, offsets = checked_texts(codes, offsets)
+        codes, offsets = checked_codes(codes, offsets)
         spans = self._splitter.spans(codes, offsets)
         if self.segmenter is not None:
             spans = without_space(codes, spans)
@@ -211,11 +214,13 @@ class Tagger:
     def evaluate(self, gold: Sentences) -> TagScores:
         """Tag the words of lists of (word, tag), and compare."""
         sentences = checked(gold, "gold")
-        gold_tags = {tag for sentence in sentences for _, tag in sentence}
-        if gold_tags and gold_tags.isdisjoint(self._labels):
+        gold_tags = Counter(tag for sentence in sentences for _, tag in sentence)
+        # Different tag sets can have a name in common, as Penn's and UD's have SYM.
+        if sum(gold_tags[tag] for tag in self.tags) < _LEAST_SHARED * gold_tags.total():
             raise YinmaError(
-                f"gold has the tags {sorted(gold_tags)[:5]}, and the model {sorted(self.tags)[:5]}:"
-                " they share none. Use a corpus, or a column of it, with the model's tag set."
+                f"gold has tags such as {[tag for tag, _ in gold_tags.most_common(5)]}, and the "
+                f"model {list(self.tags[:5])}: they share none, or next to none. Use a corpus, or "
+                "a column of it, with the model's tag set."
             )
         predicted = self.tag_many([[word for word, _ in sentence] for sentence in sentences])
         return score_tags(sentences, predicted, set(self._model.vocabulary).__contains__)

@@ -6,17 +6,19 @@ import numpy as np
 
 from yinma import perceptron
 from yinma.native.arrays import Array, Ints
-from yinma.tagger.corpus import Corpus, Lexicon
+from yinma.tagger.corpus import Corpus
 from yinma.tagger.learned import Parameters
 from yinma.tagger.notes import Described, describe_corpus
 from yinma.tagger.sentences import SENTENCE_ENDS
 from yinma.tagger.traits import N_TRAITS, PAIR_REACH, PAIRED, PAIRS, REACH, SPEAKERS, WINDOW
+from yinma.text.entries import Words
 from yinma.text.keys import combine_all
 
 _MARGIN, _DROPOUT = 60, 0.15
 # A small corpus gains from more epochs, and can afford them.
 _WORDS_TO_VISIT, _FEWEST_EPOCHS, _MOST_EPOCHS = 4_200_000, 10, 40
 _JOINED_SHARE = 0.3
+_LONGEST_SEQUENCE, _PIECE_WORDS = 1_000, 50
 _LEAST_PAIR_COUNT = 2
 _LEAST_WEIGHT = 3  # a row with no weight this large, after rounding, is dropped
 
@@ -29,9 +31,7 @@ class _Block(NamedTuple):
     first: int
 
 
-def train_perceptron(
-    corpus: Corpus, context: int, lexicon: Lexicon | None, seed: int
-) -> Parameters:
+def train_perceptron(corpus: Corpus, context: int, lexicon: Words | None, seed: int) -> Parameters:
     """Learn to tag from `context` words on each side."""
     described = describe_corpus(corpus, lexicon)
     offsets = _joined(corpus, np.random.default_rng(seed))
@@ -60,7 +60,13 @@ def _joined(corpus: Corpus, random: np.random.Generator) -> Ints:
     ends_sentence = np.array([word in SENTENCE_ENDS for word in corpus.vocabulary])
     inner = corpus.offsets[1:-1]
     joins = ends_sentence[corpus.word_ids[inner - 1]] & (random.random(len(inner)) < _JOINED_SHARE)
-    return np.delete(corpus.offsets, 1 + np.flatnonzero(joins))
+    offsets = np.delete(corpus.offsets, 1 + np.flatnonzero(joins))
+    # The perceptron learns once a sequence, so a corpus without sentence breaks needs some.
+    cuts = [
+        np.arange(offsets[long], offsets[long + 1], _PIECE_WORDS)
+        for long in np.flatnonzero(np.diff(offsets) > _LONGEST_SEQUENCE)
+    ]
+    return np.unique(np.concatenate([offsets, *cuts]))
 
 
 def _features(

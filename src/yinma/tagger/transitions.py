@@ -11,7 +11,7 @@ import numpy as np
 
 from yinma.lattice import Chain
 from yinma.limits import check_table
-from yinma.native.arrays import Floats, Ints
+from yinma.native.arrays import Array, Floats, Ints
 
 
 class TagChain(NamedTuple):
@@ -60,13 +60,13 @@ def tag_chain(trigrams: Ints, n_tags: int, context: int) -> TagChain:
     return TagChain(chain, state_of, previous, current)
 
 
-def _shares(counts: Floats) -> Floats:
+def _shares(counts: Array) -> Floats:
     totals = counts.sum(axis=-1, keepdims=True)
     shares: Floats = counts / np.where(totals > 0, totals, 1)
     return shares
 
 
-def _deleted_interpolation(estimates: list[tuple[Floats, Floats]], count: Ints) -> Floats:
+def _deleted_interpolation(estimates: list[tuple[Array, Array]], count: Ints) -> Floats:
     """Each trigram votes for the order that would predict it best had it been left out."""
     left_out = [(seen - 1) / np.maximum(total - 1, 1) for seen, total in estimates]
     # One vote for each order, so that no sequence of tags is impossible.

@@ -1,33 +1,28 @@
 """Tagging words of any kind and number: the long way, which checks and explains."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from yinma.errors import YinmaError
-from yinma.native.arrays import Array, Ints, plain
-from yinma.tagger.corpus import NOT_A_LIST, Tagged, bounds
+from yinma.native.arrays import Array, Ints
+from yinma.tagger.corpus import Tagged, bounds, in_order
 from yinma.tagger.lists import BATCH_WORDS
 from yinma.tagger.model import Model
 from yinma.tagger.sentences import batches, pieces
-from yinma.text.codes import N_CODE_POINTS, Spans, encode
+from yinma.text.codes import Spans, encode
 
 
-def listed(given: Any, name: str) -> list[Any]:
-    """A list of the words that were given in place of a text."""
-    if isinstance(given, NOT_A_LIST) or not isinstance(given, Iterable):
-        raise YinmaError(f"{name} is {given!r:.60}. Give a str, or a list of words.")
-    try:
-        return list(given)
-    except TypeError:  # an array without axes
-        raise YinmaError(f"{name} is {given!r:.60}. Give a list.") from None
+def word_sequence(given: Any, name: str) -> list[Any]:
+    """The words that were given in place of a text, as a list."""
+    return in_order(name, given, "a str, or a list of words")
 
 
 def checked_words(given: Any, name: str) -> list[str]:
     """The words, without those that are white space."""
-    words = listed(given, name)
+    words = word_sequence(given, name)
     if set(map(type, words)) - {str} or not all(words):
         for place, word in enumerate(words):
             if not isinstance(word, str) or not word:
@@ -36,25 +31,6 @@ def checked_words(given: Any, name: str) -> list[str]:
                     "is not empty; `tag_many` takes several sentences."
                 )
     return list(filter(str.strip, words))
-
-
-def checked_texts(codes: Array, offsets: Ints) -> tuple[Array, Ints]:
-    """Code points and the bounds of texts, if a kernel can trust them."""
-    are_arrays = isinstance(codes, np.ndarray) and isinstance(offsets, np.ndarray)
-    if not (are_arrays and codes.dtype == np.uint32 and offsets.dtype.kind in "iu"):
-        raise YinmaError("Give codes as uint32 and offsets as int64, as text.codes.encode does.")
-    if codes.ndim != 1 or codes.max(initial=0) >= N_CODE_POINTS:
-        raise YinmaError("codes is not a flat array of code points. Make it with encode.")
-    codes, offsets = plain(codes, np.uint32), plain(offsets, np.int64)
-    if (
-        offsets.ndim != 1
-        or not len(offsets)
-        or min(np.diff([0, *offsets[[0, -1]], len(codes)])) < 0
-    ):
-        raise YinmaError(f"offsets lies outside the {len(codes):,} codes. Make it with encode.")
-    if np.any(np.diff(offsets) < 0):
-        raise YinmaError("offsets falls. Give the texts in order.")
-    return codes, offsets
 
 
 def tag_spans(model: Model, codes: Array, spans: Spans) -> Ints:

@@ -91,7 +91,7 @@ def _split(string: Any, codes: Array, characters: Array, special: Array) -> Any:
     address = objects.address_of(string)
     objects.copy_code_points(address, codes.ctypes.data, len(codes), 0)
     text = Text(codes, characters, special)
-    tokens, end = objects.new_list(0), np.int64(0)
+    tokens, end = objects.new_list(0), int(np.int64(0))  # not a constant, to compile once
     while tokens:
         start, end = _next_token(text, end)
         if start == end:

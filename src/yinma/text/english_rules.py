@@ -9,7 +9,15 @@ import numpy as np
 
 from yinma.native.arrays import Array
 from yinma.native.jit import inline
-from yinma.text.english_words import ABBREVIATION, BEFORE_NUMBER, CLITIC, PREFIX, SPLIT_AFTER, UNIT
+from yinma.text.english_words import (
+    ABBREVIATION,
+    BEFORE_NUMBER,
+    CLITIC,
+    ELIDED,
+    PREFIX,
+    SPLIT_AFTER,
+    UNIT,
+)
 from yinma.text.keys import look_up
 from yinma.text.shapes import (
     DIGIT,
@@ -29,11 +37,10 @@ _LONGEST_MAILBOX = 64
 _JOINER, _FIRST_FLAG_LETTER, _LAST_FLAG_LETTER, _FIRST_CJK = 0x200D, 0x1F1E6, 0x1F1FF, 0x2E80
 _DOT, _COMMA, _COLON, _SLASH, _HYPHEN, _APOSTROPHE, _AMPERSAND, _AT, _HASH = b".,:/-'&@#"
 _OPEN, _CLOSE, _N, _T, _W, _I = b"()ntwi"
-_CAPITAL_M = ord("M")  # IM is a message, Im a contraction
 
 # Sets of ASCII characters, a bit each.
-_STOP, _RULE, _REPEATS, _EYES, _MOUTH, _MAILBOX, _HOST, _OUTSIDE_LINK, _AFTER_LINK = (
-    1 << bit for bit in range(9)
+_STOP, _RULE, _REPEATS, _EYES, _MOUTH, _MAILBOX, _HOST, _OUTSIDE_LINK, _AFTER_LINK, _VOWEL = (
+    1 << bit for bit in range(10)
 )
 _SETS = {
     _STOP: ".!?",
@@ -45,6 +52,7 @@ _SETS = {
     _HOST: ".-",
     _OUTSIDE_LINK: '<>"',
     _AFTER_LINK: ".,;:!?'])*",
+    _VOWEL: "aeiouyh\x7f",  # the last stands for all beyond ASCII
 }
 _SETS_OF = np.array([sum(bit for bit in _SETS if chr(code) in _SETS[bit]) for code in range(128)])
 
@@ -187,6 +195,9 @@ def _word_end(text: Text, start: int) -> int:
         whole = max(_link_end(text, start, end), _address_end(text, start))
         if whole:
             return whole
+        elides = _at(text, end) == _APOSTROPHE and _sets(text, end + 1) & _VOWEL
+        if elides and _in_word(text, end + 1) and _flags(text, start, end) & ELIDED:
+            return end + 1
         while _in_word(text, end + 1) and _joins(text, start, piece, end):
             piece, end = end + 1, _run_end(text, end + 1)
             negation = _at(text, end - 3) == _N and _at(text, end - 2) == _APOSTROPHE
@@ -201,7 +212,7 @@ def _word_end(text: Text, start: int) -> int:
         number_end = _digits_end(text, piece)
         return number_end if number_end > piece and _flags(text, number_end, end) & UNIT else end
     split = _flags(text, start, end) & SPLIT_AFTER
-    return start + split if split and text.codes[start + 1] != _CAPITAL_M else end
+    return start + split if split else end
 
 
 @inline

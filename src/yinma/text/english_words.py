@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-ABBREVIATION, BEFORE_NUMBER, PREFIX, CLITIC, UNIT = (8 << bit for bit in range(5))
+ABBREVIATION, BEFORE_NUMBER, PREFIX, CLITIC, ELIDED, UNIT = (8 << bit for bit in range(6))
 #: The lowest bits of a word's flags say after how many letters it splits in two.
 SPLIT_AFTER = 7
 
@@ -24,6 +24,8 @@ _LISTS = {
     """,
     # These follow an apostrophe.
     CLITIC: "s m d ll re ve",
+    # These keep the apostrophe that joins them to a vowel, and part from the next word: l'eau.
+    ELIDED: "c d j l m n s t qu jusqu lorsqu puisqu un all dall dell nell sull",
     # These part from the number before them.
     UNIT: """
         am pm k m b bn mm cm km ft in mi kg g mg lb lbs oz ml x hz khz mhz ghz kb mb gb tb mph min
@@ -32,7 +34,7 @@ _LISTS = {
 }
 _FUSED = """
     can|not gon|na wan|na got|ta out|ta lem|me gim|me do|nt does|nt did|nt ca|nt wo|nt ai|nt is|nt
-    are|nt was|nt were|nt has|nt have|nt had|nt could|nt would|nt should|nt i|m i|ve you|re you|ve
+    are|nt was|nt were|nt has|nt have|nt had|nt could|nt would|nt should|nt i|ve you|re you|ve
     they|re that|s what|s there|s he|s she|s
 """
 
