@@ -13,17 +13,18 @@ if TYPE_CHECKING:
     from yinma.tagger import Tagger
 
 
-def load(path: PathLike) -> HMM | Segmenter | Tagger:
+def load(path: PathLike, *, encoding: str = "utf-8") -> HMM | Segmenter | Tagger:
     """Open a file that `.save` or `yinma train` wrote, or an HMM typed by hand as `.json`.
 
     The file is checked before it is used, and nothing in it is run. A file that is cut short,
     changed, of another kind or from a newer yinma raises a `YinmaError` that says which.
+    `encoding` is that of JSON.
     """
     # Each kind is imported only when it is needed, to keep the start of a process short.
     if is_json(path):
         from yinma.hmm import HMM
 
-        return HMM.load(path)
+        return HMM.load(path, encoding=encoding)
     saved = storage.load(path)
     if saved.kind == "segmenter":
         from yinma.segmenter import Segmenter

@@ -197,6 +197,16 @@ def test_decode_reads_numbered_symbols_and_measurements():
     assert "'x' is not a finite number" in refusal("decode", "plane.json", "-t", "0,x")
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_a_model_typed_in_another_encoding(encoding):
+    model = '{"start": {"晴": 1}, "transitions": {"晴": {"晴": 1}}, "emissions": {"晴": {"走": 1}}}'
+    Path("m.json").write_text(model, encoding=encoding)
+    assert "--model-encoding" in refusal("decode", "m.json", input="走")
+    assert run("decode", "m.json", "--model-encoding", encoding, input="走") == "晴\n"
+    assert run("decode", "m.json", "--encoding", encoding, "-t", "走") == "晴\n"
+    assert "晴" in run("inspect", "m.json", "--encoding", encoding)
+
+
 def test_symbols_with_spaces_are_separated_by_tabs():
     HMM([1], [[1]], [[0.5, 0.5]], symbols=["very cold", "hot"]).save("m.json")
     assert run("decode", "m.json", input="very cold\thot\nvery cold\nhot hot") == "0 0\n0\n0 0\n"

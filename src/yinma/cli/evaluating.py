@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from yinma.cli import options
-from yinma.cli.models import load_segmenter
+from yinma.cli.models import load_hmm, load_segmenter
 from yinma.cli.streams import check_inputs, check_outputs, read_all, write_report
 from yinma.errors import YinmaError
 from yinma.files import name_of
@@ -109,16 +109,16 @@ def tagger(column: str | None, **shared: Any) -> None:
 @_shared
 @options.column
 @options.missing
-def hmm(column: str | None, missing: str | None, **shared: Any) -> None:
+@options.model_encoding
+def hmm(column: str | None, missing: str | None, model_encoding: str | None, **shared: Any) -> None:
     """Accuracy of the decoded states on symbol/STATE, and the commonest confusions."""
     evaluation = Evaluation(**shared)
     evaluation.check()
 
-    from yinma.hmm import HMM
     from yinma.jobs.sequences import notation_for, read_labelled, unzip
     from yinma.text.metrics import score_tags
 
-    model = HMM.load(evaluation.model)
+    model = load_hmm(evaluation.model, model_encoding)
     states = list(map(str, model.states))
     notation = notation_for(model.symbols, missing=missing)
     known = None if model.symbols is None else {*map(str, model.symbols), str(None)}

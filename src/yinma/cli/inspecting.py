@@ -21,7 +21,10 @@ _MOST_NAMES = 100
 @click.option("--plot", metavar="FILE", help="Draw an HMM's states as .svg, .png or .pdf.")
 @options.output_format("text", "json")
 @options.output
-def inspect(model: str | None, plot: str | None, format: str | None, output: str | None) -> None:
+@options.encoding
+def inspect(
+    model: str | None, plot: str | None, format: str | None, output: str | None, encoding: str
+) -> None:
     """Show what a model is, what it was trained on, and its licence.
 
     MODEL is a file, or a bundled name such as zh. Without it, show every bundled model.
@@ -32,7 +35,7 @@ def inspect(model: str | None, plot: str | None, format: str | None, output: str
         _refuse_plot(plot)
         records, parameters = bundled, ""
     else:
-        record, parameters = _from_file(model, plot)
+        record, parameters = _from_file(model, plot, encoding)
         records = [record]
     if format == "json":
         write_report("".join(map(json_line, records)), output)
@@ -53,12 +56,12 @@ def _bundled(wanted: str | None) -> list[dict[str, Any]]:
     return records
 
 
-def _from_file(name: str, plot: str | None) -> tuple[dict[str, Any], str]:
+def _from_file(name: str, plot: str | None, encoding: str) -> tuple[dict[str, Any], str]:
     """The facts about a model, and its parameters as text if it has any to show."""
     from yinma.hmm import HMM
     from yinma.loading import load
 
-    model = load(name)
+    model = load(name, encoding=encoding)
     record = _record(name, type(model).__name__.lower(), Path(name), model.metadata)
     if not isinstance(model, HMM):
         _refuse_plot(plot)

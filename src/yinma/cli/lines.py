@@ -8,7 +8,7 @@ import click
 
 from yinma import limits
 from yinma.cli import options
-from yinma.cli.models import load_segmenter, word_lists
+from yinma.cli.models import load_hmm, load_segmenter, word_lists
 from yinma.cli.process import note
 from yinma.cli.streams import Run
 from yinma.errors import YinmaError
@@ -119,6 +119,7 @@ def tag(
 @click.option("--plot", metavar="FILE", help="Draw the first sequence as .svg, .png or .pdf.")
 @options.characters
 @options.missing
+@options.model_encoding
 @options.output_format("text", "json")
 @options.line_output
 def decode(
@@ -128,6 +129,7 @@ def decode(
     plot: str | None,
     characters: bool,
     missing: str | None,
+    model_encoding: str | None,
     format: str | None,
     delimiter: str,
     **shared: Any,
@@ -142,11 +144,11 @@ def decode(
     if plot and run.scheduler:
         raise click.UsageError("--plot draws one sequence on this machine. Leave out --scheduler.")
 
-    from yinma.hmm import HMM
     from yinma.jobs.decoding import Decoding
     from yinma.jobs.sequences import notation_for
 
-    hmm = HMM.load(model)
+    # With -t, the model is the only file that --encoding could mean.
+    hmm = load_hmm(model, model_encoding or (run.encoding if run.text else None))
     notation = notation_for(hmm.symbols, characters=characters, missing=missing)
     job = Decoding(hmm, notation, format or "text", delimiter, nbest, explain)
     first_lines: list[str] = []

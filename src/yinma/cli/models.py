@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from yinma.cli.streams import read_all
+from yinma.errors import YinmaError
 
 if TYPE_CHECKING:
+    from yinma.hmm import HMM
     from yinma.segmenter import Segmenter
     from yinma.text.wordlists import Entry
 
@@ -28,3 +30,13 @@ def load_segmenter(
     segmenter = Segmenter.load("zh" if name is None else name)
     entries = word_lists(user_words, encoding)
     return segmenter.with_words(entries, force=force) if entries else segmenter
+
+
+def load_hmm(name: str, encoding: str | None) -> HMM:
+    """An HMM's file. Saved JSON is UTF-8 whatever the data is, so it has an option of its own."""
+    from yinma.hmm import HMM
+
+    try:
+        return HMM.load(name, encoding=encoding or "utf-8")
+    except YinmaError as error:
+        raise YinmaError(str(error).replace("with --encoding", "with --model-encoding")) from None

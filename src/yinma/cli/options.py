@@ -40,6 +40,9 @@ encoding = click.option(
     metavar="NAME",
     help="The encoding of input files, such as gbk, big5 or utf-16. Output is always UTF-8.",
 )
+model_encoding = click.option(
+    "--model-encoding", metavar="NAME", help="The encoding of a model in JSON.  [default: utf-8]"
+)
 threads = click.option(
     "--threads",
     type=click.IntRange(1, 1024),

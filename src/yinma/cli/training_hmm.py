@@ -9,6 +9,7 @@ import click
 from yinma import limits
 from yinma.cli import options
 from yinma.cli.corpora import Training, common, corpora
+from yinma.cli.models import load_hmm
 from yinma.errors import YinmaError
 
 _FAMILIES = {
@@ -42,6 +43,7 @@ _FAMILIES = {
 @click.option("--context", type=click.IntRange(1, 1), hidden=True, expose_value=False)
 @options.characters
 @options.missing
+@options.model_encoding
 @options.column
 @common
 def hmm(
@@ -51,6 +53,7 @@ def hmm(
     method: str | None,
     characters: bool,
     missing: str | None,
+    model_encoding: str | None,
     column: str | None,
     **shared: Any,
 ) -> None:
@@ -70,7 +73,7 @@ def hmm(
     import yinma.hmm
     from yinma.jobs.sequences import notation_for
 
-    start = None if initial is None else yinma.hmm.HMM.load(initial)
+    start = None if initial is None else load_hmm(initial, model_encoding)
     symbols = start.symbols if start else () if family in (None, "categorical") else None
     notation = notation_for(symbols, characters=characters, missing=missing)
     if family:

@@ -229,9 +229,9 @@ class HMM(Immutable):
         saving.save(path, self.arguments())
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Open a model file, or JSON written by `save` or by hand."""
-        return opening.load(cls, path)
+    def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
+        """Open a model file, or JSON written by `save` or, in any `encoding`, by hand."""
+        return opening.load(cls, path, encoding)
 
     @classmethod
     def from_saved(cls, saved: Saved) -> Self:

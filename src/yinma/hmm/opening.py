@@ -38,12 +38,12 @@ def from_saved(make: Callable[..., Model], saved: storage.Saved) -> Model:
         raise saved.damaged(str(error).split(". ")[0].rstrip(".")) from None
 
 
-def load(make: Callable[..., Model], path: PathLike) -> Model:
+def load(make: Callable[..., Model], path: PathLike, encoding: str) -> Model:
     """The model in a file of either format."""
     if not is_json(path):
         return from_saved(make, storage.load(path, "hmm"))
     blocks, size = [], 0
-    for block in read_blocks(path):
+    for block in read_blocks(path, encoding=encoding):
         blocks.append(block.text)
         if (size := size + len(block.text)) > limits.MAX_MODEL_BYTES:
             raise YinmaError(f"{path} is over the limit for a model. Use a smaller one.")
