@@ -16,7 +16,7 @@ def occupancy(begin, end, posteriors):
 
 def method(chain, table):
     (chunk,) = chunks.chunks(chain, np.array([0, len(table)]))
-    return type(passes.forward(chain, Computed.of(table), chunk, passes.NOT_KEPT))
+    return type(passes.forward(chain, Computed.of(table), chunk, keep=False))
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from yinma import limits
-from yinma.lattice.panels import padded, panel_width, to_panels
+from yinma.lattice.panels import GROUP, padded, panel_width, to_panels
 from yinma.native.arrays import Array, Floats, Ints, aligned, plain
 
 
@@ -131,4 +131,4 @@ class Chain:
 
     def scratch(self, max_steps: int) -> tuple[Floats, Array]:
         """The `cells` and `predecessors` that `viterbi.best_path` works in."""
-        return aligned((2, len(self.log_start)), float), self.predecessors(max_steps)
+        return aligned((2 * GROUP, len(self.log_start)), float, None), self.predecessors(max_steps)

@@ -9,9 +9,9 @@ from yinma.lattice.chain import Chain
 from yinma.lattice.scores import MAX_BLOCK_STEPS, Scores
 from yinma.native.arrays import Ints, plain
 
-_CELLS_IN_CACHE = 2**17
+_CELLS_IN_CACHE = 2**16
 # A fraction of a second even in logarithms, so that Ctrl-C is heard.
-_MOVES_AT_A_TIME = 2**26
+_MOVES_AT_A_TIME = 2**27
 
 
 class Chunk(NamedTuple):
@@ -35,8 +35,11 @@ def blocks(chain: Chain, begin: int, end: int) -> list[tuple[int, int]]:
 
 
 def _block_steps(chain: Chain) -> int:
-    in_cache = _CELLS_IN_CACHE // chain.n_states
-    return max(1, min(MAX_BLOCK_STEPS, in_cache, _MOVES_AT_A_TIME // (chain.n_moves + 1)))
+    # With many states the arithmetic hides the cache misses, and room for a group matters more.
+    wanted = max(
+        _CELLS_IN_CACHE // chain.n_states, min(8 * chain.n_states, 2**22 // chain.n_states)
+    )
+    return max(1, min(MAX_BLOCK_STEPS, wanted, _MOVES_AT_A_TIME // (chain.n_moves + 1)))
 
 
 def batch_bounds(scores: Scores, offsets: Ints | None) -> Ints:

@@ -32,7 +32,7 @@ def _decoder(chain: Chain) -> Callable[..., None]:
         return partial(
             block_decoder(chain.width), chain.panels, None, chain.log_start, chain.log_end
         )
-    return partial(block_decoder(0), None, chain.edges, chain.log_start, chain.log_end)
+    return partial(block_decoder(chain.width), None, chain.edges, chain.log_start, chain.log_end)
 
 
 def decode(

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from yinma import limits
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk, batch_bounds, chunks
 from yinma.lattice.decoding import require_possible
-from yinma.lattice.passes import NOT_KEPT, forward
+from yinma.lattice.passes import NOT_COUNTED, check_room, forward
 from yinma.lattice.scores import Scores
-from yinma.native.arrays import Floats, Ints
+from yinma.native.arrays import Floats, Ints, aligned
 from yinma.threads import map_in_order
 
 
@@ -43,12 +42,8 @@ def _add(left: Any, right: Any) -> Any:
 
 
 def _state_table(chain: Chain, n_steps: int) -> Floats:
-    limits.check_table(
-        f"The probabilities of {chain.n_states:,} states at {n_steps:,} steps",
-        8 * n_steps * chain.n_states,
-        "Work on fewer or shorter sequences at a time.",
-    )
-    return np.empty((n_steps, chain.n_states))
+    check_room(chain, n_steps, n_tables=1)
+    return aligned((n_steps, chain.n_states), float, None)
 
 
 def log_likelihoods(
@@ -57,7 +52,7 @@ def log_likelihoods(
     """(N,) logarithms of the sum over each sequence's paths."""
 
     def score(chunk: Chunk) -> Floats:
-        return forward(chain, scores, chunk, NOT_KEPT).log_likelihoods
+        return forward(chain, scores, chunk, keep=False).log_likelihoods
 
     parts = map_in_order(score, chunks(chain, batch_bounds(scores, offsets)), threads)
     return np.concatenate([np.empty(0), *parts])
@@ -67,9 +62,11 @@ def filtered(chain: Chain, scores: Scores) -> Floats:
     """(T, K) state probabilities given the steps so far, for a sequence that goes on."""
     endless, result = chain.endless, _state_table(chain, scores.n_steps)
     (chunk,) = chunks(chain, batch_bounds(scores, None))
-    done = forward(endless, scores, chunk, result)
+    done = forward(endless, scores, chunk, keep=True)
     require_possible(endless, scores, None, done.log_likelihoods)
-    done.normalise()
+    for begin, end in done.blocks:
+        alphas = done.alphas(begin, end)
+        np.divide(alphas, np.einsum("tk->t", alphas)[:, None], out=result[begin:end])
     return result
 
 
@@ -80,10 +77,10 @@ def posteriors(
     result = _state_table(chain, scores.n_steps)
 
     def smooth(chunk: Chunk) -> None:
-        done = forward(chain, scores, chunk, result[chunk.steps])
+        done = forward(chain, scores, chunk, keep=True)
         require_possible(chain, scores, offsets, done.log_likelihoods, chunk.sequences.start)
         for begin, end in reversed(done.blocks):
-            done.backward(begin, end, done.alphas[begin:end], NOT_KEPT)
+            done.backward(begin, end, result[chunk.steps][begin:end], NOT_COUNTED)
 
     list(map_in_order(smooth, chunks(chain, batch_bounds(scores, offsets)), threads))
     return result
@@ -100,18 +97,17 @@ def expectations(
     """The E-step. `collect(begin, end, posteriors)` gives those steps' emission statistics."""
 
     def count(chunk: Chunk) -> Expectations:
-        alphas = _state_table(chain, chunk.steps.stop - chunk.steps.start)
-        done = forward(chain, scores, chunk, alphas)
+        done = forward(chain, scores, chunk, keep=True)
         require_possible(chain, scores, offsets, done.log_likelihoods, chunk.sequences.start)
         filled = done.bounds[:-1] < done.bounds[1:]
         moves, emissions = done.start_counting(), None
         starts = ends = np.zeros(chain.n_states)
         for begin, end in reversed(done.blocks):
-            block = np.empty((end - begin, chain.n_states))
+            block = _state_table(chain, end - begin)
             done.backward(begin, end, block, moves)
             if begin == 0:
                 starts = np.einsum("tk->k", block.take(done.bounds[:-1][filled], axis=0))
-            if end == len(alphas):
+            if end == done.bounds[-1]:
                 ends = np.einsum("tk->k", block.take(done.bounds[1:][filled] - 1 - begin, axis=0))
             emissions = _add(emissions, collect(done.origin + begin, done.origin + end, block))
         log_likelihood = float(done.log_likelihoods.sum())

@@ -1,4 +1,4 @@
-"""Forward-backward in logarithms, over a list of edges: slower than `scaled`, and never in doubt.
+"""Forward-backward in logarithms, over a list of edges: slower than scaling, and never in doubt.
 
 It serves sparse and varying transitions, and any stretch on which scaling would underflow.
 """
@@ -96,7 +96,7 @@ def backward(
     posteriors: Floats,
     counts: Floats,
 ) -> None:
-    """Go back through one block. `posteriors` may be `log_alphas` itself.
+    """Go back through one block.
 
     Each state hands its posterior back along its edges, in the shares in which they fed it on the
     way forward. Unless `counts` is empty, it adds up what passes along each edge.

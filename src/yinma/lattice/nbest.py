@@ -15,7 +15,7 @@ from yinma.lattice.chain import Chain, Edges
 from yinma.lattice.decoding import cells
 from yinma.lattice.paths import Names, Path
 from yinma.lattice.scores import Scores
-from yinma.lattice.viterbi import trace_back
+from yinma.lattice.viterbi import ANY_WIDTH, trace_back
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline, kernel
 
@@ -56,7 +56,7 @@ def _follow(
     losses: Floats,
 ) -> None:
     """Complete `path` before the last of `len(states)` steps, and find a detour at each."""
-    trace_back(predecessors, len(states) - 1, path[len(states) - 1], path)
+    trace_back(ANY_WIDTH, predecessors, len(states) - 1, path[len(states) - 1], path)
     for step in range(len(states)):
         sources, log_weights = endings
         if step + 1 < len(path):

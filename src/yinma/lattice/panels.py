@@ -6,10 +6,12 @@ it straight through while one vector of results stays in registers.
 
 from yinma.native.arrays import Floats, aligned
 from yinma.native.jit import inline
-from yinma.native.vectors import WIDEST, load, multiply_add, splat, store
+from yinma.native.vectors import WIDEST, load, multiply_add, splat, store, sum_lanes
 
 #: Up to this width there is one square panel, and the loops over it unroll.
 NARROW = 8
+#: How many sequences advance side by side. One alone would mostly wait for its own last step.
+GROUP = 4
 
 
 def panel_width(n_states: int) -> int:
@@ -45,18 +47,31 @@ def panel_shape(width: int, panels: Floats) -> tuple[int, int]:
 
 
 @inline
+def to_and_fro(turn: int, n_panels: int, step: int) -> int:
+    """The panel for a turn. Each step begins with those that the last one left in the cache."""
+    return n_panels - 1 - turn if step & 1 else turn
+
+
+@inline
 def multiply(
-    width: int, left: Floats, n_rows: int, panels: Floats, shape: tuple[int, int], out: Floats
+    width: int,
+    left: Floats,
+    n_rows: int,
+    panels: Floats,
+    shape: tuple[int, int],
+    out: Floats,
+    step: int,
 ) -> None:
     """`out[:n_rows] = left[:n_rows] @ panels`, whose `shape` is (panels, rows)."""
     n_panels, n_inner = shape
     stride = n_panels * width
-    for panel in range(n_panels):
+    for turn in range(n_panels):
+        panel = to_and_fro(turn, n_panels, step)
         origin = panel * n_inner * width
         # Four rows share each load, which would otherwise limit the speed.
         row = 0
         while row + 4 <= n_rows:
-            a = b = c = d = splat(0.0, width)
+            a = b = c = d = splat(-0.0, width)  # adding -0.0 changes nothing, so LLVM drops it
             for inner in range(n_inner):
                 right = load(panels, origin + inner * width, width)
                 a = multiply_add(left[row, inner], right, a)
@@ -69,9 +84,27 @@ def multiply(
             store(out, at + 2 * stride, c)
             store(out, at + 3 * stride, d)
             row += 4
+        # A row alone takes four of its terms at a time instead.
         while row < n_rows:
-            a = splat(0.0, width)
-            for inner in range(n_inner):
-                a = multiply_add(left[row, inner], load(panels, origin + inner * width, width), a)
-            store(out, row * stride + panel * width, a)
+            a = b = c = d = splat(-0.0, width)
+            inner, at = 0, origin
+            while inner + 4 <= n_inner:
+                a = multiply_add(left[row, inner], load(panels, at, width), a)
+                b = multiply_add(left[row, inner + 1], load(panels, at + width, width), b)
+                c = multiply_add(left[row, inner + 2], load(panels, at + 2 * width, width), c)
+                d = multiply_add(left[row, inner + 3], load(panels, at + 3 * width, width), d)
+                inner, at = inner + 4, at + 4 * width
+            while inner < n_inner:
+                a = multiply_add(left[row, inner], load(panels, at, width), a)
+                inner, at = inner + 1, at + width
+            store(out, row * stride + panel * width, (a + b) + (c + d))
             row += 1
+
+
+@inline
+def dot(width: int, n_padded: int, left: Floats, right: Floats) -> float:
+    """The inner product of two padded rows."""
+    total = splat(-0.0, width)
+    for state in range(0, n_padded, width):
+        total += load(left, state, width) * load(right, state, width)
+    return sum_lanes(total)  # type: ignore[no-any-return]

@@ -5,19 +5,24 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from yinma.lattice import logarithmic, scaled
+from yinma import limits
+from yinma.lattice import logarithmic
+from yinma.lattice.backward import backward_kernel, pair_kernel
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk
+from yinma.lattice.forward import Block, forward_kernel
+from yinma.lattice.likelihoods import LOG_FAINT
 from yinma.lattice.panels import padded, to_panels
-from yinma.lattice.scores import Scores, exponentiate
-from yinma.native.arrays import Floats, Ints, aligned, plain
+from yinma.lattice.scores import Scores
+from yinma.lattice.slots import Slots
+from yinma.native.arrays import Floats, Ints, aligned
 
-#: Stands for a table that is not wanted.
-NOT_KEPT = np.empty((0, 0))
+#: Stands for counts that are not wanted.
+NOT_COUNTED = np.empty((0, 0))
 
 
 class _Probabilities(NamedTuple):
-    """A chain out of logarithms. Start, transitions and end are each scaled to a maximum of 1."""
+    """A chain out of logarithms, scaled so that no row sums to more than 1."""
 
     start: Floats
     transitions: Floats
@@ -32,60 +37,58 @@ class _Probabilities(NamedTuple):
 _prepared: WeakKeyDictionary[Chain, _Probabilities] = WeakKeyDictionary()
 
 
+def _scaled(logs: Floats) -> tuple[Floats, float, bool]:
+    """`exp(logs)` over a scale, the scale's logarithm, and whether any value is faint."""
+    top = max(logs.max(), -1e308)
+    gaps = logs - top
+    with np.errstate(under="ignore"):
+        values = np.exp(gaps)
+        widest = max(values.sum(axis=-1).max(), 1.0)
+        has_faint = gaps.min(where=gaps > -np.inf, initial=0) < LOG_FAINT
+        return values / widest, top + np.log(widest), has_faint
+
+
 def _probabilities(chain: Chain) -> _Probabilities:
-    if (known := _prepared.get(chain)) is not None:
-        return known
-    n_states, width = chain.n_states, chain.width
-    start, moves, end = parts = [
-        exponentiate(plain(logs, np.float64).reshape(1, -1))
-        for logs in (chain.log_start[:n_states], chain.log_weights, chain.log_end[:n_states])
-    ]
-    transitions = moves.table.reshape(n_states, n_states)
-    known = _prepared[chain] = _Probabilities(
-        padded(start.table[0], width, 0.0),
-        transitions,
-        padded(end.table[0], width, 0.0),
-        # Padding with 1 keeps the unused lanes from looking like underflow. They emit nothing.
-        to_panels(transitions, width, 1.0),
-        to_panels(transitions.T, width, 0.0),
-        float(moves.log_scales[0]),
-        float(start.log_scales[0] + end.log_scales[0]),
-        any(part.has_faint for part in parts),
-    )
+    if (known := _prepared.get(chain)) is None:
+        parts = map(_scaled, (chain.log_start, chain.log_weights, chain.log_end))
+        (start, moves, end), log_scales, faint = zip(*parts, strict=True)
+        width = chain.width
+        known = _prepared[chain] = _Probabilities(
+            *(padded(start, width, 0.0), moves, padded(end, width, 0.0)),
+            # Padding with 1 keeps the unused lanes from looking like underflow. They emit nothing.
+            *(to_panels(moves, width, 1.0), to_panels(moves.T, width, 0.0)),
+            *(float(log_scales[1]), float(log_scales[0]) + float(log_scales[2]), any(faint)),
+        )
     return known
 
 
 class _Pass:
-    """Steps count from the chunk's first. `alphas` is (steps, K), or `NOT_KEPT`."""
+    """Steps count from the chunk's first. With `keep`, it remembers them for going back."""
 
-    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, alphas: Floats) -> None:
-        self.chain, self.scores, self.alphas = chain, scores, alphas
+    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
+        self.chain, self.scores = chain, scores
         self.origin = chunk.steps.start
         self.bounds: Ints = chunk.bounds - self.origin
         self.blocks = [(begin - self.origin, end - self.origin) for begin, end in chunk.blocks]
         self.log_likelihoods = np.zeros(len(self.bounds) - 1)
+        self._n_kept = int(self.bounds[-1]) if keep else 0
 
 
 class ScaledPass(_Pass):
     def forward(self) -> bool:
-        """Fill `alphas` and `log_likelihoods`, and say whether they can be trusted."""
+        """Fill `log_likelihoods`, and say whether the pass can be trusted."""
         self._model = model = _probabilities(self.chain)
-        rows = aligned((2, scaled.N_SLOTS, len(model.start)), float)
-        places = np.empty((2, scaled.N_SLOTS), np.int64)
-        self._slots = scaled.Slots(rows[0], rows[1], places[0], places[1])
-        self._rescalings = np.empty(len(self.alphas))
-        self._tables: dict[int, tuple[Floats, Ints]] = {}
-        has_faint = model.has_faint
+        self._slots = Slots.empty(len(model.start))
+        self._alphas = aligned((self._n_kept, len(model.start)), float, None)
+        self._rescalings, has_faint = np.ones(self._n_kept), model.has_faint
+        self._latest: tuple[Block, bool] | None = None
+        advance = forward_kernel(self.chain.width)
         for begin, end in self.blocks:
-            likelihoods, steps = self.scores.likelihoods(self.origin + begin, self.origin + end)
-            has_faint |= likelihoods.has_faint
-            if len(self.alphas):
-                self._tables[begin] = likelihoods.table, steps
-            if not scaled.forward_kernel(self.chain.width)(
+            block, is_faint = self._block(begin, end)
+            has_faint |= is_faint
+            if not advance(
                 *(model.panels, model.start, model.end, not has_faint),
-                *(likelihoods.table, likelihoods.log_scales, steps, begin, self.bounds),
-                *(self._slots, self.alphas[begin:end], self._rescalings[begin:end]),
-                self.log_likelihoods,
+                *(block, self.bounds, self._slots, self.log_likelihoods),
             ):
                 return False
         n_moves = self.bounds[1:] - self.bounds[:-1] - 1
@@ -93,24 +96,33 @@ class ScaledPass(_Pass):
         self.log_likelihoods += np.where(n_moves < 0, 0.0, log_scales)
         return True
 
-    def normalise(self) -> None:
-        """Turn `alphas` into filtered probabilities."""
-        self.alphas /= np.einsum("tk->t", self.alphas)[:, None]
+    def _block(self, begin: int, end: int) -> tuple[Block, bool]:
+        """Only the latest is kept: fresh memory for all would cost more than computing twice."""
+        if self._latest is None or self._latest[0].begin != begin:
+            self._latest = None  # so that its memory, still in the cache, serves again
+            found, rows = self.scores.likelihoods(self.origin + begin, self.origin + end)
+            kept = self._alphas[begin:end], self._rescalings[begin:end]
+            self._latest = Block(begin, found.table, found.log_scales, rows, *kept), found.has_faint
+        return self._latest
+
+    def alphas(self, begin: int, end: int) -> Floats:
+        """One block's, in proportion to the filtered probabilities."""
+        return self._alphas[begin:end, : self.chain.n_states]
 
     def start_counting(self) -> Floats:
         return np.zeros(self.chain.log_weights.shape)
 
     def backward(self, begin: int, end: int, posteriors: Floats, counts: Floats) -> None:
-        """One block, last first: its `posteriors`, and unless `NOT_KEPT` its moves' `counts`."""
-        model, width, alphas = self._model, self.chain.width, self.alphas[begin:end]
-        onward = np.empty((len(model.panels) if len(counts) else 0, end - begin, width))
-        scaled.backward_kernel(width)(
-            *(model.transposed, model.end, *self._tables.pop(begin), begin, self.bounds),
-            *(self._slots, alphas, self._rescalings[begin:end], posteriors, onward),
+        """One block, last first: its `posteriors`, and unless `NOT_COUNTED` its moves' `counts`."""
+        model, width, block = self._model, self.chain.width, self._block(begin, end)[0]
+        n_panels = len(model.panels) if len(counts) else 0
+        onward = aligned((n_panels, end - begin, width), float, None)
+        backward_kernel(width)(
+            model.transposed, model.end, block, self.bounds, self._slots, posteriors, onward
         )
         if len(counts):
             sums = np.empty((len(counts), len(model.start)))
-            scaled.pair_kernel(width)(alphas, onward, sums)
+            pair_kernel(width)(block.alphas, onward, sums)
             counts += sums[:, : len(counts)]
 
     def expected_moves(self, counts: Floats) -> Floats:
@@ -121,18 +133,18 @@ class LogarithmicPass(_Pass):
     def forward(self) -> bool:
         chain = self.chain
         self._recent = np.empty((2, chain.n_states))
+        self._log_alphas = np.empty((self._n_kept, chain.n_states))
         for begin, end in self.blocks:
             table, rows = self.scores.block(self.origin + begin, self.origin + end)
             logarithmic.forward(
                 *(chain.edges, chain.log_start, chain.log_end, table, rows, begin, self.bounds),
-                *(self._recent, self.alphas[begin:end], self.log_likelihoods),
+                *(self._recent, self._log_alphas[begin:end], self.log_likelihoods),
             )
         return True
 
-    def normalise(self) -> None:
+    def alphas(self, begin: int, end: int) -> Floats:
         with np.errstate(under="ignore"):
-            np.exp(self.alphas, out=self.alphas)
-            self.alphas /= self.alphas.sum(axis=1, keepdims=True)
+            return np.exp(self._log_alphas[begin:end])
 
     def start_counting(self) -> Floats:
         return np.zeros(self.chain.edges.log_weights.shape)
@@ -141,7 +153,7 @@ class LogarithmicPass(_Pass):
         chain = self.chain
         logarithmic.backward(
             *(chain.edges, chain.log_end, begin, self.bounds, self._recent),
-            *(np.empty(chain.n_states), self.alphas[begin:end], posteriors, counts),
+            *(np.empty(chain.n_states), self._log_alphas[begin:end], posteriors, counts),
         )
 
     def expected_moves(self, counts: Floats) -> Floats:
@@ -151,10 +163,21 @@ class LogarithmicPass(_Pass):
 Pass: TypeAlias = ScaledPass | LogarithmicPass
 
 
-def forward(chain: Chain, scores: Scores, chunk: Chunk, alphas: Floats) -> Pass:
-    """A finished forward pass, ready to go backward."""
-    if chain.is_matrix and (quick := ScaledPass(chain, scores, chunk, alphas)).forward():
+def check_room(chain: Chain, n_steps: int, n_tables: int) -> None:
+    """Refuse more (steps, K) tables than the limit allows."""
+    limits.check_table(
+        f"The probabilities of {chain.n_states:,} states at {n_steps:,} steps",
+        8 * n_tables * n_steps * chain.n_states,
+        "Work on fewer or shorter sequences at a time.",
+    )
+
+
+def forward(chain: Chain, scores: Scores, chunk: Chunk, *, keep: bool) -> Pass:
+    """A finished forward pass. With `keep`, it is ready to go backward."""
+    if keep:  # the alphas and the caller's result
+        check_room(chain, chunk.steps.stop - chunk.steps.start, n_tables=2)
+    if chain.is_matrix and (quick := ScaledPass(chain, scores, chunk, keep)).forward():
         return quick
-    sure = LogarithmicPass(chain, scores, chunk, alphas)
+    sure = LogarithmicPass(chain, scores, chunk, keep)
     sure.forward()
     return sure

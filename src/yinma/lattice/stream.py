@@ -7,7 +7,7 @@ from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import blocks
 from yinma.lattice.decoding import extend
 from yinma.lattice.scores import Scores
-from yinma.lattice.viterbi import trace_back
+from yinma.lattice.viterbi import ANY_WIDTH, trace_back
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import kernel
 
@@ -29,7 +29,7 @@ def _trace_together(predecessors: Array, states: Ints, top: int, bottom: int) ->
 
 @kernel
 def _trace(predecessors: Array, row: int, state: int, path: Ints) -> None:
-    trace_back(predecessors, row, state, path)
+    trace_back(ANY_WIDTH, predecessors, row, state, path)
 
 
 class Stream:

@@ -14,51 +14,75 @@ from functools import cache
 import numpy as np
 
 from yinma.lattice.chain import Edges
-from yinma.lattice.panels import NARROW, panel_shape
+from yinma.lattice.panels import GROUP, NARROW, panel_shape, to_and_fro
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import convert, load, load_first, maximum, select, splat, store
+from yinma.native.vectors import (
+    convert,
+    either,
+    load,
+    load_first,
+    local,
+    maximum,
+    select,
+    splat,
+    store,
+)
+
+ANY_WIDTH = 2 * NARROW
 
 
 @inline
-def _begin(log_start: Floats, table: Floats, row: int, cells: Floats) -> None:
-    for state in range(len(log_start)):
-        emitted = table[row, state] if state < table.shape[1] else 0.0
-        cells[0, state] = log_start[state] + emitted
+def _begin(width: int, log_start: Floats, table: Floats, row: int, cells: Floats) -> None:
+    n_states = table.shape[1]
+    for state in range(0, width if width <= NARROW else len(log_start), width):
+        emitted = load_first(table, row * n_states + state, n_states - state, width)
+        store(cells, state, load(log_start, state, width) + emitted)
 
 
 @inline
 def _advance(
     width: int,
+    group: int,
     panels: Floats,
     table: Floats,
     rows: Ints | None,
+    origins: tuple[int, ...],
     shift: int,
     first: int,
     stop: int,
     cells: Floats,
     predecessors: Array,
 ) -> None:
-    """Steps `first` to `stop`, `width` target states at a time. Step t has `rows[t + shift]`."""
+    """Steps `first` to `stop` of a `group` of sequences, `width` target states at a time.
+
+    A sequence's step t has `predecessors[origin + t]` and `rows[origin + t + shift]`.
+    """
     n_panels, n_sources = panel_shape(width, panels)
-    n_states, n_padded, ring = table.shape[1], n_panels * width, len(cells) - 1
-    # A narrow row of cells stays in a register from one step to the next.
-    held = load(cells, ((first - 1) & ring) * n_padded, width)
+    n_states, n_padded = table.shape[1], n_panels * width
+    ring = len(cells) - 1 if group == 1 else 1
+    held = local(group, width)  # a narrow row of cells stays in a register between steps
+    for member in range(group):
+        store(held[member], 0, load(cells, (2 * member + (first - 1 & ring)) * n_padded, width))
     for step in range(first, stop):
-        previous = cells[(step - 1) & ring]
-        row = step if rows is None else rows[step + shift]
-        for panel in range(n_panels):
-            moves, target = panel * n_sources * width, panel * width
-            best = (held[0] if width <= NARROW else previous[0]) + load(panels, moves, width)
-            came_from = splat(0, width)
-            for source in range(1, n_sources):
-                so_far = held[source] if width <= NARROW else previous[source]
-                candidate = so_far + load(panels, moves + source * width, width)
-                came_from = select(candidate > best, source, came_from)
-                best = maximum(candidate, best)
-            held = best + load_first(table, row * n_states + target, n_states - target, width)
-            store(cells, (step & ring) * n_padded + target, held)
-            store(predecessors, step * n_padded + target, convert(came_from, predecessors))
+        for member in range(group):
+            previous = held[member] if width <= NARROW else cells[step - 1 & ring]
+            here = origins[member] + step
+            row = here if rows is None else rows[np.uint64(here + shift)]
+            for turn in range(n_panels):
+                panel = to_and_fro(turn, n_panels, step)
+                moves, target = panel * n_sources * width, panel * width
+                best = previous[0] + load(panels, moves, width)
+                came_from = number = splat(0, width)
+                for source in range(1, n_sources):
+                    candidate = previous[source] + load(panels, moves + source * width, width)
+                    number += 1  # the source again, as spreading it anew would cost more
+                    came_from = select(candidate > best, number, came_from)
+                    best = maximum(best, candidate)
+                best += load_first(table, row * n_states + target, n_states - target, width)
+                store(held[member], 0, best)
+                store(cells, (2 * member + (step & ring)) * n_padded + target, best)
+                store(predecessors, here * n_padded + target, convert(came_from, predecessors))
 
 
 @inline
@@ -88,29 +112,34 @@ def _advance_by_edges(
                     best = max(best, candidate)
             current[target] = best + emitted[target]
             predecessors[step, target] = came_from
+        for unused in range(len(emitted), len(current)):
+            current[unused] = -np.inf
 
 
 @inline
-def trace_back(predecessors: Array, step: int, state: int, path: Array) -> None:
-    """Fill `path[: step + 1]` with the best path into that cell."""
+def trace_back(width: int, predecessors: Array, step: int, state: int, path: Array) -> None:
+    """Fill `path[: step + 1]` with the best path into that cell. `ANY_WIDTH` always serves."""
     current = np.uint64(state)  # unsigned, so that no negative index is looked for
     for later in range(step, 0, -1):
         path[later] = current
-        current = np.uint64(predecessors[later, current])
+        if width <= NARROW:  # the whole row can be fetched before the state is known
+            current = np.uint64(load(predecessors, later * width, width)[current])
+        else:
+            current = np.uint64(predecessors[later, current])
     path[0] = current
 
 
 @inline
 def _finish(
-    log_end: Floats, n_states: int, n_steps: int, cells: Floats, predecessors: Array, path: Array
+    width: int, log_end: Floats, n_steps: int, cells: Floats, predecessors: Array, path: Array
 ) -> float:
-    last = cells[(n_steps - 1) & (len(cells) - 1)]
+    last = cells[n_steps - 1 & len(cells) - 1]
     best, winner = -np.inf, 0
-    for state in range(n_states):
+    for state in range(width if width <= NARROW else len(log_end)):
         candidate = last[state] + log_end[state]
-        winner = state if candidate > best else winner
+        winner = either(candidate > best, state, winner)
         best = max(best, candidate)
-    trace_back(predecessors, n_steps - 1, winner, path)
+    trace_back(width, predecessors, n_steps - 1, winner, path)
     return best
 
 
@@ -133,9 +162,9 @@ def best_path(
     """
     if n_steps == 0:
         return 0.0
-    _begin(log_start, table, 0, cells)
-    _advance(width, panels, table, None, 0, 1, n_steps, cells, predecessors)
-    return _finish(log_end, table.shape[1], n_steps, cells, predecessors, path)
+    _begin(width, log_start, table, 0, cells)
+    _advance(width, 1, panels, table, None, (0,), 0, 1, n_steps, cells, predecessors)
+    return _finish(width, log_end, n_steps, cells, predecessors, path)
 
 
 @cache
@@ -158,21 +187,48 @@ def block_decoder(width: int) -> Callable[..., None]:
         log_probs: Floats,
     ) -> None:
         """Take each sequence through the block's steps, and finish those that end in it."""
-        for sequence in range(len(bounds) - 1):
-            origin, n_steps = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
-            if n_steps == 0:
-                continue
-            shift = origin - begin
-            first, stop = max(1, -shift), min(n_steps, len(rows) - shift)
-            if shift >= 0:
-                _begin(log_start, table, rows[shift], cells)
-            if panels is not None:
-                _advance(width, panels, table, rows, shift, first, stop, cells, predecessors)
-            if edges is not None:
-                _advance_by_edges(edges, table, rows, shift, first, stop, cells, predecessors)
-            if stop == n_steps:
-                log_probs[sequence] = _finish(
-                    log_end, table.shape[1], n_steps, cells, predecessors, ids[origin:]
+        shift, n_sequences = bounds[0] - begin, len(bounds) - 1
+        for leader in range(0, n_sequences, GROUP):
+            own = bounds[leader : leader + GROUP + 1]
+            n_shared = 0  # the steps that this group takes together
+            if panels is not None and width <= NARROW and len(own) > GROUP:
+                n_shared = min(own[1] - own[0], own[2] - own[1], own[3] - own[2], own[4] - own[3])
+                for member in range(GROUP if n_shared else 0):
+                    _begin(width, log_start, table, rows[own[member] - begin], cells[2 * member :])
+                first = bounds[0]
+                origins = (own[0] - first, own[1] - first, own[2] - first, own[3] - first)
+                _advance(
+                    width,
+                    GROUP,
+                    panels,
+                    table,
+                    rows,
+                    origins,
+                    shift,
+                    1,
+                    n_shared,
+                    cells,
+                    predecessors,
                 )
+            for member in range(len(own) - 1):
+                n_steps, offset = own[member + 1] - own[member], own[member] - begin
+                ring = cells[2 * member : 2 * member + 2] if n_shared else cells
+                came_from = predecessors[own[member] - bounds[0] :]
+                first, stop = max(1, n_shared, -offset), min(n_steps, len(rows) - offset)
+                if n_steps == 0:
+                    continue
+                if offset >= 0 and not n_shared:
+                    _begin(width, log_start, table, rows[offset], ring)
+                if panels is not None:
+                    _advance(
+                        width, 1, panels, table, rows, (0,), offset, first, stop, ring, came_from
+                    )
+                if edges is not None:
+                    _advance_by_edges(edges, table, rows, offset, first, stop, ring, came_from)
+                if stop == n_steps:
+                    path = ids[own[member] :]
+                    log_probs[leader + member] = _finish(
+                        width, log_end, n_steps, ring, came_from, path
+                    )
 
     return decode_block

@@ -1,5 +1,6 @@
 """Array types, and the one form of array that kernels are compiled for."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,14 +19,11 @@ def plain(values: ArrayLike, dtype: DTypeLike) -> Array:
     return array if array.flags.behaved else array.copy()
 
 
-def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: float = 0) -> Array:
-    """A filled array that starts on a cache line, so that no vector load straddles two."""
-    n_bytes = np.dtype(dtype).itemsize
-    for length in shape:
-        n_bytes *= length
-    raw = np.zeros(n_bytes + CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % CACHE_LINE
-    array = raw[skip : skip + n_bytes].view(dtype).reshape(shape)
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = 0) -> Array:
+    """An array that starts on a cache line, so that no vector load straddles two."""
+    n_bytes = np.dtype(dtype).itemsize * math.prod(shape)
+    raw = (np.zeros if fill == 0 else np.empty)(n_bytes + CACHE_LINE, np.uint8)
+    array: Array = np.ndarray(shape, dtype, raw, -raw.ctypes.data % CACHE_LINE)
     if fill:
         array.fill(fill)
     return array

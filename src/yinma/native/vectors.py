@@ -2,41 +2,37 @@
 
 A vector has a dtype and a width that is constant at compile time. Any width works on any
 processor: LLVM spreads a wide vector over as many registers as it takes. Vectors support
-`+ - * / & |`, comparisons (which give masks) and `vector[lane]`; a number beside a vector stands
-for that number in every lane. Indices count elements of a C-ordered array as if it were flat.
+`+ - *`, `>` (which gives a mask) and `vector[lane]`; a number beside a vector stands for that
+number in every lane. Indices count elements of a C-ordered array as if it were flat.
 """
 
-import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from yinma.native.vector_type import (
+    INT32,
+    VectorType,
+    joined,
+    lane_numbers,
+    lanewise,
+    piece_type,
+    pieces,
+)
 
 Vector: TypeAlias = Any
 _Any: TypeAlias = Any
-_INT32 = ir.IntType(32)
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 #: How many float64 fill four registers: enough independent sums to hide an addition's latency.
 WIDEST = 32 if "+avx512f" in _FEATURES else 16
-
-
-class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: _Any, width: int) -> None:
-        self.dtype = dtype
-        self.width = width
-        super().__init__(f"Vector({dtype}, {width})")
-
-
-@register_model(VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: _Any, vector: VectorType) -> None:
-        lane = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(lane, vector.width))
 
 
 def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -44,75 +40,83 @@ def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(prefer_literal=True)(typer)  # type: ignore[no-any-return]
 
 
-def _lanes(numbers: _Any) -> ir.Constant:
-    numbers = list(numbers)
-    return ir.Constant(ir.VectorType(_INT32, len(numbers)), numbers)
+def _are_constant(*numbers: _Any) -> bool:
+    return all(isinstance(each, types.IntegerLiteral) for each in numbers)
 
 
-def _spread(context: _Any, builder: _Any, value: _Any, given: _Any, vector: VectorType) -> _Any:
-    """`value` as a vector: itself, or a number in every lane."""
-    if isinstance(given, VectorType):
-        return value
-    empty = ir.Constant(context.get_value_type(vector), None)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, given, vector.dtype), _INT32(0)
-    )
-    return builder.shuffle_vector(first, empty, _lanes([0] * vector.width))
-
-
-def _call(builder: _Any, name: str, result: _Any, *arguments: _Any) -> _Any:
+def _call(builder: _Any, name: str, vector: VectorType, result: _Any, *arguments: _Any) -> _Any:
+    """Call one of LLVM's own functions, whose name has a {} for the type of a piece."""
+    kind = "f" if isinstance(vector.dtype, types.Float) else "i"
+    name = "llvm." + name.format(f"v{vector.piece}{kind}{vector.dtype.bitwidth}")
     signature = ir.FunctionType(result, [each.type for each in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _suffix(vector: VectorType) -> str:
-    kind = "f" if isinstance(vector.dtype, types.Float) else "i"
-    return f"v{vector.width}{kind}{vector.dtype.bitwidth}"
-
-
-def _address(context: _Any, builder: _Any, signature: _Any, args: _Any, count: _Any) -> _Any:
-    """Where `count` elements begin, for a call whose first arguments are an array and an index."""
+def _pointers(
+    context: _Any, builder: _Any, signature: _Any, args: _Any, vector: VectorType, count: _Any
+) -> list[Any]:
+    """Where each piece lies, for a call that begins with an array and an index."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     if context.enable_boundscheck:
-        last = builder.add(args[1], builder.sub(count, count.type(1)))
-        for index in (args[1], last):
+        for index in (args[1], builder.add(args[1], builder.sub(count, count.type(1)))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.gep(array.data, [args[1]], inbounds=True)
+    first = builder.gep(array.data, [args[1]], inbounds=True)
+    pointer = builder.bitcast(first, piece_type(context, vector).as_pointer())
+    return [builder.gep(pointer, [INT32(index)]) for index in range(vector.n_pieces)]
 
 
-def _first_lanes(context: _Any, builder: _Any, count: _Any, width: int) -> tuple[_Any, _Any]:
-    """A mask of the first `count` lanes, and how many those are."""
-    count = builder.select(
-        builder.icmp_signed("<", count, count.type(width)), count, count.type(width)
-    )
-    counts = _spread(context, builder, count, types.intp, VectorType(types.int32, width))
-    return builder.icmp_signed("<", _lanes(range(width)), counts), count
+def _masked(
+    context: _Any, builder: _Any, signature: _Any, args: _Any, vector: VectorType
+) -> list[tuple[Any, ...]]:
+    """Each piece's pointer, alignment and mask, where the third argument counts the lanes."""
+    width = args[2].type(vector.width)
+    count = builder.select(builder.icmp_signed("<", args[2], width), args[2], width)
+    counts = pieces(context, builder, count, types.intp, VectorType(types.int32, vector.width))[0]
+    pointers = _pointers(context, builder, signature, args, vector, count)
+    lanes = [range(first, first + vector.piece) for first in range(0, vector.width, vector.piece)]
+    return [
+        (pointer, INT32(1), builder.icmp_signed("<", lane_numbers(numbers), counts))
+        for pointer, numbers in zip(pointers, lanes, strict=True)
+    ]
+
+
+@_operation
+def local(_: _Any, n_rows: _Any, n_columns: _Any) -> _Any:
+    """An unfilled float64 table of constant shape, which can live in registers."""
+    if not _are_constant(n_rows, n_columns):
+        return None
+    kind, shape = types.float64[:, ::1], (n_rows.literal_value, n_columns.literal_value)
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+        array = context.make_array(kind)(context, builder)
+        room = cgutils.alloca_once(builder, ir.ArrayType(ir.DoubleType(), shape[0] * shape[1]))
+        data, size = builder.bitcast(room, array.data.type), cgutils.intp_t
+        strides = [size(8 * shape[1]), size(8)]
+        populate_array(array, data, list(map(size, shape)), strides, size(8), meminfo=None)
+        return array._getvalue()
+
+    return kind(n_rows, n_columns), write
 
 
 @_operation
 def splat(_: _Any, value: _Any, width: _Any) -> _Any:
     """`value` in each of `width` lanes."""
-    if not isinstance(width, types.IntegerLiteral):
+    if not _are_constant(width):
         return None
     vector = VectorType(types.unliteral(value), width.literal_value)
-
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        return _spread(context, builder, args[0], vector.dtype, vector)
-
-    return vector(vector.dtype, width), write
+    return vector(vector.dtype, width), lanewise(vector, lambda _, values, __: values)
 
 
 @_operation
 def load(_: _Any, array: _Any, index: _Any, width: _Any) -> _Any:
     """The `width` elements from `index` on."""
-    if not isinstance(width, types.IntegerLiteral):
+    if not _are_constant(width):
         return None
     vector = VectorType(array.dtype, width.literal_value)
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        address = _address(context, builder, signature, args, args[1].type(vector.width))
-        pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
-        return builder.load(pointer, align=1)
+        pointers = _pointers(context, builder, signature, args, vector, args[1].type(vector.width))
+        return joined(builder, [builder.load(pointer, align=1) for pointer in pointers])
 
     return vector(array, types.intp, width), write
 
@@ -124,8 +128,9 @@ def store(_: _Any, array: _Any, index: _Any, vector: _Any) -> _Any:
         return None
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> None:
-        address = _address(context, builder, signature, args, args[1].type(vector.width))
-        builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=1)
+        pointers = _pointers(context, builder, signature, args, vector, args[1].type(vector.width))
+        for number, pointer in enumerate(pointers):
+            builder.store(builder.extract_value(args[2], number), pointer, align=1)
 
     return types.void(array, types.intp, vector), write
 
@@ -133,17 +138,17 @@ def store(_: _Any, array: _Any, index: _Any, vector: _Any) -> _Any:
 @_operation
 def load_first(_: _Any, array: _Any, index: _Any, count: _Any, width: _Any) -> _Any:
     """Like `load`, but reads no more than `count` elements. The other lanes are 0."""
-    if not isinstance(width, types.IntegerLiteral):
+    if not _are_constant(width):
         return None
     vector = VectorType(array.dtype, width.literal_value)
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        mask, count = _first_lanes(context, builder, args[2], vector.width)
-        zeros = ir.Constant(context.get_value_type(vector), None)
-        address = _address(context, builder, signature, args, count)
-        name = f"llvm.masked.load.{_suffix(vector)}.p0"
-        pointer = builder.bitcast(address, zeros.type.as_pointer())
-        return _call(builder, name, zeros.type, pointer, _INT32(1), mask, zeros)
+        zeros = ir.Constant(piece_type(context, vector), None)
+        parts = [
+            _call(builder, "masked.load.{}.p0", vector, zeros.type, *place, zeros)
+            for place in _masked(context, builder, signature, args, vector)
+        ]
+        return joined(builder, parts)
 
     return vector(array, types.intp, types.intp, width), write
 
@@ -153,31 +158,28 @@ def store_first(_: _Any, array: _Any, index: _Any, count: _Any, vector: _Any) ->
     """Like `store`, but writes no more than `count` elements."""
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> None:
-        mask, count = _first_lanes(context, builder, args[2], vector.width)
-        address = _address(context, builder, signature, args, count)
-        name = f"llvm.masked.store.{_suffix(vector)}.p0"
-        pointer = builder.bitcast(address, args[3].type.as_pointer())
-        _call(builder, name, ir.VoidType(), args[3], pointer, _INT32(1), mask)
+        for number, place in enumerate(_masked(context, builder, signature, args, vector)):
+            part = builder.extract_value(args[3], number)
+            _call(builder, "masked.store.{}.p0", vector, ir.VoidType(), part, *place)
 
     return types.void(array, types.intp, types.intp, vector), write
 
 
 @_operation
 def convert(_: _Any, vector: _Any, like: _Any) -> _Any:
-    """The lanes as another dtype: `like` is an array, or a class such as `np.float64`."""
+    """Integer lanes as another dtype: `like` is an array, or a class such as `np.float64`."""
     old, new = vector.dtype, like.dtype
     result = VectorType(new, vector.width)
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        widens = new.bitwidth > old.bitwidth
-        if isinstance(old, types.Float):
-            resize = builder.fpext if widens else builder.fptrunc
-            change = resize if isinstance(new, types.Float) else builder.fptosi
-        elif isinstance(new, types.Float):
+        if isinstance(new, types.Float):
             change = builder.sitofp if old.signed else builder.uitofp
+        elif new.bitwidth > old.bitwidth:
+            change = builder.sext if old.signed else builder.zext
         else:
-            change = (builder.sext if old.signed else builder.zext) if widens else builder.trunc
-        return change(args[0], context.get_value_type(result))
+            change = builder.trunc
+        parts = pieces(context, builder, args[0], vector, vector)
+        return joined(builder, [change(part, piece_type(context, result)) for part in parts])
 
     return result(vector, like), write
 
@@ -186,12 +188,7 @@ def convert(_: _Any, vector: _Any, like: _Any) -> _Any:
 def select(_: _Any, mask: _Any, if_true: _Any, if_false: _Any) -> _Any:
     """Lane by lane, one value or the other. At least one of them is a vector."""
     vector = if_true if isinstance(if_true, VectorType) else if_false
-
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        choices = (_spread(context, builder, args[i], signature.args[i], vector) for i in (1, 2))
-        return builder.select(args[0], *choices)
-
-    return vector(mask, if_true, if_false), write
+    return vector(mask, if_true, if_false), lanewise(vector, ir.IRBuilder.select)
 
 
 @_operation
@@ -206,119 +203,76 @@ def either(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
     return types.int64(types.boolean, types.int64, types.int64), write
 
 
-def _compare(builder: _Any, dtype: _Any, symbol: str, left: _Any, right: _Any) -> _Any:
-    if isinstance(dtype, types.Float):
-        return builder.fcmp_ordered(symbol, left, right)
-    return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(symbol, left, right)
+def _on_numbers(builder: _Any, name: str, vector: VectorType, result: _Any, *values: _Any) -> _Any:
+    """`_call`, promising that no value is NaN and that their order is free."""
+    value = _call(builder, name + ".{}", vector, result, *values)
+    value.fastmath.update(("nnan", "nsz", "reassoc"))
+    return value
 
 
-def _larger(builder: _Any, dtype: _Any, left: _Any, right: _Any) -> _Any:
-    return builder.select(_compare(builder, dtype, ">", left, right), left, right)
+def _extreme(name: str) -> Callable[..., Any]:
+    def typer(_: _Any, vector: _Any, other: _Any) -> _Any:
+        return vector(vector, other), lanewise(
+            vector, lambda builder, *pair: _on_numbers(builder, name, vector, pair[0].type, *pair)
+        )
+
+    return _operation(typer)
 
 
-@_operation
-def maximum(_: _Any, left: _Any, right: _Any) -> _Any:
-    """The larger value in each lane."""
+def _reduction(name: str, *initial: _Any) -> Callable[..., Any]:
+    def typer(_: _Any, vector: _Any) -> _Any:
+        def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+            parts = pieces(context, builder, args[0], vector, vector)
+            if initial:
+                whole = reduce(builder.fadd, parts)
+            else:
+                whole = reduce(
+                    lambda *two: _on_numbers(builder, "maxnum", vector, two[0].type, *two), parts
+                )
+            return _on_numbers(builder, name, vector, whole.type.element, *initial, whole)
 
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        other = _spread(context, builder, args[1], signature.args[1], left)
-        return _larger(builder, left.dtype, args[0], other)
+        return vector.dtype(vector), write
 
-    return left(left, right), write
+    return _operation(typer)
+
+
+#: Lane by lane, for floats that are not NaN.
+maximum, minimum = _extreme("maxnum"), _extreme("minnum")
+#: Across the lanes, likewise.
+sum_lanes = _reduction("vector.reduce.fadd", ir.DoubleType()(-0.0))
+max_lane = _reduction("vector.reduce.fmax")
 
 
 @_operation
 def multiply_add(_: _Any, factor: _Any, vector: _Any, addend: _Any) -> _Any:
     """`factor * vector + addend`, in one instruction where the processor has it."""
-
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        factors = _spread(context, builder, args[0], signature.args[0], vector)
-        return _call(builder, f"llvm.fmuladd.{_suffix(vector)}", factors.type, factors, *args[1:])
-
-    return vector(factor, vector, addend), write
+    return vector(factor, vector, addend), lanewise(
+        vector, lambda builder, *three: _call(builder, "fmuladd.{}", vector, three[0].type, *three)
+    )
 
 
 @_operation
-def sum_lanes(_: _Any, vector: _Any) -> _Any:
-    """The sum of a floating-point vector's lanes."""
+def exponent_bits(_: _Any, vector: _Any) -> _Any:
+    """The float64 whose exponent is each lane's lowest bits: the scaling step of an `exp`."""
 
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        lane = args[0].type.element
-        total = _call(
-            builder, f"llvm.vector.reduce.fadd.{_suffix(vector)}", lane, lane(-0.0), *args
-        )
-        total.fastmath.add("reassoc")
-        return total
+    def shift(builder: _Any, part: _Any) -> _Any:
+        integers = ir.VectorType(ir.IntType(64), vector.piece)
+        bits = builder.shl(builder.bitcast(part, integers), integers([52] * vector.piece))
+        return builder.bitcast(bits, part.type)
 
-    return vector.dtype(vector), write
-
-
-@_operation
-def any_lane(_: _Any, mask: _Any) -> _Any:
-    """Whether a mask is true anywhere."""
-
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        return cgutils.is_not_null(builder, builder.bitcast(args[0], ir.IntType(mask.width)))
-
-    return types.boolean(mask), write
+    return vector(vector), lanewise(vector, shift)
 
 
 @_operation
 def shift_lanes(_: _Any, vector: _Any, first: _Any, width: _Any) -> _Any:
-    """A vector of `width` lanes, taken from lane `first` on. Lanes outside the old one are 0."""
-    if not all(isinstance(each, types.IntegerLiteral) for each in (first, width)):
+    """A vector of `width` lanes, taken from lane `first` on. Lanes past the old one's are 0."""
+    if not _are_constant(first, width) or vector.n_pieces > 1:
         return None
     wanted = range(first.literal_value, first.literal_value + width.literal_value)
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        lanes = _lanes(lane if 0 <= lane < vector.width else vector.width for lane in wanted)
-        return builder.shuffle_vector(args[0], ir.Constant(args[0].type, None), lanes)
+        old = builder.extract_value(args[0], 0)
+        lanes = lane_numbers(min(lane, vector.width) for lane in wanted)
+        return joined(builder, [builder.shuffle_vector(old, ir.Constant(old.type, None), lanes)])
 
     return VectorType(vector.dtype, len(wanted))(vector, first, width), write
-
-
-def _define(function: _Any, instruction: str, is_comparison: bool = False) -> None:
-    """Give vectors one of Python's binary operators."""
-
-    def vector_among(left: _Any, right: _Any) -> _Any:
-        if isinstance(left, VectorType):
-            return left if left == right or isinstance(right, types.Number) else None
-        return right if isinstance(right, VectorType) and isinstance(left, types.Number) else None
-
-    def result_type(left: _Any, right: _Any) -> _Any:
-        vector = vector_among(left, right)
-        return VectorType(types.boolean, vector.width) if vector and is_comparison else vector
-
-    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        vector = vector_among(*signature.args)
-        left, right = (
-            _spread(context, builder, args[i], signature.args[i], vector) for i in (0, 1)
-        )
-        if is_comparison:
-            return _compare(builder, vector.dtype, instruction, left, right)
-        prefix = "f" if isinstance(vector.dtype, types.Float) else ""
-        return getattr(builder, prefix + instruction)(left, right)
-
-    type_callable(function)(lambda _: result_type)
-    for pair in ((VectorType, VectorType), (VectorType, types.Number), (types.Number, VectorType)):
-        lower_builtin(function, *pair)(write)
-
-
-for _name, _instruction in {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div"}.items():
-    _define(getattr(operator, _name), _instruction)
-    _define(getattr(operator, "i" + _name), _instruction)
-for _name in ("and", "or"):
-    _define(getattr(operator, _name + "_"), _name + "_")
-    _define(getattr(operator, "i" + _name), _name + "_")
-for _name, _instruction in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _define(getattr(operator, _name), _instruction, is_comparison=True)
-
-
-def _lane_type(vector: _Any, lane: _Any) -> _Any:
-    return vector.dtype if isinstance(vector, VectorType) else None
-
-
-type_callable(operator.getitem)(lambda _: _lane_type)
-lower_builtin(operator.getitem, VectorType, types.Integer)(
-    lambda context, builder, signature, args: builder.extract_element(*args)
-)

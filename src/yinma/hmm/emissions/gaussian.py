@@ -14,7 +14,7 @@ from yinma.hmm.immutable import read_only
 from yinma.hmm.names import shown
 from yinma.hmm.sampling import steps_by_state
 from yinma.hmm.tables import LARGEST, read_per_state, require
-from yinma.native.arrays import Array, Floats, Ints, plain
+from yinma.native.arrays import Array, Floats, Ints, aligned, plain
 
 STRUCTURES = ("diagonal", "spherical", "full", "tied")
 SPREAD_NAMES = frozenset({"variances", "covariances"})
@@ -98,9 +98,10 @@ class Gaussian(BuiltIn):
     def log_densities(self, data: Array) -> Floats:
         if self._full is not None:
             return self._full.log_densities(data)
-        table = np.empty((len(data), self.n_states))
-        means, scales, log_peaks = self._by_lanes
-        kernels.diagonal_gaussian(plain(data, np.float64), means, scales, log_peaks, table)
+        table = aligned((len(data), self.n_states), float, None)
+        n_lanes = 2 if self.n_states <= 2 else 4 if self.n_states <= 4 else kernels.LANES
+        densities = kernels.diagonal_gaussian(n_lanes, self.n_columns == 1)
+        densities(plain(data, np.float64), *self._by_lanes, table)
         return table
 
     def statistics(self, data: Array, weights: Floats) -> Moments:

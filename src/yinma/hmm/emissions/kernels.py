@@ -5,6 +5,8 @@ axis, padded by `by_lanes`. `data` is (T, D), with NaN for what is missing; `wei
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -24,22 +26,28 @@ def by_lanes(per_state: Floats) -> Floats:
     return padded
 
 
-@kernel
-def diagonal_gaussian(
-    data: Floats, means: Floats, scales: Floats, log_peaks: Floats, table: Floats
-) -> None:
-    """table[t, k] = sum over d of log_peaks[d, k] - ((data[t, d] - means[d, k]) * scales[d, k])²"""
-    n_steps, n_states = table.shape
-    n_columns, stride = means.shape
-    for first in range(0, n_states, LANES):
+@cache
+def diagonal_gaussian(n_lanes: int, has_one_column: bool) -> Callable[..., None]:
+    """The kernel for this many states at a time. With few of them, loops would be its main cost."""
+
+    @kernel
+    def densities(
+        data: Floats, means: Floats, scales: Floats, log_peaks: Floats, table: Floats
+    ) -> None:
+        """table[t, k] = sum over d of log_peaks[d, k] - ((data[t, d] - means[d, k]) * scales[d, k])²"""
+        n_steps, n_states = table.shape
+        n_columns, stride = 1 if has_one_column else len(means), means.shape[1]
         for step in range(n_steps):
-            total = splat(0.0, LANES)
-            for column in range(n_columns):
-                value, at = data[step, column], column * stride + first
-                if value == value:
-                    distance = (value - load(means, at, LANES)) * load(scales, at, LANES)
-                    total += load(log_peaks, at, LANES) - distance * distance
-            store_first(table, step * n_states + first, n_states - first, total)
+            for first in range(0, n_lanes if n_lanes < LANES else n_states, n_lanes):
+                total = splat(-0.0, n_lanes)
+                for column in range(n_columns):
+                    value, at = data[step, column], column * stride + first
+                    if value == value:
+                        distance = (value - load(means, at, n_lanes)) * load(scales, at, n_lanes)
+                        total += load(log_peaks, at, n_lanes) - distance * distance
+                store_first(table, step * n_states + first, n_states - first, total)
+
+    return densities
 
 
 @kernel

@@ -1,0 +1,98 @@
+"""Scores out of logarithms, for the recurrences that add probabilities."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from yinma.lattice.panels import NARROW, padded, panel_width
+from yinma.native.arrays import Floats, aligned
+from yinma.native.jit import inline, kernel
+from yinma.native.vectors import (
+    WIDEST,
+    Vector,
+    exponent_bits,
+    load,
+    load_first,
+    max_lane,
+    maximum,
+    minimum,
+    multiply_add,
+    select,
+    splat,
+    store,
+)
+
+#: A product with a probability below this might round to zero.
+LOG_FAINT = math.log(1e-75)
+
+_LANES = 2 * WIDEST  # the series is one long chain, so many must run at once
+_LOG_LEAST = -708.0  # of the smallest normal float
+# Adding this rounds to a whole number, which with float64's exponent bias is left in the low bits.
+_ROUNDER = 1.5 * 2**52 + 1023
+# log(2) in two parts, the first so short that its product with a whole number is exact.
+_LOG_2_HIGH, _LOG_2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_TAYLOR = np.array([1 / math.factorial(power) for power in range(12, -1, -1)])
+
+
+class Likelihoods(NamedTuple):
+    """`exp(scores[row]) == table[row] * exp(log_scales[row])`, with rows padded by zeros."""
+
+    table: Floats
+    log_scales: Floats
+    has_faint: bool
+
+
+@inline
+def _exp(logs: Vector) -> Vector:
+    """For lanes of at most 0: `2**n * exp(rest)`, with the rest small enough for a series."""
+    rounded = multiply_add(1 / math.log(2), logs, _ROUNDER)
+    n = rounded - _ROUNDER
+    rest = multiply_add(-_LOG_2_LOW, n, multiply_add(-_LOG_2_HIGH, n, logs))
+    series = splat(_TAYLOR[0], _LANES)
+    for term in range(1, len(_TAYLOR)):
+        series = multiply_add(series, rest, _TAYLOR[term])
+    return select(logs > _LOG_LEAST, series * exponent_bits(rounded), 0.0)
+
+
+@cache
+def _exponentiator(width: int) -> Callable[..., bool]:
+    @kernel
+    def exponentiate(table: Floats, padding: Floats, result: Floats, maxima: Floats) -> bool:
+        n_states, n_padded = table.shape[1], width if width <= NARROW else len(padding)
+        for row in range(len(table)):
+            tops = splat(-1e308, width)  # not -inf, which taken from itself would give NaN
+            for state in range(0, n_padded, width):
+                scores = load_first(table, row * n_states + state, n_states - state, width)
+                tops = maximum(tops, scores + load(padding, state, width))
+            maxima[row] = top = max_lane(tops)
+            for state in range(0, n_padded, width):
+                scores = load_first(table, row * n_states + state, n_states - state, width)
+                store(result, row * n_padded + state, scores + load(padding, state, width) - top)
+        for spare in range(len(table) * n_padded, len(result)):
+            result[spare] = 0.0
+        lowest = splat(0.0, _LANES)
+        for cell in range(0, len(table) * n_padded, _LANES):
+            logs = load(result, cell, _LANES)
+            lowest = minimum(lowest, select(logs > -np.inf, logs, 0.0))
+            store(result, cell, _exp(logs))
+        return max_lane(0.0 - lowest) > -LOG_FAINT  # type: ignore[no-any-return]
+
+    return exponentiate
+
+
+@cache
+def _layout(n_states: int) -> tuple[Callable[..., bool], Floats]:
+    width = panel_width(n_states)
+    return _exponentiator(width), padded(np.zeros(n_states), width, -np.inf)
+
+
+def exponentiate(table: Floats) -> Likelihoods:
+    """Each row divided by its largest entry, which keeps it in range."""
+    run, padding = _layout(table.shape[1])
+    n_cells = len(table) * len(padding)
+    result, maxima = aligned((n_cells + _LANES,), float, None), np.empty(len(table))
+    has_faint = run(table, padding, result, maxima)
+    return Likelihoods(result[:n_cells].reshape(-1, len(padding)), maxima, has_faint)
