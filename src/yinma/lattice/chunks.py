@@ -9,7 +9,7 @@ from yinma.lattice.chain import Chain
 from yinma.lattice.scores import MAX_BLOCK_STEPS, Scores
 from yinma.native.arrays import Ints, plain
 
-_CELLS_IN_CACHE = 2**16
+_CELLS_IN_CACHE = 2**18
 # A fraction of a second even in logarithms, so that Ctrl-C is heard.
 _MOVES_AT_A_TIME = 2**27
 

@@ -118,6 +118,8 @@ def forward_kernel(width: int) -> Callable[..., bool]:
         panels: Floats,
         start: Floats,
         end: Floats,
+        log_scale_of_move: float,
+        log_scale_of_ends: float,
         zeros_are_true: bool,
         block: Block,
         bounds: Ints,
@@ -156,6 +158,8 @@ def forward_kernel(width: int) -> Callable[..., bool]:
                 factor, ending = _rescale(width, n_padded, block, step - 1, alpha), 1.0
                 if step == bounds[sequence + 1]:
                     ending, slots.sequences[slot] = dot(width, n_padded, alpha, end), FREE
+                    n_moves = step - bounds[sequence] - 1
+                    log_totals[sequence] += n_moves * log_scale_of_move + log_scale_of_ends
                 if not (least >= _SAFE and factor >= _SAFE and ending >= _SAFE):
                     return False
                 if factor * ending != 1.0:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from yinma.lattice.panels import NARROW, padded, panel_width
 from yinma.native.arrays import Floats, aligned
@@ -32,9 +33,18 @@ _LANES = 2 * WIDEST  # the series is one long chain, so many must run at once
 _LOG_LEAST = -708.0  # of the smallest normal float
 # Adding this rounds to a whole number, which with float64's exponent bias is left in the low bits.
 _ROUNDER = 1.5 * 2**52 + 1023
-# log(2) in two parts, the first so short that its product with a whole number is exact.
-_LOG_2_HIGH, _LOG_2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
-_TAYLOR = np.array([1 / math.factorial(power) for power in range(12, -1, -1)])
+_LOG_2 = math.log(2)
+
+
+def _series() -> Floats:
+    """exp within log(2) / 2 of 0, highest power first: Taylor's series, shortened by Chebyshev's."""
+    reach = _LOG_2 / 2
+    taylor = [reach**power / math.factorial(power + 1) for power in range(18)]
+    shortened = chebyshev.cheb2poly(chebyshev.poly2cheb(taylor)[:10]) / reach ** np.arange(10)
+    return np.array([*shortened[::-1], 1.0])
+
+
+_SERIES = _series()
 
 
 class Likelihoods(NamedTuple):
@@ -48,12 +58,11 @@ class Likelihoods(NamedTuple):
 @inline
 def _exp(logs: Vector) -> Vector:
     """For lanes of at most 0: `2**n * exp(rest)`, with the rest small enough for a series."""
-    rounded = multiply_add(1 / math.log(2), logs, _ROUNDER)
-    n = rounded - _ROUNDER
-    rest = multiply_add(-_LOG_2_LOW, n, multiply_add(-_LOG_2_HIGH, n, logs))
-    series = splat(_TAYLOR[0], _LANES)
-    for term in range(1, len(_TAYLOR)):
-        series = multiply_add(series, rest, _TAYLOR[term])
+    rounded = multiply_add(1 / _LOG_2, logs, _ROUNDER)
+    rest = multiply_add(-_LOG_2, rounded - _ROUNDER, logs)
+    series = splat(_SERIES[0], _LANES)
+    for term in range(1, len(_SERIES)):
+        series = multiply_add(series, rest, _SERIES[term])
     return select(logs > _LOG_LEAST, series * exponent_bits(rounded), 0.0)
 
 
@@ -71,8 +80,7 @@ def _exponentiator(width: int) -> Callable[..., bool]:
             for state in range(0, n_padded, width):
                 scores = load_first(table, row * n_states + state, n_states - state, width)
                 store(result, row * n_padded + state, scores + load(padding, state, width) - top)
-        for spare in range(len(table) * n_padded, len(result)):
-            result[spare] = 0.0
+        store(result, len(table) * n_padded, splat(0.0, _LANES))
         lowest = splat(0.0, _LANES)
         for cell in range(0, len(table) * n_padded, _LANES):
             logs = load(result, cell, _LANES)

@@ -39,7 +39,7 @@ _prepared: WeakKeyDictionary[Chain, _Probabilities] = WeakKeyDictionary()
 
 def _scaled(logs: Floats) -> tuple[Floats, float, bool]:
     """`exp(logs)` over a scale, the scale's logarithm, and whether any value is faint."""
-    top = max(logs.max(), -1e308)
+    top = max(logs.max(), -1e300)
     gaps = logs - top
     with np.errstate(under="ignore"):
         values = np.exp(gaps)
@@ -80,20 +80,19 @@ class ScaledPass(_Pass):
         self._model = model = _probabilities(self.chain)
         self._slots = Slots.empty(len(model.start))
         self._alphas = aligned((self._n_kept, len(model.start)), float, None)
-        self._rescalings, has_faint = np.ones(self._n_kept), model.has_faint
+        self._rescalings, has_faint = np.empty(self._n_kept), model.has_faint
+        self._rescalings.fill(1.0)
         self._latest: tuple[Block, bool] | None = None
         advance = forward_kernel(self.chain.width)
         for begin, end in self.blocks:
             block, is_faint = self._block(begin, end)
             has_faint |= is_faint
             if not advance(
-                *(model.panels, model.start, model.end, not has_faint),
+                *(model.panels, model.start, model.end),
+                *(model.log_scale_of_move, model.log_scale_of_ends, not has_faint),
                 *(block, self.bounds, self._slots, self.log_likelihoods),
             ):
                 return False
-        n_moves = self.bounds[1:] - self.bounds[:-1] - 1
-        log_scales = n_moves * model.log_scale_of_move + model.log_scale_of_ends
-        self.log_likelihoods += np.where(n_moves < 0, 0.0, log_scales)
         return True
 
     def _block(self, begin: int, end: int) -> tuple[Block, bool]:

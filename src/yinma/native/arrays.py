@@ -1,5 +1,6 @@
 """Array types, and the one form of array that kernels are compiled for."""
 
+import ctypes
 import math
 from typing import Any, TypeAlias
 
@@ -12,6 +13,10 @@ Ints: TypeAlias = NDArray[np.int64]
 
 CACHE_LINE = 64
 
+# glibc hands freed memory back to the system until it has seen one block this large go. Each of our
+# per-block tables would be paged in afresh, which takes longer than filling it.
+np.empty(30 * 2**20, np.uint8)
+
 
 def plain(values: ArrayLike, dtype: DTypeLike) -> Array:
     """A C-ordered, writable array, copied only if need be. Any other form would compile anew."""
@@ -23,7 +28,8 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = 0) ->
     """An array that starts on a cache line, so that no vector load straddles two."""
     n_bytes = np.dtype(dtype).itemsize * math.prod(shape)
     raw = (np.zeros if fill == 0 else np.empty)(n_bytes + CACHE_LINE, np.uint8)
-    array: Array = np.ndarray(shape, dtype, raw, -raw.ctypes.data % CACHE_LINE)
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE
+    array: Array = np.ndarray(shape, dtype, raw, skip)
     if fill:
         array.fill(fill)
     return array
