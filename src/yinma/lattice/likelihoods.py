@@ -37,7 +37,7 @@ _LOG_2 = math.log(2)
 
 
 def _series() -> Floats:
-    """exp within log(2) / 2 of 0, highest power first: Taylor's series, shortened by Chebyshev's."""
+    """exp within log(2) / 2 of 0, highest power first: Taylor's series, economised."""
     reach = _LOG_2 / 2
     taylor = [reach**power / math.factorial(power + 1) for power in range(18)]
     shortened = chebyshev.cheb2poly(chebyshev.poly2cheb(taylor)[:10]) / reach ** np.arange(10)

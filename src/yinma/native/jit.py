@@ -8,43 +8,38 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from yinma.native.arrays import plain
-
-__all__ = ["allocating_kernel", "inline", "kernel", "object_kernel", "plain"]
+from yinma.native.cache import KernelCache
+from yinma.native.inlining import PartCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Division by zero gives inf or NaN as in NumPy, which spares a branch in every loop.
-_COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# No kernel allocates arrays, so none needs to count references to them.
+_COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
 def _entry_point(function: Function, **options: bool) -> Function:
     compiled = numba.njit(**_COMMON, **options)(function)
     # With no writable cache folder, each process compiles for itself.
     with suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
-    """An entry point that releases the GIL. It allocates nothing, so it counts no references."""
-    return _entry_point(function, nogil=True, _nrt=False)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """An entry point that releases the GIL and may make arrays."""
+    """An entry point that releases the GIL. Pass it its scratch space and its outputs."""
     return _entry_point(function, nogil=True)
 
 
 def object_kernel(function: Function) -> Function:
     """An entry point that holds the GIL, to read and make Python objects."""
-    return _entry_point(function, _nrt=False)
+    return _entry_point(function)
 
 
 def inline(function: Function) -> Function:
     """A part of kernels, not callable from Python. A constant integer argument stays constant."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**_COMMON, **options)(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**_COMMON, **options, pipeline_class=PartCompiler)(function))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
-from yinma.native.jit import inline, kernel, plain
+from yinma.native.arrays import Array, Ints, plain
+from yinma.native.jit import inline, kernel
 from yinma.text.codes import IS_SPACE, Spans, encode
 
 _LINE_FEED = 10

@@ -34,7 +34,7 @@ def diagonal_gaussian(n_lanes: int, has_one_column: bool) -> Callable[..., None]
     def densities(
         data: Floats, means: Floats, scales: Floats, log_peaks: Floats, table: Floats
     ) -> None:
-        """table[t, k] = sum over d of log_peaks[d, k] - ((data[t, d] - means[d, k]) * scales[d, k])²"""
+        """table[t, k] = Σ over d of log_peaks[d, k] - ((data[t, d] - means[d, k]) scales[d, k])²"""
         n_steps, n_states = table.shape
         n_columns, stride = 1 if has_one_column else len(means), means.shape[1]
         for step in range(n_steps):
