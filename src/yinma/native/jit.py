@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import intrinsic
 
 from yinma.native.cache import KernelCache
 from yinma.native.inlining import PartCompiler
@@ -40,6 +41,20 @@ def inline(function: Function) -> Function:
     """A part of kernels, not callable from Python. A constant integer argument stays constant."""
     options = {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**_COMMON, **options, pipeline_class=PartCompiler)(function))
+
+
+def _expect_short_loops(_: Any) -> Any:
+    """Keep LLVM from unrolling this kernel's loops, which makes those of a few turns slower."""
+
+    def write(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if builder.module.triple.startswith("x86_64"):
+            # llvmlite's own `add` knows no attributes with a value.
+            set.add(builder.function.attributes, '"tune-cpu"="x86-64"')
+
+    return numba.void(), write
+
+
+expect_short_loops: Callable[[], None] = intrinsic(_expect_short_loops)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

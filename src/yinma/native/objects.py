@@ -144,6 +144,12 @@ def tuple_items(sequence: int) -> Any:
 
 
 @inline
+def bytes_as_words(value: int) -> Any:
+    """The contents of a `bytes`, to index as integers of a pointer's size."""
+    return pointer(value + _BYTES_CONTENTS, types.intp)
+
+
+@inline
 def type_of(value: int) -> int:
     """The address of an object's type, to compare with `id(str)` given as an argument."""
     return pointer(value + _HEADER - _WORD, types.intp)[0]  # type: ignore[no-any-return]
@@ -151,6 +157,7 @@ def type_of(value: int) -> int:
 
 _HEADER = object.__basicsize__
 _TUPLE_ITEMS = tuple.__basicsize__
+_BYTES_CONTENTS = bytes.__basicsize__ - 1  # the size counts a closing NUL
 
 
 def direct(entry_point: Function, *argument_types: _Any) -> Function:

@@ -203,6 +203,20 @@ def either(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
     return types.int64(types.boolean, types.int64, types.int64), write
 
 
+@_operation
+def prefetch(_: _Any, array: _Any, index: _Any) -> _Any:
+    """Start fetching an element, without waiting for it. Any index is harmless."""
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, INT32(0), INT32(3), INT32(1)])  # to read, soon, as data
+
+    return types.void(array, types.intp), write
+
+
 def _on_numbers(builder: _Any, name: str, vector: VectorType, result: _Any, *values: _Any) -> _Any:
     """`_call`, promising that no value is NaN and that their order is free."""
     value = _call(builder, name + ".{}", vector, result, *values)

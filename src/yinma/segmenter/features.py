@@ -4,7 +4,7 @@ import numpy as np
 
 from yinma.native.arrays import Array
 from yinma.native.jit import inline
-from yinma.native.vectors import convert, load, shift_lanes, splat, store
+from yinma.native.vectors import convert, load, prefetch, shift_lanes, splat, store
 from yinma.segmenter.alphabet import BLANK, CLASS_BITS, ID_BITS, MAX_SYMBOLS
 from yinma.segmenter.tables import (
     LONGEST_DISTINCT,
@@ -31,11 +31,12 @@ def _word_feature(length: int, word_class: int) -> int:
 
 
 @inline
-def _note_pairs(work: Workspace, n_places: int) -> None:
+def _note_pairs(tables: Tables, work: Workspace, n_places: int) -> None:
     """The first level of the model's lexicon has a match at every place, and nothing to beat."""
     for place in range(n_places):
         entry = work.walk.entries[place]
-        work.pairs[place] = entry >> LABEL_SHIFT & LABELS
+        work.pairs[place] = pair = entry >> LABEL_SHIFT & LABELS
+        prefetch(tables.pair_rows, pair * ROW)
         work.beginning[place] = work.ending[place + 1] = _word_feature(2, value_of(entry))
         work.passing[place] = 0
 
@@ -102,7 +103,7 @@ def describe(
         while n_open:
             n_open = descend(lexicon, level, symbols, walk, n_open)
             if level + is_users == 0:
-                _note_pairs(work, n_open)
+                _note_pairs(tables, work, n_open)
             else:
                 _note_words(work, level + 2, n_open, tables.soft_class if is_users else -1)
             level += 1

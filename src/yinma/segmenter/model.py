@@ -17,7 +17,7 @@ from yinma.segmenter import batches, inputs
 from yinma.segmenter.alternatives import Segmentation, best_segmentations, trellis_of
 from yinma.segmenter.decoding import Model
 from yinma.segmenter.inputs import check_text
-from yinma.segmenter.strings import DESK, SEARCH, SHORT, TOKENS, short_cutter
+from yinma.segmenter.strings import SEARCH, TOKENS, request, short_cutter
 from yinma.segmenter.tables import Tables, Weights
 from yinma.segmenter.user_words import FORCED, SOFT, SPLIT, UserWords
 from yinma.text.codes import Spans, checked
@@ -42,7 +42,7 @@ class Segmenter:
         if not isinstance(model, Model):
             raise YinmaError(f"model is {model!r:.60}. Use Segmenter.load or Segmenter.train.")
         self._model, self._vocabulary, self._metadata = model, vocabulary, metadata
-        self._address = model.address
+        self._requests = [request(model, flags) for flags in range(1 + (SEARCH | TOKENS))]
 
     @classmethod
     def load(cls, name_or_path: PathLike = "zh") -> "Segmenter":
@@ -115,9 +115,8 @@ class Segmenter:
 
     def cut(self, text: str) -> list[str]:
         """The words. A run of white space is a token too, so `"".join(words) == text`."""
-        if type(text) is str and len(text) <= SHORT:
-            return self._cut_short(text, self._address, DESK, 0)
-        return batches.cut_long(self._model, text, 0)
+        words = self._cut_short(text, self._requests[0])
+        return batches.cut_long(self._model, text, 0) if words is None else words
 
     def tokenize(self, text: str, *, search: bool = False) -> list[tuple[str, int, int]]:
         """The words of `cut`, or of `cut_for_search`, as `(word, start, end)`."""
@@ -128,17 +127,16 @@ class Segmenter:
         return self._cut_with(text, SEARCH)
 
     def _cut_with(self, text: str, flags: int) -> list[Any]:
-        if type(text) is str and len(text) <= SHORT:
-            return self._cut_short_with(text, self._address, DESK, flags)
-        return batches.cut_long(self._model, text, flags)
+        words = self._cut_short_with(text, self._requests[flags])
+        return batches.cut_long(self._model, text, flags) if words is None else words
 
     # Properties, so that only what is called gets compiled.
     @cached_property
-    def _cut_short(self) -> Callable[[str, int, int, int], list[Any]]:
+    def _cut_short(self) -> Callable[[str, bytes], list[Any] | None]:
         return short_cutter(True)
 
     @cached_property
-    def _cut_short_with(self) -> Callable[[str, int, int, int], list[Any]]:
+    def _cut_short_with(self) -> Callable[[str, bytes], list[Any] | None]:
         return short_cutter(False)
 
     def cut_many(self, texts: Any, *, threads: int | None = None) -> Any:

@@ -16,9 +16,10 @@ from yinma.errors import YinmaError
 from yinma.native import objects
 from yinma.native.arrays import Array, Ints
 from yinma.native.blocks import Block, forward, member, opener
-from yinma.native.jit import inline, object_kernel
-from yinma.native.objects import INTEGER, OBJECT, address_of, as_object, direct
-from yinma.segmenter.decoding import cut_texts, open_model
+from yinma.native.jit import expect_short_loops, inline, object_kernel
+from yinma.native.objects import OBJECT, address_of, as_object, direct
+from yinma.native.vectors import prefetch
+from yinma.segmenter.decoding import Model, cut_texts, open_model
 from yinma.segmenter.search import add_inner_words
 from yinma.segmenter.workspace import N_WORDS, POSITION, TEXT, Workspace
 from yinma.text.codes import Spans
@@ -34,6 +35,7 @@ SEARCH, TOKENS = 1, 2
 _N_SHARED = 2**15
 _LONGEST_SHARED = 3  # so that a word's code points make one int64
 _WORDS_A_CALL = 2**14
+_QUERY = 16
 _NO_WORD = object()  # what the places of `shared` hold until they have a key
 
 
@@ -72,7 +74,7 @@ _desk = Desk(
     ends=np.zeros(_most_words, np.int64),
     no_scores=np.zeros(0),
 )
-DESK = _desk.address
+_DESK = _desk.address
 
 
 @inline
@@ -143,17 +145,36 @@ def _to_tokens(words: int, starts: Ints, ends: Ints) -> int:
     return words
 
 
-@cache
-def short_cutter(plain: bool) -> Callable[[str, int, int, int], list[Any]]:
-    """The compiled `(text, model address, DESK, flags)`. A `plain` one compiles only `cut`."""
+def request(model: Model, flags: int) -> bytes:
+    """What `short_cutter` needs beside the text. Unpacking integers would take it far longer."""
+    return np.array([model.address, _DESK, flags, id(str), id(None)], np.intp).tobytes()
 
-    def cut_short(text: str, model_address: int, desk_address: int, flags: int) -> Any:
-        model, desk = open_model(model_address), _open_desk(desk_address)
+
+@cache
+def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
+    """The compiled `(text, request)`, which gives None for anything but a short `str`.
+
+    A `plain` one compiles only `cut`.
+    """
+
+    def cut_short(text: str, packed: bytes) -> Any:
+        expect_short_loops()
+        fields = objects.bytes_as_words(address_of(packed))
+        model, desk, flags = open_model(fields[0]), _open_desk(fields[1]), fields[2]
+        if (
+            objects.type_of(address_of(text)) != fields[3]
+            or objects.length(address_of(text)) > SHORT
+        ):
+            objects.add_reference(fields[4])
+            return as_object(fields[4])
         codes, cursor = desk.codes, desk.work.cursor
         if not objects.copy_code_points(address_of(text), codes.ctypes.data, SHORT, 0):
             return as_object(0)
         desk.offsets[1] = objects.length(address_of(text))
         cursor[TEXT] = cursor[POSITION] = cursor[N_WORDS] = 0
+        # A query is too short to hide the wait for memory, so ask for its likely words now.
+        for start in range(min(desk.offsets[1] - 1, _QUERY)):
+            prefetch(desk.shared, _key(codes, start, start + 2)[1])
         gaps, bounds = desk.gaps, desk.bounds
         cut_texts(
             model, desk.work, codes, desk.offsets, gaps, bounds, desk.word_offsets, desk.no_scores
@@ -169,7 +190,7 @@ def short_cutter(plain: bool) -> Callable[[str, int, int, int], list[Any]]:
         objects.resume_gc(was_collecting)
         return as_object(words)
 
-    return direct(object_kernel(cut_short), OBJECT, INTEGER, INTEGER, INTEGER)
+    return direct(object_kernel(cut_short), OBJECT, OBJECT)
 
 
 @object_kernel
@@ -188,5 +209,5 @@ def words_of(codes: Array, spans: Spans, flags: int = 0) -> list[Any]:
     words: list[Any] = []
     for first in range(0, len(spans.starts), _WORDS_A_CALL):
         some = slice(first, first + _WORDS_A_CALL)
-        words += _some_words(DESK, codes, spans.starts[some], spans.ends[some], flags)
+        words += _some_words(_DESK, codes, spans.starts[some], spans.ends[some], flags)
     return words

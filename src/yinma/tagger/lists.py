@@ -8,7 +8,7 @@ import numpy as np
 
 from yinma.native import objects
 from yinma.native.blocks import Block, member, opener
-from yinma.native.jit import inline, object_kernel
+from yinma.native.jit import expect_short_loops, inline, object_kernel
 from yinma.tagger.scoring import Scratch, Tables, tag_sentences
 from yinma.tagger.sentences import MAX_WORDS
 from yinma.text.shapes import SPACE, kind_of
@@ -107,6 +107,7 @@ def lists_kernel(width: int) -> Callable[..., Any]:
 
     @object_kernel
     def tag_lists(given: Any, address: int, release_gil: int) -> Any:
+        expect_short_loops()
         batch, sentences = _open_batch(address), objects.address_of(given)
         n_sentences = objects.length(sentences)
         # A collection could run code that changes the lists while we read them.

@@ -17,6 +17,7 @@ from yinma.errors import YinmaError
 from yinma.native.arrays import Array, Ints
 from yinma.native.blocks import Block, member
 from yinma.native.jit import inline
+from yinma.native.vectors import either, prefetch
 from yinma.text.hashing import place, scaled, scrambled, steered
 
 SYMBOL_BITS = 21
@@ -99,15 +100,35 @@ def pair_keys(firsts: Array, seconds: Array) -> Ints:
 
 
 @inline
+def _level(trie: Trie, level: int) -> tuple[int, int, int, int, int]:
+    """Where a level's pilots and entries begin, how many each are, and the bits of its keys."""
+    fields, at = trie.levels, level * _LEVEL_FIELDS
+    return fields[at], fields[at + 1], fields[at + 2], fields[at + 3], fields[at + 4]
+
+
+@inline
+def _slot(trie: Trie, fields: tuple[int, int, int, int, int], key: int) -> int:
+    """Where a key would be, which is fetched meanwhile."""
+    first_pilot, first_slot, n_pilots, n_slots, _ = fields
+    hashed = scrambled(key)
+    pilot = trie.pilots[first_pilot + scaled(hashed, n_pilots)]
+    slot = first_slot + steered(hashed, pilot, n_slots)
+    prefetch(trie.entries, slot)
+    return slot
+
+
+@inline
+def _entry(trie: Trie, fields: tuple[int, int, int, int, int], key: int, slot: int) -> int:
+    entry = trie.entries[slot]
+    return either(entry & fields[4] == key, entry, 0)  # type: ignore[no-any-return]
+
+
+@inline
 def child(trie: Trie, level: int, parent: int, symbol: int) -> tuple[int, int]:
     """The slot and entry one symbol further on. The entry is 0 if there is none."""
-    fields = level * _LEVEL_FIELDS
-    key = parent << SYMBOL_BITS | symbol
-    hashed = scrambled(key)
-    pilot = trie.pilots[trie.levels[fields] + scaled(hashed, trie.levels[fields + 2])]
-    slot = trie.levels[fields + 1] + steered(hashed, pilot, trie.levels[fields + 3])
-    entry = trie.entries[slot]
-    return slot, entry & -np.int64(entry & trie.levels[fields + 4] == key)
+    fields, key = _level(trie, level), parent << SYMBOL_BITS | symbol
+    slot = _slot(trie, fields, key)
+    return slot, _entry(trie, fields, key, slot)
 
 
 @inline
@@ -134,20 +155,25 @@ def descend(trie: Trie, level: int, symbols: Array, walk: Walk, n_open: int) -> 
     Level 0 opens a match at each of the first `n_open` symbols. Match `i` then covers `level + 2`
     symbols from `walk.starts[i]`, and is a word if `walk.entries[i]` has a value.
     """
-    n_kept = 0
+    if level >= trie.n_levels:
+        return 0
+    fields = _level(trie, level)
+    starts, slots, entries = walk.starts, walk.slots, walk.entries
+    # `entries` holds the keys at first, so that all slots are asked for before any is read.
     if level == 0:
-        for start in range(n_open):
-            walk.starts[start] = start
-            walk.slots[start] = symbols[start]
         n_kept = n_open
-    elif level < trie.n_levels:
+        for start in range(n_open):
+            starts[start] = start
+            entries[start] = key = symbols[start] << SYMBOL_BITS | symbols[start + 1]
+            slots[start] = _slot(trie, fields, key)
+    else:
+        n_kept = 0
         for match in range(n_open):
-            walk.starts[n_kept] = walk.starts[match]
-            walk.slots[n_kept] = walk.slots[match]
-            n_kept += walk.entries[match] < 0
+            starts[n_kept], slots[n_kept] = starts[match], slots[match]
+            n_kept += entries[match] < 0
+        for match in range(n_kept):
+            entries[match] = key = slots[match] << SYMBOL_BITS | symbols[starts[match] + level + 1]
+            slots[match] = _slot(trie, fields, key)
     for match in range(n_kept):
-        symbol = symbols[walk.starts[match] + level + 1]
-        slot, entry = child(trie, level, np.int64(walk.slots[match]), symbol)  # type: ignore[arg-type]
-        walk.slots[match] = slot
-        walk.entries[match] = entry
+        entries[match] = _entry(trie, fields, entries[match], slots[match])
     return n_kept
