@@ -53,7 +53,7 @@ def main() -> None:
     lexicon = masc_lexicon(options.data / "open/en-masc/tagged.txt.gz")
     for name, column in ("en", "upos"), ("en-penn", "xpos"):
         sentences = with_curly_quotes(treebank / "train.conllu.gz", column)
-        tagger = Tagger.train(sentences, lexicon=lexicon)
+        tagger = Tagger.train(sentences, lexicon=lexicon, epochs=20)
         test = tagger.evaluate(read_tagged(treebank / "test.conllu.gz", column=column))
         scores = {
             "EWT accuracy": round(test.accuracy, 4),

@@ -118,7 +118,7 @@ def train(data: Path) -> tuple[Tagger, Tagger]:
     """A tagger of the treebank's words alone, and one of the segmenter's too."""
     path = data / "open/zh-gsdsimp/train.conllu.gz"
     gold, lexicon = read_tagged(path), [*jieba_classes(data), *cedict_classes(data)]
-    plain = Tagger.train(gold, lexicon=lexicon)
+    plain = Tagger.train(gold, lexicon=lexicon, epochs=40)
     sentences = []
     # Side by side, so that training leaves both versions out of their own word statistics.
     for original, sentence in zip(gold, as_segmented(path), strict=True):
@@ -129,7 +129,7 @@ def train(data: Path) -> tuple[Tagger, Tagger]:
         sentences += [original, filled[:-1] if drops_stop else filled]
     texts = sorted((data / "open/zh-text").glob("*.gz"))
     sentences += with_interjections(plain, texts, lexicon)
-    return plain, Tagger.train(sentences, lexicon=lexicon)
+    return plain, Tagger.train(sentences, lexicon=lexicon, epochs=22)
 
 
 def scores_of(tagger: Tagger, data: Path, part: str = "test") -> dict[str, float]:

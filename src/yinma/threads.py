@@ -30,10 +30,10 @@ def map_in_order(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> Iterator[Result]:
     """`map`, on threads. It reads only a few items ahead, so `items` may be endless."""
-    n_threads = thread_count(threads)
+    is_alone = threads is not None and thread_count(threads) == 1
     remaining = iter(items)
-    first_two = list(islice(remaining, 2 if n_threads > 1 else 0))
-    if len(first_two) < 2:
+    first_two = list(islice(remaining, 0 if is_alone else 2))
+    if len(first_two) < 2 or (n_threads := thread_count(threads)) == 1:
         yield from map(work, chain(first_two, remaining))
         return
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix="yinma")

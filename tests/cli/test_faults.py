@@ -142,9 +142,9 @@ def test_processes_may_compile_at_once_and_the_next_compiles_nothing(start, tmp_
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     racers = [start(*DECODE, env=environment) for _ in range(2)]
     assert list(map(finish, racers)) == [(0, DECODED, b"")] * 2
-    _, output, _ = finish(start(*DECODE, env=environment | {"NUMBA_DEBUG_CACHE": "1"}))
-    assert DECODED in output
-    assert b"data loaded" in output and b"saved" not in output
+    files = {path: path.stat().st_ino for path in tmp_path.rglob("*.nbc")}
+    assert finish(start(*DECODE, env=environment)) == (0, DECODED, b"")
+    assert files and files == {path: path.stat().st_ino for path in tmp_path.rglob("*.nbc")}
 
 
 def test_an_install_with_nowhere_to_write(start, tmp_path):

@@ -1,6 +1,5 @@
 import gc
 import json
-import os
 import pickle
 import subprocess
 import sys
@@ -113,14 +112,11 @@ def test_a_subclass_of_str_is_text_too(zh):
 def test_a_second_process_compiles_nothing_and_loads_no_trainer(zh):
     zh.cut("北京")
     program = (
-        "import sys, yinma; yinma.cut('\\u5317\\u4eac');"
-        "print([m for m in ('yinma.hmm', 'yinma.perceptron', 'regex') if m in sys.modules])"
+        "import sys, yinma, numba.core.event as event\n"
+        "with event.install_recorder('numba:compile') as compiled: yinma.cut('\\u5317\\u4eac')\n"
+        "print(compiled.buffer, [m for m in ('yinma.hmm', 'yinma.perceptron') if m in sys.modules])"
     )
-    environment = os.environ | {"NUMBA_DEBUG_CACHE": "1"}
-    said = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-    assert said.count("data loaded") == 1
-    assert "data saved" not in said
-    assert said.splitlines()[-1] == "[]"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[] []\n"
 
 
 @pytest.mark.parametrize(

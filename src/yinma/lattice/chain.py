@@ -38,6 +38,7 @@ class Chain:
         )
         self.log_weights = log_weights
         self._ends = ends
+        self._state_type = np.min_scalar_type(self.n_states - 1)
         #: Whether `log_weights` is one (K, K) matrix.
         self.is_matrix = ends is None and log_weights.ndim == 2
         self.n_moves = self.n_states**2 if ends is None else len(log_weights)
@@ -120,14 +121,15 @@ class Chain:
 
     def predecessors(self, n_steps: int) -> Array:
         """Room for each cell's predecessor, in the smallest type that holds a state."""
-        shape = (n_steps, len(self.log_start))
-        dtype = np.min_scalar_type(self.n_states - 1)
-        limits.check_table(
-            f"Decoding {n_steps:,} steps with {self.n_states:,} states",
-            shape[0] * shape[1] * dtype.itemsize,
-            "Split the sequence, or decode it with stream().",
-        )
-        return np.empty(shape, dtype)
+        n_padded = len(self.log_start)
+        n_bytes = n_steps * n_padded * self._state_type.itemsize
+        if n_bytes > limits.MAX_TABLE_BYTES:  # so that a short call builds no message
+            limits.check_table(
+                f"Decoding {n_steps:,} steps with {self.n_states:,} states",
+                n_bytes,
+                "Split the sequence, or decode it with stream().",
+            )
+        return np.empty((n_steps, n_padded), self._state_type)
 
     def scratch(self, max_steps: int) -> tuple[Floats, Array]:
         """The `cells` and `predecessors` that `viterbi.best_path` works in."""

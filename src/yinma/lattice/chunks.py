@@ -29,29 +29,34 @@ class Chunk(NamedTuple):
         return slice(int(self.bounds[0]), int(self.bounds[-1]))
 
 
-def blocks(chain: Chain, begin: int, end: int) -> list[tuple[int, int]]:
-    size = _block_steps(chain)
+def blocks(chain: Chain, begin: int, end: int, scale: int = 1) -> list[tuple[int, int]]:
+    size = _block_steps(chain, scale)
     return [(first, min(first + size, end)) for first in range(begin, end, size)]
 
 
-def _block_steps(chain: Chain) -> int:
+def _block_steps(chain: Chain, scale: int) -> int:
+    n_states = chain.n_states
     # With many states the arithmetic hides the cache misses, and room for a group matters more.
-    wanted = max(
-        _CELLS_IN_CACHE // chain.n_states, min(8 * chain.n_states, 2**22 // chain.n_states)
-    )
-    return max(1, min(MAX_BLOCK_STEPS, wanted, _MOVES_AT_A_TIME // (chain.n_moves + 1)))
+    wanted = max(_CELLS_IN_CACHE // n_states, min(8 * n_states, 2**22 // n_states))
+    allowed = _MOVES_AT_A_TIME // (chain.n_moves + 1)
+    return max(1, min(scale * min(MAX_BLOCK_STEPS, wanted), allowed))
 
 
 def batch_bounds(scores: Scores, offsets: Ints | None) -> Ints:
     return plain((0, scores.n_steps) if offsets is None else offsets, np.int64)
 
 
-def chunks(chain: Chain, bounds: Ints) -> Iterator[Chunk]:
-    """The batch in order. The cuts follow the data alone, never the number of threads."""
-    size, first, n_sequences = _block_steps(chain), 0, len(bounds) - 1
+def chunks(chain: Chain, bounds: Ints, scale: int = 1) -> Iterator[Chunk]:
+    """The batch in order. The cuts follow the data alone, never the number of threads.
+
+    `scale` lengthens the blocks, for work that keeps no table of floats.
+    """
+    size, first, n_sequences = _block_steps(chain, scale), 0, len(bounds) - 1
     while first < n_sequences:
         begin = int(bounds[first])
-        stop = max(first + 1, int(bounds.searchsorted(begin + size, "right")) - 1)
+        stop = first + 1
+        if stop < n_sequences:
+            stop = max(stop, int(bounds.searchsorted(begin + size, "right")) - 1)
         own = bounds[first : stop + 1]
-        yield Chunk(slice(first, stop), own, blocks(chain, begin, int(own[-1])))
+        yield Chunk(slice(first, stop), own, blocks(chain, begin, int(own[-1]), scale))
         first = stop

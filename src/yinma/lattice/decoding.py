@@ -11,7 +11,7 @@ from yinma.errors import ImpossibleSequenceError
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk, batch_bounds, blocks, chunks
 from yinma.lattice.paths import Names, Path, Paths
-from yinma.lattice.scores import Scores
+from yinma.lattice.scores import Lookup, Scores
 from yinma.lattice.viterbi import block_decoder
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.threads import map_in_order
@@ -54,7 +54,9 @@ def decode(
         for begin, end in chunk.blocks:
             decode_block(*scores.block(begin, end), begin, chunk.bounds, *scratch, ids, results)
 
-    list(map_in_order(decode_chunk, chunks(chain, bounds), threads))
+    # Longer blocks mean less Python between kernels, which is what threads wait on.
+    scale = 8 if isinstance(scores, Lookup) else 1
+    list(map_in_order(decode_chunk, chunks(chain, bounds, scale), threads))
     require_possible(chain, scores, offsets, log_probs)
     return Paths(ids, bounds, log_probs, names)
 
@@ -105,9 +107,9 @@ def require_possible(
     chain: Chain, scores: Scores, offsets: Ints | None, log_probs: Floats, first: int = 0
 ) -> None:
     """Raise for the first score of -inf. `log_probs` are those of sequences `first` and on."""
-    if len(log_probs) == 0 or log_probs.min() > -np.inf:
+    if len(log_probs) == 0 or log_probs[worst := int(log_probs.argmin())] > -np.inf:
         return
-    sequence = first + int(log_probs.argmin())
+    sequence = first + worst
     origin, stop = batch_bounds(scores, offsets)[sequence : sequence + 2].tolist()
     named = None if offsets is None else sequence
     last = None

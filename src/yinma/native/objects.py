@@ -12,7 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, box, intrinsic, models, register_model, unbox
 
+from yinma.native.arrays import CACHE_LINE
 from yinma.native.jit import Function, inline
+from yinma.native.vectors import prefetch
 
 _Any: TypeAlias = Any
 _WORD = 8  # the bytes in a pointer
@@ -100,7 +102,7 @@ def _as_object(_: _Any, address: _Any) -> _Any:
 
 
 def _pointer(_: _Any, address: _Any, dtype: _Any) -> _Any:
-    """Memory at `address` to index as `dtype` (`np.uint32`, say), or to give to `numba.carray`."""
+    """Memory at `address` to index as `dtype` (`np.uint32`, say)."""
     result = types.CPointer(dtype.dtype)
     return result(types.intp, dtype), lambda context, builder, _, args: builder.inttoptr(
         args[0], context.get_value_type(result)
@@ -147,6 +149,14 @@ def tuple_items(sequence: int) -> Any:
 def bytes_as_words(value: int) -> Any:
     """The contents of a `bytes`, to index as integers of a pointer's size."""
     return pointer(value + _BYTES_CONTENTS, types.intp)
+
+
+@inline
+def expect(value: int) -> None:
+    """Start fetching an object's header, and the text of a short `str`."""
+    memory = pointer(value, types.uint8)
+    prefetch(memory, 0)
+    prefetch(memory, CACHE_LINE - 1)
 
 
 @inline

@@ -205,10 +205,11 @@ def either(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
 
 @_operation
 def prefetch(_: _Any, array: _Any, index: _Any) -> _Any:
-    """Start fetching an element, without waiting for it. Any index is harmless."""
+    """Start fetching an element of an array or pointer, without waiting. Any index is harmless."""
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> None:
-        data = context.make_array(array)(context, builder, args[0]).data
+        is_array = isinstance(array, types.Array)
+        data = context.make_array(array)(context, builder, args[0]).data if is_array else args[0]
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

@@ -9,10 +9,11 @@ import numpy as np
 from yinma.lattice.viterbi import best_path
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import convert, load, splat, store
+from yinma.native.vectors import convert, load, prefetch, splat, store
 
 #: Dropout reads its coin tosses from a pool of this size, from a random place for each sequence.
 N_TOSSES = 2**15
+_AHEAD = 2  # steps, by which rows are fetched before they are added
 _LARGEST_WEIGHT = 2**15 - 1
 
 
@@ -83,6 +84,8 @@ def learning_kernel(width: int) -> Callable[..., None]:
             right = gold[begin : begin + n_steps]
             for step in range(n_steps):
                 toss = (first_tosses[visit] + step * n_slots) & (N_TOSSES - 1)
+                for slot in range(n_slots if step + _AHEAD < n_steps else 0):
+                    prefetch(learner.rows, features[begin + step + _AHEAD, slot] * n_states)
                 for state in range(0, n_states, width):
                     total = splat(np.int32(0), width)
                     for slot in range(np.uint64(n_slots)):

@@ -72,7 +72,7 @@ def cut_texts(
             mark_gaps(tables.kinds, codes, begin, end, gaps)
             gaps[end] = CUT
             cursor[STATE] = EDGE
-            cursor[HONOURED_TO] = cursor[FORCED_TO] = begin
+            cursor[HONOURED_TO], cursor[FORCED_TO] = begin, -1
         stop = settled = min(at + WINDOW, end)
         if model.user.has_hard:
             honour(model.user, work, codes, stop, end, gaps)

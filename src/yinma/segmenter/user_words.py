@@ -148,39 +148,42 @@ def honour(
     user: UserWords, work: Workspace, codes: Array, stop: int, end: int, gaps: Array
 ) -> None:
     """Turn forced words and splits into gaps, from where the last call left off up to `stop`."""
-    first = work.cursor[HONOURED_TO]
-    walk = work.walk
+    first, forced_to = work.cursor[HONOURED_TO], work.cursor[FORCED_TO]
+    walk, lengths, chosen = work.walk, work.forced_lengths, work.chosen
     fold_into(user, work, 0, codes, first, min(end, stop + user.lexicon.n_levels + 1))
     last_single = len(user.forced_singles) - 1
     for at in range(stop - first):
+        lengths[at] = 0
+    for at in range(stop - first if last_single > 1 else 0):
         is_forced = user.forced_singles[min(work.folded[at], last_single)]
-        work.forced_lengths[at] = is_forced * (gaps[first + at + 1] < UNBREAKABLE)
+        lengths[at] = is_forced * (gaps[first + at + 1] < UNBREAKABLE)
 
-    level = 0
+    level, has_forced = 0, last_single > 1 or forced_to >= first
     n_open = stop - first
     while n_open:
         n_open = descend(user.lexicon, level, work.folded, walk, n_open)
-        length = level + 2
+        length, n_words = level + 2, 0
         for match in range(n_open):
+            chosen[n_words] = match
+            n_words += value_of(walk.entries[match]) > SOFT
+        for word in range(n_words):
+            match = chosen[word]
             start = first + walk.starts[match]
-            fits = gaps[start] | gaps[min(start + length, end)] < UNBREAKABLE
+            fits = gaps[start] | gaps[start + length] < UNBREAKABLE
             role = value_of(walk.entries[match]) * fits
-            longest = max(work.forced_lengths[start - first], length * (role == FORCED))
-            work.forced_lengths[start - first] = longest
+            lengths[start - first] = either(role == FORCED, length, lengths[start - first])
             if role == SPLIT:
                 for at in range(start, start + min(length, LONGEST_SPLIT)):
                     if user.cuts_by_slot[walk.slots[match]] >> (at - start) & 1:
                         gaps[at] = gaps[at] & UNBREAKABLE | CUT
-        level += 1
+        level, has_forced = level + 1, has_forced or n_words > 0
 
     # The leftmost word wins.
-    forced_to = work.cursor[FORCED_TO]
-    for at in range(first, stop):
+    for at in range(first, stop if has_forced else first):
         gap, inside = gaps[at], at < forced_to
-        length = work.forced_lengths[at - first]
+        length = lengths[at - first]
         opens = (length > 0) & (gap < UNBREAKABLE)
         outside = either(opens | (at == forced_to), CUT, gap)
         gaps[at] = either(inside, gap & UNBREAKABLE | JOIN, outside)
         forced_to = either(opens & (not inside), at + length, forced_to)
-    work.cursor[HONOURED_TO] = stop
-    work.cursor[FORCED_TO] = forced_to
+    work.cursor[HONOURED_TO], work.cursor[FORCED_TO] = stop, forced_to

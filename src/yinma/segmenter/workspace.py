@@ -32,6 +32,7 @@ class Workspace(Block):
     passing: Array = member(np.uint8)
     ending: Array = member(np.uint8)
     forced_lengths: Array = member(np.uint8)
+    chosen: Array = member(np.int32)  # the few places that a loop has work at
     path: Array = member(np.uint8)
     walk: Walk = member(Walk)
     scores: Floats = member(np.float64, 2)

@@ -19,7 +19,12 @@ _LEAST_HAN_SHARE = 0.3  # of a corpus's words, for its raw text to go to the seg
 
 
 def trained(
-    sentences: Sentences, method: str, context: int, lexicon: Words | None, seed: int
+    sentences: Sentences,
+    method: str,
+    context: int,
+    lexicon: Words | None,
+    seed: int,
+    epochs: int | None,
 ) -> tuple[Model, dict[str, Any]]:
     """See `Tagger.train`."""
     if not isinstance(method, str) or method not in METHODS:
@@ -28,13 +33,15 @@ def trained(
         )
     context, seed = _checked_context(context), whole_number("seed", seed, least=0)
     if method == "counts":
-        if lexicon is not None:
-            raise YinmaError("lexicon is for method='perceptron'. Use that, or leave lexicon out.")
+        if lexicon is not None or epochs is not None:
+            name = "epochs" if lexicon is None else "lexicon"
+            raise YinmaError(f"{name} is for method='perceptron'. Use that, or leave {name} out.")
         return counted(TagCounts.of(sentences), context)
     from yinma.tagger.training import train_perceptron
 
+    epochs = None if epochs is None else whole_number("epochs", epochs, least=1)
     corpus = numbered(checked(sentences))
-    parameters = train_perceptron(corpus, context, lexicon, seed)
+    parameters = train_perceptron(corpus, context, lexicon, seed, epochs)
     model = LearnedModel(corpus.tags, corpus.vocabulary, parameters)
     return model, {**_metadata(model, method, context, np.bincount(corpus.word_ids)), "seed": seed}
 

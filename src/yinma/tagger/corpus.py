@@ -42,8 +42,10 @@ def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
         from yinma.text.corpora import read_tagged
 
         sentences = read_tagged(sentences)
-    result = []
-    for number, sentence in enumerate(listed(name, sentences, "lists of (word, tag), or a path")):
+    given, result = listed(name, sentences, "lists of (word, tag), or a path"), []
+    if _is_plain(given):
+        return list(filter(None, given))
+    for number, sentence in enumerate(given):
         pairs = in_order(f"{name}[{number}]", sentence, "a list of (word, tag)")
         if not all(map(_is_pair, pairs)):
             place = list(map(_is_pair, pairs)).index(False)
@@ -54,6 +56,16 @@ def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
         if pairs:
             result.append(pairs)
     return result
+
+
+def _is_plain(sentences: list[Any]) -> bool:
+    """Whether these are lists of right tuples, found with no Python call for each word."""
+    try:
+        if set(map(type, sentences)) <= {list}:
+            return all(map(_is_pair, set(chain.from_iterable(sentences))))
+    except TypeError:  # a pair that is a list, say
+        pass
+    return False
 
 
 def _is_pair(pair: Any) -> bool:

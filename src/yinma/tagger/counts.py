@@ -2,6 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -23,12 +25,13 @@ class TagCounts:
     @classmethod
     def of(cls, sentences: Sentences) -> "TagCounts":
         """Count lists of (word, tag)."""
-        counts = cls()
-        for sentence in checked(sentences):
-            tags = ["", "", *(tag for _, tag in sentence), ""]
-            counts.words.update((word, tag) for word, tag in sentence)
-            counts.trigrams.update(zip(tags, tags[1:], tags[2:], strict=False))
-        return counts
+        tagged, tags = checked(sentences), ["", ""]
+        for sentence in tagged:
+            tags += [*map(itemgetter(1), sentence), "", ""]
+        runs = Counter(zip(tags, tags[1:], tags[2:], strict=False))
+        # A run that ends in two edges only bridges two sentences.
+        trigrams = Counter({run: count for run, count in runs.items() if any(run[1:])})
+        return cls(Counter(map(tuple, chain.from_iterable(tagged))), trigrams)  # type: ignore[arg-type]
 
     def __add__(self, other: "TagCounts") -> "TagCounts":
         return TagCounts(self.words + other.words, self.trigrams + other.trigrams)

@@ -56,6 +56,8 @@ def _read_words(batch: Batch, words: Any, n_words: int, first: int, tagged: int)
     count = first
     start = batch.ends[first - 1] if first else 0
     for index in range(n_words):
+        objects.expect(words[index])
+    for index in range(n_words):
         word = words[index]
         if objects.type_of(word) != batch.known[_STR]:
             return -1

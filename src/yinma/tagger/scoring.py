@@ -11,13 +11,13 @@ from functools import cache
 import numpy as np
 
 from yinma.lattice.viterbi import best_path
-from yinma.native.arrays import Array, Ints, aligned
+from yinma.native.arrays import CACHE_LINE, Array, Ints, aligned
 from yinma.native.blocks import Block, forward, member, opener
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import convert, load, splat, store
+from yinma.native.vectors import convert, load, prefetch, splat, store
 from yinma.tagger.sentences import MAX_WORDS
 from yinma.tagger.traits import N_TRAITS, PAIRED, PAIRS, REACH, WINDOW, describe
-from yinma.text.keys import combine, exact_key, look_up
+from yinma.text.keys import Key, combine, exact_key, expect, look_up
 from yinma.text.shapes import folded_key
 
 #: A row of weights is a whole number of vectors of this many lanes.
@@ -53,6 +53,7 @@ class Scratch(Block):
     traits = member(np.uint64)
     rows = member(np.int16, 2)
     keys = member(np.uint64)
+    sought = member(np.uint64)  # keys, between `expect` and `look_up`
     found = member(np.int64)  # each word's row
     pins = member(np.int64)
     pairs = member(np.int64)  # where the rows of each word's pairs with the next begin
@@ -72,6 +73,7 @@ def new_scratch(tables: Tables, n_tags: int) -> Scratch:
         traits=np.zeros(N_TRAITS, np.uint64),
         rows=aligned((n_places + 1, tables.word_rows.shape[1]), np.int16),
         keys=np.zeros(n_places * _N_PAIRED, np.uint64),
+        sought=np.zeros(n_places * _N_PAIRS, np.uint64),
         found=np.zeros(MAX_WORDS, np.int64),
         pins=np.zeros(MAX_WORDS, np.int64),
         pairs=np.zeros(n_places * _N_PAIRS, np.int64),
@@ -83,12 +85,23 @@ def new_scratch(tables: Tables, n_tags: int) -> Scratch:
 
 
 @inline
+def _row_for(table: Array, key: Key, rows: Array) -> int:
+    """The number of a key's row, which is fetched meanwhile."""
+    row = look_up(table, key)
+    for lane in range(0, rows.shape[1], CACHE_LINE // rows.itemsize):
+        prefetch(rows, row * rows.shape[1] + lane)
+    return row
+
+
+@inline
 def _sum_traits(tables: Tables, traits: Array, row: Array, keys: Array) -> None:
     """Turn a word's `traits` into its row and the keys of its pairs."""
     for index in range(_N_PAIRED):
         keys[index] = traits[PAIRED[index]]
     for column in range(N_TRAITS):
-        traits[column] = look_up(tables.traits, traits[column]) * len(row)
+        expect(tables.traits, traits[column])
+    for column in range(N_TRAITS):
+        traits[column] = _row_for(tables.traits, traits[column], tables.trait_rows) * len(row)
     for lane in range(0, len(row), LANES):
         total = splat(np.int16(0), LANES)
         for column in range(N_TRAITS):
@@ -109,7 +122,11 @@ def _find_words(tables: Tables, codes: Array, starts: Ints, ends: Ints, scratch:
     """Lay out the words' rows and keys. Separate short loops let the cache misses overlap."""
     n_words, row_length = len(starts), scratch.rows.shape[1]
     for word in range(n_words):
-        scratch.found[word] = look_up(tables.words, exact_key(codes, starts[word], ends[word]))
+        scratch.sought[word] = exact_key(codes, starts[word], ends[word])
+        expect(tables.words, scratch.sought[word])
+    for word in range(n_words):
+        scratch.found[word] = _row_for(tables.words, scratch.sought[word], tables.word_rows)
+        prefetch(tables.word_keys, scratch.found[word] * _N_PAIRED)
     for place in range(n_words + 2 * REACH):
         known = scratch.found[place - REACH] if REACH <= place < n_words + REACH else 0
         for lane in range(0, row_length, LANES):
@@ -133,8 +150,12 @@ def _add_pairs(tables: Tables, n_words: int, scratch: Scratch) -> None:
         for pair in range(_N_PAIRS):
             left = scratch.keys[place * _N_PAIRED + PAIRS[pair, 0]]
             right = scratch.keys[(place + 1) * _N_PAIRED + PAIRS[pair, 1]]
-            found = look_up(tables.pairs, combine(left, right))
-            scratch.pairs[place * _N_PAIRS + pair] = found * row_length
+            scratch.sought[place * _N_PAIRS + pair] = key = combine(left, right)
+            expect(tables.pairs, key)
+    for at in range((REACH - 1) * _N_PAIRS, (n_words + REACH) * _N_PAIRS):
+        scratch.pairs[at] = (
+            _row_for(tables.pairs, scratch.sought[at], tables.pair_rows) * row_length
+        )
     for place in range(REACH - 1, n_words + REACH):
         for lane in range(0, row_length, LANES):
             total = load(scratch.rows, place * row_length + lane, LANES)

@@ -79,14 +79,16 @@ class Tagger:
         context: int = 2,
         lexicon: Words | None = None,
         seed: int = 0,
+        epochs: int | None = None,
     ) -> "Tagger":
         """Learn from lists of (word, tag), or a corpus file, in any language and tag set.
 
         The perceptron looks at `context` words on each side, and at what `lexicon` (a word list's
-        path, a mapping, or pairs of a word and a tag of any tag set) says of them.
+        path, a mapping, or pairs of a word and a tag of any tag set) says of them. It makes
+        `epochs` passes: 10, or up to 40 over a small corpus.
         `method="counts"` is an HMM conditioned on `context` previous tags.
         """
-        return cls(*building.trained(sentences, method, context, lexicon, seed))
+        return cls(*building.trained(sentences, method, context, lexicon, seed, epochs))
 
     @classmethod
     def from_counts(cls, counts: TagCounts, *, context: int = 2) -> "Tagger":

@@ -16,9 +16,10 @@ from yinma.text.keys import combine_all
 
 _MARGIN, _DROPOUT = 60, 0.15
 # A small corpus gains from more epochs, and can afford them.
-_WORDS_TO_VISIT, _FEWEST_EPOCHS, _MOST_EPOCHS = 4_200_000, 10, 40
+_WORDS_TO_VISIT, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_100_000, 10, 40
 _JOINED_SHARE = 0.3
 _LONGEST_SEQUENCE, _PIECE_WORDS = 1_000, 50
+_WORDS_IN_CACHE = 4_000
 _LEAST_PAIR_COUNT = 2
 _LEAST_WEIGHT = 3  # a row with no weight this large, after rounding, is dropped
 
@@ -31,14 +32,16 @@ class _Block(NamedTuple):
     first: int
 
 
-def train_perceptron(corpus: Corpus, context: int, lexicon: Words | None, seed: int) -> Parameters:
+def train_perceptron(
+    corpus: Corpus, context: int, lexicon: Words | None, seed: int, epochs: int | None
+) -> Parameters:
     """Learn to tag from `context` words on each side."""
     described = describe_corpus(corpus, lexicon)
     offsets = _joined(corpus, np.random.default_rng(seed))
     features, trait_blocks, pair_blocks, n_features = _features(described, offsets, context)
     weights = perceptron.train(
         perceptron.Examples(features, corpus.tag_ids, offsets, n_features, len(corpus.tags)),
-        epochs=min(max(_WORDS_TO_VISIT // len(features), _FEWEST_EPOCHS), _MOST_EPOCHS),
+        epochs=epochs or min(max(_WORDS_TO_VISIT // len(features), _FEWEST_EPOCHS), _MOST_EPOCHS),
         margin=_MARGIN,
         dropout=_DROPOUT,
         seed=seed,
@@ -99,7 +102,11 @@ def _features(
             slots.append(((firsts + index) * kept)[ids[places - shift]])
         pair_blocks.append(_Block(keys[kept], [REACH + shift for shift in shifts], n_features))
         n_features += len(shifts) * int(kept.sum())
-    return np.array(slots).T, trait_blocks, pair_blocks, n_features
+    features = np.empty((n_words, len(slots)), np.int32)
+    for first in range(0, n_words, _WORDS_IN_CACHE):
+        some = slice(first, first + _WORDS_IN_CACHE)
+        features[some] = np.array([slot[some] for slot in slots]).T
+    return features, trait_blocks, pair_blocks, n_features
 
 
 def _rows(blocks: list[_Block], weights: Array) -> tuple[Array, Array]:

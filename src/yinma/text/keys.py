@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from yinma.errors import YinmaError
 from yinma.native.arrays import Array, plain
 from yinma.native.jit import inline, kernel
+from yinma.native.vectors import prefetch
 
 Key: TypeAlias = Any  # a uint64
 
@@ -80,6 +81,12 @@ def _place(table: Array, key: Key) -> Key:
 def look_up(table: Array, key: Key) -> int:
     """The value of `key`, or 0."""
     return np.int64(table[_place(table, key)] & _VALUE_BITS)  # type: ignore[return-value]
+
+
+@inline
+def expect(table: Array, key: Key) -> None:
+    """Start fetching a key's slot. `look_up` branches on it, and so would miss the cache singly."""
+    prefetch(table, np.int64(key & np.uint64(len(table) - 1)))
 
 
 @kernel
