@@ -30,7 +30,7 @@ def naive_scores(parameters, words):
 def test_summed_rows_equal_the_sum_of_the_features(corpus, n_variants):
     varied = [[(w, f"{t}{n % n_variants}") for w, t in each] for n, each in enumerate(corpus)]
     numbers = numbered(varied)
-    parameters = train_perceptron(numbers, 2, {"zorb": "x", "dog": "y"}, seed=0)
+    parameters = train_perceptron(numbers, 2, {"zorb": "x", "dog": "y"}, seed=0, epochs=None)
     model = LearnedModel(numbers.tags, numbers.vocabulary, parameters)
     random = np.random.default_rng(0)
     choices = [*numbers.vocabulary[:20], "zorb", "Dog", "dogs", "3.5", "中文", "x" * 40]

@@ -54,10 +54,15 @@ def _probabilities(chain: Chain) -> _Probabilities:
         (start, moves, end), log_scales, faint = zip(*parts, strict=True)
         width = chain.width
         known = _prepared[chain] = _Probabilities(
-            *(padded(start, width, 0.0), moves, padded(end, width, 0.0)),
+            start=padded(start, width, 0.0),
+            transitions=moves,
+            end=padded(end, width, 0.0),
             # Padding with 1 keeps the unused lanes from looking like underflow. They emit nothing.
-            *(to_panels(moves, width, 1.0), to_panels(moves.T, width, 0.0)),
-            *(float(log_scales[1]), float(log_scales[0]) + float(log_scales[2]), any(faint)),
+            panels=to_panels(moves, width, 1.0),
+            transposed=to_panels(moves.T, width, 0.0),
+            log_scale_of_move=float(log_scales[1]),
+            log_scale_of_ends=float(log_scales[0] + log_scales[2]),
+            has_faint=any(faint),
         )
     return known
 

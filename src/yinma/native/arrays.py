@@ -28,7 +28,7 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = 0) ->
     """An array that starts on a cache line, so that no vector load straddles two."""
     n_bytes = np.dtype(dtype).itemsize * math.prod(shape)
     raw = (np.zeros if fill == 0 else np.empty)(n_bytes + CACHE_LINE, np.uint8)
-    skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE
     array: Array = np.ndarray(shape, dtype, raw, skip)
     if fill:
         array.fill(fill)

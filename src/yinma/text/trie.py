@@ -96,7 +96,8 @@ def build(symbols: Array, starts: Ints, lengths: Ints, pairs: Ints | None = None
 
 def pair_keys(firsts: Array, seconds: Array) -> Ints:
     """The keys of (N,) parents, each followed by a symbol."""
-    return firsts.astype(np.int64) << SYMBOL_BITS | seconds
+    keys: Ints = firsts.astype(np.int64) << SYMBOL_BITS | seconds
+    return keys
 
 
 @inline

@@ -71,7 +71,7 @@ def _peek(codes: Array, at: int, end: int) -> int:
 
 @inline
 def _kind(kinds: Array, codes: Array, at: int, end: int) -> int:
-    return kinds[codes[at]] + 0 if at < end else SPACE  # type: ignore[no-any-return]
+    return kinds[codes[at]] + 0 if at < end else SPACE
 
 
 @inline
@@ -205,7 +205,8 @@ def _is_signed(kinds: Array, codes: Array, begin: int, digit: int) -> bool:
     for at in range(max(begin, digit - 4), digit - 1):
         kind = kinds[codes[at]]
         if kind == DIGIT or (at == digit - 2 and codes[at] == codes[at + 1]):
-            return kinds[codes[digit - 2]] == PUNCTUATION or kinds[codes[digit - 2]] == SPACE
+            before: int = kinds[codes[digit - 2]]
+            return (before == PUNCTUATION) | (before == SPACE)
     return digit - 2 < begin or not _is_wordy(kinds[codes[digit - 2]])
 
 

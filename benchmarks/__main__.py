@@ -1,0 +1,86 @@
+"""Rerun the benchmarks, and print the tables of docs/speed.md."""
+
+import argparse
+import os
+import platform
+import re
+import subprocess
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.measure import ALL_CORES, cores
+
+PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
+SECTIONS = {
+    **dict.fromkeys(
+        ["decode", "score", "posterior", "baum_welch", "hmm_calls", "hmm_scale"], "hmm"
+    ),
+    **dict.fromkeys(["cutting", "cutting_training"], "cutting"),
+    **dict.fromkeys(["tagging", "tagging_training"], "tagging"),
+    **dict.fromkeys(["start_up", "bulk", "growth"], "commands"),
+}
+PACKAGES = [
+    "numpy",
+    "numba",
+    "hmmlearn",
+    "dynamax",
+    "jax",
+    "librosa",
+    "jieba",
+    "rjieba",
+    "ltp-extension",
+    "nltk",
+    "python-crfsuite",
+    "rustling",
+    "pyarrow",
+]
+
+
+def setup() -> str:
+    processor = Path("/proc/cpuinfo").read_text()
+    fields = dict(re.findall(r"^(model name|cpu family|flags)\s*: (.*)", processor, re.MULTILINE))
+    vectors = " with AVX-512" if "avx512f" in fields.get("flags", "") else ""
+    versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    return (
+        f"{len(ALL_CORES)} cores of {fields.get('model name', platform.machine())} (family "
+        f"{fields.get('cpu family', 'unknown')}){vectors}, {platform.system()}, "
+        f"Python {platform.python_version()}, {versions}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of corpora (docs/corpora.md)")
+    parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join(SECTIONS)}")
+    parser.add_argument("--write", action="store_true", help="put the tables into docs/speed.md")
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    if options.child:
+        (name,) = options.sections
+        # Pinned before the imports, so that the peers' thread pools start on that core too.
+        with cores(1):
+            print(getattr(import_module(f"benchmarks.{SECTIONS[name]}"), name)(options.data))
+        return
+
+    # These would slow a peer's BLAS, and everyone's start.
+    handicaps = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if name not in handicaps}
+    for name in ["setup", *(options.sections or SECTIONS)]:
+        command = [sys.executable, "-m", "benchmarks", "--child", str(options.data), name]
+        text = (
+            setup()
+            if name == "setup"
+            else subprocess.check_output(command, env=environment, encoding="utf-8").strip()
+        )
+        print(f"## {name}\n\n{text}\n", flush=True)
+        if options.write:
+            before, opening, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->")
+            after = rest[rest.index("<!-- end -->") :]
+            PAGE.write_text(f"{before}{opening}\n{text}\n{after}", "utf-8")
+
+
+main()
