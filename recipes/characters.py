@@ -2,7 +2,7 @@
 
     python recipes/characters.py DATA
 
-DATA is the corpus folder that docs/model-zh.md describes. Kinds, cases and widths come from the
+DATA is the corpus folder that docs/corpora.md describes. Kinds, cases and widths come from the
 Unicode Character Database; traditional characters from the paired spellings of CC-CEDICT.
 """
 

@@ -3,7 +3,7 @@
     pip install ".[recipes]"
     python recipes/segmenter_zh.py DATA
 
-DATA is the corpus folder that docs/model-zh.md describes. Only its `open` part is trained on. No
+DATA is the corpus folder that docs/corpora.md describes. Only its `open` part is trained on. No
 large segmented corpus is openly licensed, so the training text is model-labelled, by wapic.
 """
 

@@ -2,7 +2,7 @@
 
     python recipes/tagger_en.py DATA
 
-DATA is the corpus folder that docs/model-taggers.md describes. The taggers learn from the English
+DATA is the corpus folder that docs/corpora.md describes. The taggers learn from the English
 Web Treebank. MASC follows other conventions and is noisy, so it serves only as a lexicon.
 """
 

@@ -2,7 +2,7 @@
 
     python recipes/tagger_zh.py DATA
 
-DATA is the corpus folder that docs/model-taggers.md describes. The treebank splits more finely than
+DATA is the corpus folder that docs/corpora.md describes. The treebank splits more finely than
 the bundled segmenter (博物/馆 against 博物馆), so each sentence is learned both ways.
 """
 

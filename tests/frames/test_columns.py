@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 import yinma
 from tests.samples import RAW, SENTENCES
 from yinma import Segmenter, Tagger, YinmaError
-from yinma.frames import batches
+from yinma.text import codes
 
 TEXTS = [None, *RAW.splitlines(), "", None, " ", "é 😀\0 café\n在公园", "他", ""] * 3
 INDEX = pd.Index([f"row {number % 5}" for number in range(len(TEXTS))], name="key")
@@ -65,7 +65,7 @@ def pairs(row):
 @pytest.mark.parametrize("batch_size", [7, 2**17])
 @pytest.mark.parametrize("kind", COLUMNS)
 def test_a_column_gives_what_its_texts_do(kind, batch_size, segmenter, tagger, monkeypatch):
-    monkeypatch.setattr(batches, "BATCH_SIZE", batch_size)
+    monkeypatch.setattr(codes, "BATCH_CHARACTERS", batch_size)
     column = COLUMNS[kind]()
     words, tagged = segmenter.cut_many(column, threads=2), tagger.tag_many(column, threads=2)
     assert rows(words) == [None if text is None else segmenter.cut(text) for text in TEXTS]
@@ -104,7 +104,7 @@ def test_bytes_under_a_null_are_not_words(segmenter):
 
 
 def test_arrow_words_share_the_input_and_need_no_python_objects(segmenter, monkeypatch):
-    monkeypatch.setattr(batches, "BATCH_SIZE", 2**12)
+    monkeypatch.setattr(codes, "BATCH_CHARACTERS", 2**12)
     column = pa.array([RAW] * 5000)
     segmenter.cut_many(column[:1])
     tracemalloc.start()

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from yinma.errors import YinmaError
-from yinma.frames.batches import CutSpans, TagSpans, batches
+from yinma.frames.calls import CutSpans, TagSpans
 from yinma.native.arrays import Array, Ints
+from yinma.text.codes import batches
 from yinma.text.utf8 import decode_rows
 from yinma.threads import map_in_order
 
@@ -76,8 +77,8 @@ class _Texts:
         `work` takes what `decode_rows` gives, and gives its words and the rows' bounds in them.
         """
 
-        def decode_and_work(rows: tuple[int, int]) -> tuple[Words, Ints]:
-            begin, end = rows
+        def decode_and_work(rows: slice) -> tuple[Words, Ints]:
+            begin, end = rows.start, rows.stop
             try:
                 self.array[begin:end].validate(full=True)
             except pa.ArrowInvalid as error:

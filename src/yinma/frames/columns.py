@@ -9,8 +9,8 @@ import numpy as np
 
 from yinma.errors import YinmaError
 from yinma.extras import require
-from yinma.frames.batches import CutSpans, TagSpans, batches
-from yinma.text.codes import Spans, encode
+from yinma.frames.calls import CutSpans, TagSpans
+from yinma.text.codes import Spans, batches, encode
 from yinma.threads import map_in_order, thread_count
 
 _COLUMNS = {
@@ -106,7 +106,7 @@ def _map_objects(
                 f"texts holds {text!r:.60} at index {series.index[place]!r}. "
                 "Give a column of strings and nulls."
             )
-    parts = (texts[begin:end] for begin, end in batches(np.cumsum([0, *map(len, texts)])))
+    parts = (texts[part] for part in batches(np.cumsum([0, *map(len, texts)])))
     rows = (row for part in map_in_order(on_strings, parts, threads) for row in part)
     for place, row in zip(places, rows, strict=True):
         values[place] = row

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from yinma.frames.batches import batches
 from yinma.native.arrays import Array, Ints
 from yinma.segmenter.decoding import Model, find_words
 from yinma.segmenter.inputs import check_text
 from yinma.segmenter.search import with_inner_words
 from yinma.segmenter.strings import SEARCH, words_of
-from yinma.text.codes import Spans, encode
+from yinma.text.codes import Spans, batches, encode
 from yinma.threads import map_in_order
 
 
@@ -40,7 +39,7 @@ def cut_many(model: Model, texts: list[Any], threads: int | None) -> list[list[s
         return codes, spans(model, codes, offsets, search=False)
 
     bounds = np.cumsum([0, *map(len, texts)])
-    parts = (texts[first:stop] for first, stop in batches(bounds))
+    parts = (texts[part] for part in batches(bounds))
     results: list[list[str]] = []
     for codes, found in map_in_order(find, parts, threads):
         words = words_of(codes, found)

@@ -4,9 +4,6 @@ A line is decoded whole, however many sentences it holds: the models learn what 
 stop. Only a very long one is taken in pieces, to bound the memory and the wait for Ctrl-C.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 
 from yinma.native.arrays import Array, Ints
@@ -29,10 +26,3 @@ def pieces(codes: Array, spans: Spans) -> Ints:
             first += MAX_WORDS - stops[::-1].argmax()
             cuts.append(first)
     return np.sort(np.append(offsets, cuts)) if cuts else offsets
-
-
-def batches(offsets: Ints, size: int) -> Iterator[slice]:
-    """Runs of the N items with these (N + 1,) bounds, each ending with the one that fills it."""
-    batch_of = (offsets[:-1] + np.arange(len(offsets) - 1)) // size
-    firsts = np.flatnonzero(np.diff(batch_of, prepend=-1)).tolist()
-    return (slice(*ends) for ends in pairwise([*firsts, len(offsets) - 1]))

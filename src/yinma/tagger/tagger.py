@@ -18,11 +18,11 @@ from yinma.tagger.corpus import Sentences, Tagged, bounds, checked, in_order
 from yinma.tagger.counts import TagCounts
 from yinma.tagger.lists import BATCH_WORDS
 from yinma.tagger.model import Lattice, Model
-from yinma.tagger.sentences import MAX_WORDS, batches
+from yinma.tagger.sentences import MAX_WORDS
 from yinma.tagger.splitting import Splitter, Tokenizer, default_splitter, without_space
 from yinma.tagger.user_tags import pins_for
 from yinma.tagger.words import checked_words, tag_spans, tag_words, word_sequence
-from yinma.text.codes import Spans
+from yinma.text.codes import Spans, batches
 from yinma.text.codes import checked as checked_codes
 from yinma.text.entries import Words
 from yinma.text.metrics import TagScores, score_tags
@@ -163,7 +163,7 @@ class Tagger:
                 item if isinstance(item, str) else word_sequence(item, f"texts[{number}]")
                 for number, item in enumerate(items)
             ]
-        parts = list(batches(bounds(items), BATCH_WORDS))
+        parts = batches(bounds(items), BATCH_WORDS)
         is_shared = thread_count(threads) > 1 and len(parts) > 1
 
         def tag_part(part: slice) -> list[Tagged]:

@@ -11,8 +11,8 @@ from yinma.native.arrays import Array, Ints
 from yinma.tagger.corpus import Tagged, bounds, in_order
 from yinma.tagger.lists import BATCH_WORDS
 from yinma.tagger.model import Model
-from yinma.tagger.sentences import batches, pieces
-from yinma.text.codes import Spans, encode
+from yinma.tagger.sentences import pieces
+from yinma.text.codes import Spans, batches, encode
 
 
 def word_sequence(given: Any, name: str) -> list[Any]:

@@ -1,6 +1,7 @@
 """Texts as arrays of code points, and words as places in them."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from yinma.errors import YinmaError
 from yinma.native.arrays import plain
 
 N_CODE_POINTS = 0x110000
+#: The characters that a thread takes at a time.
+BATCH_CHARACTERS = 2**17
 _LAST_SPACE = 0x3000
 
 IS_SPACE = np.zeros(N_CODE_POINTS, np.bool_)
@@ -67,3 +70,13 @@ def checked(codes: object, offsets: object) -> tuple[NDArray[np.uint32], NDArray
 def decode(codes: NDArray[np.uint32]) -> str:
     """The text with these code points."""
     return str(np.ascontiguousarray(codes, np.uint32).data, "utf-32-le", "surrogatepass")
+
+
+def batches(offsets: NDArray[np.int64], size: int | None = None) -> list[slice]:
+    """Runs of the N items with these (N + 1,) bounds, each ending with the one that fills it.
+
+    An item counts as its length and one more, so that empty ones fill a batch too.
+    """
+    starts = offsets[:-1] - offsets[0] + np.arange(len(offsets) - 1)
+    firsts = np.flatnonzero(np.diff(starts // (size or BATCH_CHARACTERS), prepend=-1)).tolist()
+    return [slice(*ends) for ends in pairwise([*firsts, len(starts)])]
