@@ -82,6 +82,10 @@ def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
         raise YinmaError(
             f"{name} is not a whole gzip file: {error}. Copy it again, or take .gz off its name."
         ) from None
+    except IsADirectoryError:
+        raise YinmaError(
+            f"cannot read {name}: it is a folder. Name the files in it, as in {Path(name, '*')}."
+        ) from None
     except OSError as error:
         raise YinmaError(f"cannot read {name}: {error.strerror}. Check the path.") from None
 

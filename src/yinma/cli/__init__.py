@@ -3,9 +3,10 @@
 import click
 
 from yinma import __version__
+from yinma.cli.decoding import decode
 from yinma.cli.evaluating import evaluate
 from yinma.cli.inspecting import inspect
-from yinma.cli.lines import cut, decode, tag
+from yinma.cli.lines import cut, tag
 from yinma.cli.process import Commands, run_as_process
 from yinma.cli.training import train
 

@@ -34,6 +34,12 @@ def output_format(*choices: str) -> Callable[[Command], Command]:
     )
 
 
+def check_explain(explain: bool, format: str | None) -> None:
+    """Refuse `--explain` with a format that is meant for programs."""
+    if explain and format not in (None, "text"):
+        raise click.UsageError(f"--explain prints tables. Leave out --format {format}.")
+
+
 encoding = click.option(
     "--encoding",
     default="utf-8",
@@ -47,7 +53,7 @@ threads = click.option(
     "--threads",
     type=click.IntRange(1, 1024),
     metavar="N",
-    help="How many threads to use.  [default: one for each core]",
+    help="The most threads to use.  [default: one for each core]",
 )
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster, whose workers read the files."
@@ -83,6 +89,15 @@ missing = click.option(
     help="How a missing observation is written. Among numbers, NA and ? always are.",
 )
 characters = click.option("--characters", is_flag=True, help="Take each character as a symbol.")
+fields = click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="NAME",
+    callback=lambda context, option, names: [utf8_argument(context, option, n) for n in names],
+    help="Read each file as a table with a step on each row, and take the column with this "
+    "heading, or without headings this number. May be repeated.",
+)
 line_input = combined(
     click.argument("files", nargs=-1, metavar="[FILE]..."),
     click.option("-t", "--text", multiple=True, metavar="TEXT", help="Read TEXT instead of files."),

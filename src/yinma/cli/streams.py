@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, cast
 
 import click
 
+from yinma.cli.process import note
 from yinma.errors import YinmaError
 from yinma.files import Block, Source, atomic_write, is_gzip, open_bytes, read_blocks, write_error
 from yinma.jobs.job import Job, to_utf8
@@ -52,7 +53,7 @@ class Run:
                 from yinma.cluster.streaming import run_job
 
                 with connection(self.scheduler) as client:
-                    _write(run_job(client, job, self.files, self.encoding), file)
+                    write_pieces(run_job(client, job, self.files, self.encoding), file)
             else:
                 self._perform_here(job, watch, file)
             finish()
@@ -67,10 +68,11 @@ class Run:
                 yield block
 
         with progress("Reading", self._size()) as advance:
-            for source, encoding in self._sources():
-                _write(job.run(blocks(source, encoding), self.threads), file)
+            for source, encoding in self.sources():
+                write_pieces(job.run(blocks(source, encoding), self.threads), file)
 
-    def _sources(self) -> list[tuple[Source, str]]:
+    def sources(self) -> list[tuple[Source, str]]:
+        """Each input, with its encoding."""
         if not self.text:
             return [(source(name), self.encoding) for name in self.files or ["-"]]
         lines = "".join(text.removesuffix("\n") + "\n" for text in self.text)
@@ -111,6 +113,18 @@ def check_inputs(names: Sequence[str], scheduler: str | None = None) -> None:
                 pass
 
 
+def check_tables(
+    names: Sequence[str], fields: Sequence[str], characters: bool, scheduler: str | None
+) -> None:
+    """Refuse what `--field` cannot go with. Without it, warn of a table that is read by lines."""
+    if fields and (characters or scheduler):
+        other = "--characters" if characters else "--scheduler"
+        raise click.UsageError(f"--field reads whole cells on this machine. Leave out {other}.")
+    for name in [] if fields else names:
+        if name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+            note(f"Warning: without --field, each line of {name} is a sequence of its own.")
+
+
 def check_outputs(outputs: Sequence[str | None], inputs: Iterable[str | None]) -> None:
     """Refuse an output that is also an input, by any name, or that has no folder to go into."""
     read = {_identity(name, sys.stdin): name for name in inputs if name}
@@ -147,7 +161,7 @@ def open_output(name: str | None) -> Iterator[BinaryIO]:
 def write_report(text: str, output: str | None) -> None:
     """Write a command's whole result."""
     with open_output(output) as file:
-        _write([to_utf8(text)], file)
+        write_pieces([to_utf8(text)], file)
 
 
 def connection(address: str) -> AbstractContextManager[Any]:
@@ -167,7 +181,8 @@ def _check_place(output: Path) -> None:
         raise write_error(str(output), error) from None
 
 
-def _write(pieces: Iterable[bytes], file: BinaryIO) -> None:
+def write_pieces(pieces: Iterable[bytes], file: BinaryIO) -> None:
+    """Write each piece whole, and pass it on at once."""
     for piece in pieces:
         rest = memoryview(piece)
         while rest:  # under `python -u`, one write may take only a part

@@ -1,6 +1,7 @@
 """`yinma train hmm`."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from yinma import limits
 from yinma.cli import options
 from yinma.cli.corpora import Training, common, corpora
 from yinma.cli.models import load_hmm
+from yinma.cli.streams import check_tables
 from yinma.errors import YinmaError
 
 _FAMILIES = {
@@ -41,6 +43,7 @@ _FAMILIES = {
 @click.option("--tol", type=float, help="Baum-Welch stops at this gain per observation.")
 @click.option("--method", type=click.Choice(["counts", "baum-welch"]), hidden=True)
 @click.option("--context", type=click.IntRange(1, 1), hidden=True, expose_value=False)
+@options.fields
 @options.characters
 @options.missing
 @options.model_encoding
@@ -51,6 +54,7 @@ def hmm(
     initial: str | None,
     family: str | None,
     method: str | None,
+    fields: Sequence[str],
     characters: bool,
     missing: str | None,
     model_encoding: str | None,
@@ -62,13 +66,15 @@ def hmm(
     settings = {name: value for name, value in given.items() if value is not None}
     is_labelled = states is None and initial is None
     if is_labelled and (
-        characters or method == "baum-welch" or settings.keys() - {"smoothing", "end"}
+        fields or characters or method == "baum-welch" or settings.keys() - {"smoothing", "end"}
     ):
         raise click.UsageError("These options are for Baum-Welch. Give --states N or --initial.")
     if method == "counts" and not is_labelled:
         raise click.UsageError("Counting takes its states from the corpus. Leave out --method.")
     training = Training(**shared)
     training.check(initial)
+    if not is_labelled:
+        check_tables(training.corpora, fields, characters, training.scheduler)
 
     import yinma.hmm
     from yinma.jobs.sequences import notation_for
@@ -81,7 +87,7 @@ def hmm(
     if is_labelled:
         _count(training, notation, column or "upos", settings)
     else:
-        _climb(training, notation, settings | {"n_states": states, "initial": start})
+        _climb(training, notation, fields, settings | {"n_states": states, "initial": start})
 
 
 def _count(training: Training, notation: Any, column: str, settings: dict[str, Any]) -> None:
@@ -102,15 +108,23 @@ def _count(training: Training, notation: Any, column: str, settings: dict[str, A
     training.save(model)
 
 
-def _climb(training: Training, notation: Any, settings: dict[str, Any]) -> None:
+def _climb(
+    training: Training, notation: Any, fields: Sequence[str], settings: dict[str, Any]
+) -> None:
     from yinma.hmm import fit_unsupervised
     from yinma.jobs.sequences import read_sequences
+    from yinma.jobs.tables import read_table
+
+    def read(path: Any, encoding: str) -> list[list[Any]]:
+        if fields:
+            return [read_table(path, notation, fields, encoding)]
+        return read_sequences(path, notation, encoding)
 
     settings |= {"seed": training.seed}
     if training.scheduler:
         fit = training.on_cluster("fit_unsupervised", notation=notation, **settings)
     else:
-        sequences = training.read(partial(read_sequences, notation=notation))
+        sequences = training.read(read)
         if "family" not in settings and settings["initial"] is None:
             _refuse_measurements(sequences[0], training.corpora[0])
         fit = fit_unsupervised(sequences, threads=training.threads, **settings)
@@ -119,7 +133,7 @@ def _climb(training: Training, notation: Any, settings: dict[str, Any]) -> None:
 
 def _refuse_measurements(symbols: list[Any], name: str) -> None:
     fractions = [each for each in symbols if re.match(r"[-+]?[0-9]*\.[0-9]", each or "")]
-    if 2 * len(fractions) > len(symbols):
+    if 2 * len(fractions) > len(symbols) - symbols.count(None):
         raise YinmaError(
             f"{name} holds numbers such as {fractions[0]}. Give --family gaussian, "
             "or --family categorical if they are the names of symbols."

@@ -64,7 +64,10 @@ class Decoding(Job):
         return list(map(printable, self.hmm.states))
 
     def _convert_line(self, line: str) -> str:
-        steps = self.read(line)
+        return self.answer(self.read(line))
+
+    def answer(self, steps: list[Any]) -> str:
+        """The output for one sequence."""
         if self.nbest is None:
             answer = self._write(self.hmm.decode(steps))
         else:

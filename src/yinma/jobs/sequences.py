@@ -1,6 +1,7 @@
 """Observations as text: one sequence to a line, with white space between its steps."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +10,14 @@ from yinma.errors import YinmaError
 from yinma.files import Source, line_error, name_of, read_lines
 from yinma.text.corpora import read_tagged
 
-_MISSING_NUMBERS = ("?", "na", "nan", "none", "null")
+_MISSING_NUMBERS = ("?", "na", "nan", "none", "null", "n/a", "#n/a")
+# Nobody writes the second of two numbers with a leading zero.
+_DECIMAL_COMMA = re.compile(r"(?<!\S)[-+]?[0-9]+,0[0-9]+(?!\S)")
+TABLE_HINT = "For a table with a step on each row, give --field with a column's heading or number."
+_NUMBER_REMEDY = (
+    "Write steps such as 1.5 or 1.5,-2 with spaces between them, and NA for a missing value. "
+    + TABLE_HINT
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,16 @@ class Notation:
 
     def sequence(self, line: str) -> list[Any]:
         """The observations on one line."""
+        if self.numeric:
+            _refuse_spreadsheet_row(line)
         return self.steps(list(line) if self.characters else line.split())
+
+    def cell(self, text: str) -> Any:
+        """The number or symbol in one cell of a table."""
+        if self.numeric:
+            remedy = "Write numbers as in 1234.5, and choose a column by its heading if it has one."
+            return self._number(text or "NA", remedy)
+        return self.steps([text])[0] if text else None
 
     def steps(self, tokens: list[str]) -> list[Any]:
         """The observations that `tokens` spell."""
@@ -39,7 +56,7 @@ class Notation:
         return [None if each == self.missing else self.symbols.get(each, each) for each in tokens]
 
     def _numbers(self, tokens: list[str]) -> list[Any]:
-        rows = [list(map(self._number, token.split(","))) for token in tokens]
+        rows = [[self._number(each) for each in token.split(",")] for token in tokens]
         width = max(map(len, rows), default=1)
         for token, row in zip(tokens, rows, strict=True):
             if len(row) == 1 and math.isnan(row[0]):
@@ -51,7 +68,7 @@ class Notation:
                 )
         return rows if width > 1 else [row[0] for row in rows]
 
-    def _number(self, token: str) -> float:
+    def _number(self, token: str, remedy: str = _NUMBER_REMEDY) -> float:
         if token == self.missing or token.lower() in _MISSING_NUMBERS:
             return math.nan
         try:
@@ -59,11 +76,19 @@ class Notation:
         except ValueError:
             number = math.inf
         if math.isinf(number):
-            raise YinmaError(
-                f"{token[:60]!r} is not a finite number. Write steps such as 1.5 or 1.5,-2 with "
-                "spaces between them, and NA for a missing value."
-            )
+            raise YinmaError(f"{token[:60]!r} is not a finite number. {remedy}")
         return number
+
+
+def _refuse_spreadsheet_row(line: str) -> None:
+    """Refuse numbers that splitting would lose or misread."""
+    if "\t\t" in f"\t{line.rstrip()}":
+        raise YinmaError(f"a cell between tabs is empty. Write NA in it. {TABLE_HINT}")
+    if "," in line and (found := _DECIMAL_COMMA.search(line)):
+        raise YinmaError(
+            f"{found[0][:60]!r} looks like one number, but a comma separates the columns of a "
+            "step. Write numbers as in 1234.5."
+        )
 
 
 def notation_for(
@@ -86,12 +111,13 @@ def read_sequences(path: Source, notation: Notation, encoding: str) -> list[list
             sequences.append(steps)
     if not sequences:
         raise line_error(name_of(path), 1, "the file is empty. Write one sequence on each line.")
-    if len(sequences) > 2 and max(map(len, sequences)) == 1:
+    if (len(sequences) > 2 or notation.numeric) and max(map(len, sequences)) == 1:
+        characters = "" if notation.numeric else ", or give --characters"
         raise line_error(
             name_of(path),
             1,
             "every line has a single step, which shows no transition. Write each sequence on one "
-            "line with spaces between its steps, or give --characters.",
+            f"line with spaces between its steps{characters}. {TABLE_HINT}",
         )
     return sequences
 
