@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 import warnings
 from pathlib import Path
 
@@ -40,6 +41,26 @@ def test_a_model_comes_back_exactly(name, file_name, tmp_path):
     assert repr(loaded.emissions) == repr(hmm.emissions)
     obs, _ = hmm.sample(30, seed=0)
     assert loaded.score(obs) == hmm.score(obs)
+    assert loaded == hmm
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "tuples"])
+def test_json_is_the_arguments_of_the_constructor(name, tmp_path):
+    MODELS[name].save(tmp_path / "model.json")
+    assert HMM(**json.loads((tmp_path / "model.json").read_bytes())) == MODELS[name]
+
+
+def test_a_plain_table_is_written_as_one(tmp_path):
+    EISNER.save(tmp_path / "model.json")
+    document = json.loads((tmp_path / "model.json").read_bytes())
+    assert (document["symbols"], document["emissions"]) == ([1, 2, 3], EISNER.emissions.tolist())
+
+
+def test_models_are_equal_by_value():
+    for name, hmm in MODELS.items():
+        assert [other for other in MODELS if MODELS[other] == hmm] == [name]
+        assert len({hmm, hmm.with_metadata(note=1), pickle.loads(pickle.dumps(hmm))}) == 1
+    assert HMM(**FEVER.arguments() | {"transitions": STICKY}) != FEVER
 
 
 def test_files_of_format_1_still_open():

@@ -1,5 +1,6 @@
 """Learning from sequences whose states are given: counting."""
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import Emissions, Family, Rules
 from yinma.hmm.estimates import read_flag, read_smoothing
 from yinma.hmm.model import HMM
-from yinma.hmm.names import UNKNOWN, Names, in_stable_order
+from yinma.hmm.names import UNKNOWN, Names, in_stable_order, shown
 from yinma.hmm.parameters import require_dense
 from yinma.hmm.sampling import steps_by_state
 from yinma.hmm.sequences import Batch, names_in, one_column, read_alongside, read_batch
@@ -184,13 +185,24 @@ def _fit_family(
     for _ in range(_MOST_ROUNDS):
         parts = (emissions.collect(data, certain(ids, len(states))) for data, ids in blocks)
         first = next(parts)
-        emissions = emissions.updated(sum(parts, first), rules)
+        statistics = sum(parts, first)
+        collapsed = emissions.collapsed(statistics, rules)
+        emissions = emissions.updated(statistics, rules)
         after = emissions.log_prior(rules) + sum(
             float(emissions.table(data)[np.arange(len(ids)), ids].sum()) for data, ids in blocks
         )
         if not after > before + _ENOUGH_GAIN_A_STEP * sum(len(ids) for _, ids in blocks):
             break
         before = after
+    if collapsed.any():
+        warnings.warn(
+            "States whose variance is the floor, not their own: "
+            f"{shown(states.pick(np.flatnonzero(collapsed)))}. Their values are repeated, "
+            "collinear or far closer together than the other data. Give them more steps, mark "
+            "wild values as missing, or take logarithms.",
+            RuntimeWarning,
+            stacklevel=4,
+        )
     return emissions
 
 

@@ -15,6 +15,15 @@ def read_only(values: ArrayLike) -> Floats:
     return array
 
 
+def same(one: object, other: object) -> bool:
+    """Whether two sets of arguments are equal, down to the arrays in them."""
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return np.array_equal(np.asarray(one), np.asarray(other))
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+    return one == other
+
+
 class Immutable:
     """Refuses changes once `__init__` has called `_seal`."""
 

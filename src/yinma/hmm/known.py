@@ -5,17 +5,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yinma.errors import YinmaError
 from yinma.hmm.names import Names, is_missing
 from yinma.hmm.sequences import Place, Values
 from yinma.lattice import Computed
 from yinma.native.arrays import Array, Floats, Ints
 
+_PLAIN_NAMES = {str, int}
+
 
 def choices(entry: Any) -> list[Any] | None:
-    """The states that one entry of `known` allows, or None for any."""
+    """The states that one entry of `known` allows, or None for any. A tuple may be one name."""
     if is_missing(entry):
         return None
-    return list(entry) if isinstance(entry, Set | list) else [entry]
+    if isinstance(entry, np.ndarray):
+        entry = entry.tolist()
+    return list(entry) if isinstance(entry, Set | list | range) else [entry]
+
+
+def _ids(name: Any, names: Names) -> list[int]:
+    """One state's number, or those in a tuple that is not itself a state."""
+    if isinstance(name, tuple) and name not in names.index:
+        return [number for each in name for number in _ids(each, names)]
+    number = names.index[name]
+    # True equals 1, so a mask would pass for the states 0 and 1.
+    if isinstance(name, bool | np.bool_) and not isinstance(names.names[number], bool):
+        raise KeyError(name)
+    return [number]
 
 
 class Known(NamedTuple):
@@ -27,7 +43,12 @@ class Known(NamedTuple):
 
     @classmethod
     def read(cls, known: Values, names: Names, place: Place) -> "Known":
-        entries = known.tolist() if isinstance(known, np.ndarray) else known
+        if isinstance(known, np.ndarray) and known.ndim > 1 and known.shape[1:] != (1,):
+            raise YinmaError(
+                f"known has rows of shape {known.shape[1:]}, like a mask or weights. Give a "
+                "state, a set of states or None for each step."
+            )
+        entries = known.ravel().tolist() if isinstance(known, np.ndarray) else known
         is_known = np.zeros(len(entries), bool)
         pairs: list[tuple[int, int]] = []
         for step, entry in enumerate(entries):
@@ -37,7 +58,10 @@ class Known(NamedTuple):
             is_known[step] = True
             for name in allowed:
                 try:
-                    pairs.append((step, names.index[name]))
+                    if type(name) in _PLAIN_NAMES:
+                        pairs.append((step, names.index[name]))
+                    else:
+                        pairs += [(step, number) for number in _ids(name, names)]
                 except (KeyError, TypeError):
                     raise names.unknown(name, place(step)) from None
         steps, states = np.array(pairs, np.int64).reshape(-1, 2).T.copy()

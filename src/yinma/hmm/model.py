@@ -10,11 +10,12 @@ from yinma.errors import YinmaError, whole_number
 from yinma.extras import require
 from yinma.files import PathLike
 from yinma.hmm import opening, saving
-from yinma.hmm.emissions.protocol import Emissions, construct
-from yinma.hmm.immutable import Immutable
+from yinma.hmm.emissions.protocol import construct
+from yinma.hmm.immutable import Immutable, same
 from yinma.hmm.known import Known
 from yinma.hmm.markov import Edges
 from yinma.hmm.names import Names, shown
+from yinma.hmm.outliers import SUSPECT, levelled
 from yinma.hmm.parameters import read_parameters
 from yinma.hmm.results import Posteriors, Stream
 from yinma.hmm.sampling import generator
@@ -56,10 +57,9 @@ class HMM(Immutable):
         columns: Any = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        self.markov, self._emissions = read_parameters(
+        self.markov, self._emissions, own_columns = read_parameters(
             start, transitions, emissions, end, states, symbols
         )
-        own_columns = emissions.column_names if isinstance(emissions, Emissions) else None
         self.column_names = _checked_columns(columns, own_columns, self._emissions.n_columns)
         if not isinstance(metadata, Mapping | None):
             raise YinmaError(f"metadata is {shown(metadata)}. Give a mapping.")
@@ -130,11 +130,21 @@ class HMM(Immutable):
     def decode(self, obs: Any, *, known: Any = None) -> Path:
         """The most likely path. `known` holds, per step, a state, a set of states or None."""
         scores = self._scores(obs, known)
-        return lattice.decode(self.markov.chain, scores, names=self._names, threads=1)[0]
+        path = lattice.decode(self.markov.chain, scores, names=self._names, threads=1)[0]
+        if path.log_prob < SUSPECT:
+            path.ids = lattice.decode(self.markov.chain, levelled(scores), threads=1).ids
+        return path
 
     def nbest(self, obs: Any, n: int, *, known: Any = None) -> list[Path]:
         """Up to `n` possible paths, best first."""
-        return lattice.nbest(self.markov.chain, self._scores(obs, known), n, names=self._names)
+        scores = self._scores(obs, known)
+        paths = lattice.nbest(self.markov.chain, scores, n, names=self._names)
+        if paths and (best := paths[0].log_prob) < SUSPECT:
+            paths = lattice.nbest(self.markov.chain, levelled(scores), n, names=self._names)
+            raised = paths[0].log_prob
+            for path in paths:
+                path.log_prob = best + (path.log_prob - raised)
+        return paths
 
     def score(self, obs: Any, *, known: Any = None) -> float:
         """The log-likelihood, jointly with the known states; -inf for an impossible sequence."""
@@ -152,9 +162,11 @@ class HMM(Immutable):
     def decode_many(self, seqs: Any, *, lengths: Any = None, threads: int | None = None) -> Paths:
         """A `Path` for each of a list of sequences, or of one array cut up by `lengths`."""
         scores, offsets = self._batch(seqs, lengths)
-        return lattice.decode(
-            self.markov.chain, scores, offsets, names=self._names, threads=threads
-        )
+        chain = self.markov.chain
+        paths = lattice.decode(chain, scores, offsets, names=self._names, threads=threads)
+        if paths.log_probs.min(initial=0) < SUSPECT:
+            paths.ids = lattice.decode(chain, levelled(scores), offsets, threads=threads).ids
+        return paths
 
     def score_many(self, seqs: Any, *, lengths: Any = None, threads: int | None = None) -> Floats:
         """(N,) log-likelihoods. The arguments are those of `decode_many`."""
@@ -200,7 +212,11 @@ class HMM(Immutable):
     def explain(self, obs: Any, *, known: Any = None) -> Trellis:
         """The Viterbi trellis, which prints as a table and saves as a picture."""
         values = read_sequence(obs, "obs", self.column_names)
-        cells = lattice.cells(self.markov.chain, self._scores(values, known), names=self._names)
+        scores = self._scores(values, known)
+        cells = lattice.cells(self.markov.chain, scores, names=self._names)
+        if cells.path.log_prob < SUSPECT:
+            raised = lattice.cells(self.markov.chain, levelled(scores))
+            cells.predecessors[:], cells.path.ids = raised.predecessors, raised.path.ids
         return Trellis(cells, self.markov.states.names, values)
 
     def describe(self) -> str:
@@ -248,6 +264,24 @@ class HMM(Immutable):
             "states": self.markov.states.names,
             "columns": self.columns,
             "metadata": dict(self.metadata),
+        }
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the names and the parameters are exactly the same. Metadata do not count."""
+        if not isinstance(other, HMM):
+            return NotImplemented
+        return same(self._essence(), other._essence())
+
+    def __hash__(self) -> int:
+        return hash((self.n_states, self.start.max(), self.markov.moves.max(initial=0)))
+
+    def _essence(self) -> dict[str, Any]:
+        moves = self.markov.transitions
+        transitions = moves._asdict() if isinstance(moves, Edges) else {"matrix": moves}
+        return self.arguments() | {
+            "transitions": transitions,
+            "states": self.states,
+            "metadata": {},
         }
 
     def __reduce__(self) -> tuple[Any, ...]:

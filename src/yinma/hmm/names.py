@@ -2,7 +2,7 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, KeysView, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -30,6 +30,8 @@ def is_missing(value: object) -> bool:
 
 def is_ordered(value: object) -> bool:
     """Whether a value holds entries in an order, as a set, a mapping or a sparse matrix do not."""
+    if isinstance(value, KeysView):
+        return True
     return np.iterable(value) and not (isinstance(value, Set | Mapping) or hasattr(value, "tocoo"))
 
 

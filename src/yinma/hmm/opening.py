@@ -3,18 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from inspect import signature
 from typing import Any, TypeVar
 
-import numpy as np
-
 from yinma import limits, storage
-from yinma.errors import YinmaError, did_you_mean
+from yinma.errors import YinmaError
 from yinma.files import PathLike, is_json, line_error, read_blocks
-from yinma.hmm.markov import Edges
+from yinma.hmm.documents import checked_arguments, is_family
 from yinma.hmm.names import shown
-from yinma.hmm.saving import EDGE_KEYS, FAMILIES, NAME_KEYS
-from yinma.hmm.tables import as_floats
 
 Model = TypeVar("Model")
 
@@ -73,36 +68,12 @@ def _object(document: Any) -> dict[str, Any]:
 
 
 def _build(make: Callable[..., Model], document: dict[str, Any]) -> Model:
-    arguments = _arguments(make, document)
+    arguments = checked_arguments(make, document)
     for key in ("start", "transitions", "end", "emissions"):
         columns = arguments.get("symbols" if key == "emissions" else "states")
-        if key in arguments and not _is_family(arguments[key]):
+        if key in arguments and not is_family(arguments[key]):
             arguments[key] = _keyed(arguments[key], arguments.get("states"), columns)
-    transitions = arguments["transitions"]
-    if isinstance(transitions, dict) and transitions.keys() == set(EDGE_KEYS):
-        arguments["transitions"] = _edges(transitions)
-    return make(**arguments | {"emissions": _family(arguments["emissions"])})
-
-
-def _arguments(make: Callable[..., Any], document: dict[str, Any]) -> dict[str, Any]:
-    """The document, if its keys are those that `make` takes."""
-    accepted = {
-        name: parameter.default is parameter.empty
-        for name, parameter in signature(make).parameters.items()
-        if parameter.kind is not parameter.VAR_POSITIONAL
-    }
-    for key in (key for key in document if key not in accepted):
-        raise YinmaError(
-            f"the key {key!r} is unknown.{did_you_mean(key, accepted)} "
-            f"Choose from {', '.join(accepted)}."
-        )
-    for key in (key for key, needed in accepted.items() if needed and key not in document):
-        raise YinmaError(f"the key {key!r} is missing. Add it.")
-    return {key: _tuples(value) if key in NAME_KEYS else value for key, value in document.items()}
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+    return make(**arguments)
 
 
 def _keyed(value: Any, names: Any, inner_names: Any = None) -> Any:
@@ -120,39 +91,3 @@ def _keyed(value: Any, names: Any, inner_names: Any = None) -> Any:
 
 def _name(listed: Any, key: str) -> Any:
     return listed if isinstance(listed, int | float) else key
-
-
-def _edges(document: dict[str, Any]) -> Edges:
-    arrays = [as_floats(document[key]) for key in EDGE_KEYS]
-    for key, array in zip(EDGE_KEYS, arrays, strict=True):
-        is_ids = key != "probabilities"
-        if array is None or (
-            is_ids and not ((np.abs(array) < 2**31) & (array == np.rint(array))).all()
-        ):
-            raise YinmaError(f"{key} is {shown(document[key])}. Give a list of numbers.")
-    sources, targets, probabilities = (np.asarray(array) for array in arrays)
-    return Edges(sources.astype(np.int64), targets.astype(np.int64), probabilities)
-
-
-def _is_family(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("family"), str)
-
-
-def _family(value: Any) -> Any:
-    if not _is_family(value):
-        return value
-    document = dict(value)
-    name = document.pop("family")
-    kinds = {key: kind for kind in FAMILIES.values() for key in (kind.kind, kind.__name__)}
-    if name not in kinds:
-        raise YinmaError(
-            f"the family {name!r} is unknown.{did_you_mean(name, FAMILIES)} "
-            f"Choose from {', '.join(FAMILIES)}."
-        )
-    arguments = _arguments(kinds[name], document)
-    parts = arguments.get("parts")
-    if isinstance(parts, list):
-        arguments["parts"] = list(map(_family, parts))
-    elif isinstance(parts, dict):
-        arguments["parts"] = {column: _family(part) for column, part in parts.items()}
-    return kinds[name](**arguments)

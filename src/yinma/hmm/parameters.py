@@ -7,6 +7,7 @@ import numpy as np
 
 from yinma import limits
 from yinma.errors import YinmaError
+from yinma.hmm.documents import read_edges_document, read_family_document
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.emissions.protocol import Emissions
 from yinma.hmm.markov import Edges, Markov
@@ -19,9 +20,10 @@ _MOST_ROWS_FOR_A_MATRIX = 1000
 
 def read_parameters(
     start: Any, transitions: Any, emissions: Any, end: Any, states: Any, symbols: Any
-) -> tuple[Markov, Emissions]:
-    """The checked chain, and the emissions in the order of its states."""
-    family = as_emissions(emissions, symbols)
+) -> tuple[Markov, Emissions, Names | None]:
+    """The checked chain, the emissions in the order of its states, and their columns' labels."""
+    family = as_emissions(read_family_document(emissions), symbols)
+    transitions = read_edges_document(transitions)
     first = read_table("start", start)
     last = None if end is None else read_table("end", end)
     is_sparse = _is_sparse(transitions)
@@ -38,7 +40,7 @@ def read_parameters(
         )
     moves = table.shaped(names, names) if table else _read_edges(transitions, names)
     markov = Markov(names, first.shaped(names), moves, last.shaped(names) if last else None)
-    return markov, in_order_of(names, family)
+    return markov, in_order_of(names, family), family.column_names
 
 
 def _is_sparse(transitions: Any) -> bool:

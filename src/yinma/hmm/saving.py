@@ -8,25 +8,12 @@ import numpy as np
 from yinma import storage
 from yinma.errors import YinmaError
 from yinma.files import PathLike, atomic_write, is_json
+from yinma.hmm.documents import EDGE_KEYS, FAMILIES, NAME_KEYS
 from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.counts import Multinomial, Poisson
-from yinma.hmm.emissions.gaussian import Gaussian
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.emissions.mixture import GaussianMixture
 from yinma.hmm.emissions.protocol import BuiltIn, Emissions
 from yinma.hmm.markov import Edges
 from yinma.hmm.names import shown
-
-FAMILIES: dict[str, type[BuiltIn]] = {
-    Categorical.kind: Categorical,
-    Gaussian.kind: Gaussian,
-    GaussianMixture.kind: GaussianMixture,
-    Independent.kind: Independent,
-    Multinomial.kind: Multinomial,
-    Poisson.kind: Poisson,
-}
-EDGE_KEYS = ("source_ids", "target_ids", "probabilities")
-NAME_KEYS = ("states", "symbols", "columns")
 
 
 def save(path: PathLike, arguments: dict[str, Any]) -> None:
@@ -83,6 +70,9 @@ def _checked_names(document: dict[str, Any]) -> dict[str, Any]:
 def _by_name(document: dict[str, Any]) -> dict[str, Any]:
     """Arrays as mappings wherever the names are strings, which is how people would type them."""
     states, emissions = document.get("states", [0]), document["emissions"]
+    if emissions["family"] == Categorical.kind and "unseen" not in emissions:
+        listed = {key: emissions[key] for key in emissions.keys() & {"symbols"}}
+        document = listed | document | {"emissions": emissions["probabilities"]}
     if set(map(type, states)) != {str}:
         return document
 
@@ -95,10 +85,8 @@ def _by_name(document: dict[str, Any]) -> dict[str, Any]:
     for key in ("start", "transitions", "end"):
         if isinstance(document.get(key), np.ndarray):
             result[key] = named(document[key], states)
-    symbols = emissions.get("symbols", [0])
-    if set(map(type, symbols)) == {str} and "unseen" not in emissions:
-        table = named(emissions["probabilities"], symbols)
-        return {"states": states, "symbols": symbols} | result | {"emissions": table}
+    if set(map(type, document.get("symbols", [0]))) == {str}:
+        result["emissions"] = named(document["emissions"], document["symbols"])
     return result
 
 

@@ -1,6 +1,8 @@
 """Parameters as people give them (arrays, mappings, Series, DataFrames), read and checked."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, ValuesView
+from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -26,7 +28,7 @@ def as_floats(value: Any) -> Floats | None:
         array = np.asarray(value)
         if array.dtype == object:
             kinds = set(map(type, array.flat)) - {type(None)}
-            if not all(issubclass(kind, Real | np.bool_) for kind in kinds):
+            if not all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
                 return None
         elif array.dtype.kind not in "biuf":
             return None
@@ -75,10 +77,13 @@ def read_table(argument: str, value: Any, fill: float = 0.0) -> Table:
     """Any form of parameter. `fill` stands for the entries that a mapping leaves out."""
     if isinstance(value, Table):
         return value
+    if hasattr(value, "toarray"):
+        check_table(argument, 8 * math.prod(value.shape), "Use fewer states or symbols.")
+        value = value.toarray()
     if isinstance(value, Mapping):
         return _read_rows(argument, list(value.values()), list(value), fill)
-    if isinstance(value, list | tuple):
-        return _read_rows(argument, value, None, fill)
+    if isinstance(value, list | tuple | Iterator | ValuesView):
+        return _read_rows(argument, list(value), None, fill)
     if hasattr(value, "to_numpy"):
         rows, columns = (_labels(getattr(value, axis, None)) for axis in ("index", "columns"))
         return Table(argument, _numbers(argument, value.to_numpy()), rows, columns)

@@ -86,6 +86,22 @@ class Categorical(BuiltIn):
     def __getitem__(self, index: Any) -> Any:
         return self.probabilities[index]
 
+    @property
+    def T(self) -> Floats:
+        """`probabilities[symbol, state]`."""
+        return self.probabilities.T
+
+    def sum(self, *args: Any, **options: Any) -> Any:
+        """That of `probabilities`."""
+        return self.probabilities.sum(*args, **options)
+
+    def tolist(self) -> Any:
+        """`probabilities` as lists."""
+        return self.probabilities.tolist()
+
+    def __len__(self) -> int:
+        return self.n_states
+
     def arguments(self) -> dict[str, Any]:
         symbols = None if self.symbol_names.are_numbered else self.symbols
         given = {"probabilities": self.probabilities, "symbols": symbols, "unseen": self.unseen}

@@ -79,7 +79,11 @@ class Poisson(_Counts):
         if "rates" in rules.frozen:
             return self
         totals, sums = statistics
-        return type(self)(ratio(sums.T, totals.T, self._rates).reshape(self.rates.shape))
+        # A rate of 0 would rule out every other count. A rate below the floor is not raised, so
+        # zeros stay and no update lowers the likelihood.
+        floor = np.minimum(rules.smoothing / np.maximum(totals.sum(axis=1), 1), self._rates)
+        rates = np.maximum(ratio(sums.T, totals.T, self._rates), floor)
+        return type(self)(rates.reshape(self.rates.shape))
 
     @classmethod
     def guess(cls, data: Array, weights: Floats, rng: np.random.Generator) -> Self:

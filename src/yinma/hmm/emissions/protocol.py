@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from yinma.errors import YinmaError, did_you_mean
-from yinma.hmm.immutable import Immutable
+from yinma.hmm.immutable import Immutable, same
 from yinma.hmm.names import Names, is_missing, shown
 from yinma.hmm.sequences import Place, Values
 from yinma.hmm.tables import LARGEST, as_floats
@@ -168,6 +168,14 @@ class BuiltIn(Immutable, Emissions):
 
     def collect(self, data: Array, weights: Floats) -> Any:
         return self.statistics(data, weights)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, BuiltIn):
+            return NotImplemented
+        return type(self) is type(other) and same(self.arguments(), other.arguments())
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.n_states, self.n_columns))
 
     def __reduce__(self) -> tuple[Any, ...]:
         labels = {"state_names": self.state_names, "column_names": self.column_names}

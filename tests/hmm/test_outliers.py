@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from tests.hmm.models import START, TRANSITIONS
+from yinma import HMM, Gaussian, Poisson, fit_supervised
+
+HMM_OF_LEVELS = HMM(START, TRANSITIONS, Gaussian([0, 10], [1, 2]), states="ab")
+STATES = list("ababbaab")
+
+
+@pytest.mark.parametrize("wild", [1e7, 1e12, -1e20, 9.97e36, 1e140])
+def test_a_wild_value_does_not_spoil_the_steps_after_it(wild):
+    hmm, obs = HMM_OF_LEVELS, [0, wild, 0, 10, 10, 0, 0, 10]
+    path = hmm.decode(obs)
+    assert path.states == STATES
+    assert path.log_prob == pytest.approx(-((wild - 10) ** 2) / 4)
+    assert hmm.decode(obs, known=[None, "a", *[None] * 6]).states[2:] == STATES[2:]
+    assert hmm.decode_many([[0, 10], obs, []]) == [hmm.decode([0, 10]), path, hmm.decode([])]
+    assert hmm.explain(obs).path == path
+    best, second = hmm.nbest(obs, 2)
+    assert best == path
+    assert np.count_nonzero(second.ids != path.ids) == 1
+    stream = hmm.stream()
+    assert stream.push(obs[:3]) + stream.push([]) + stream.push(obs[3:]) + stream.finish() == STATES
+
+
+def test_smoothing_leaves_room_for_counts_that_a_state_never_had():
+    data = [[0, 0, 3, 5]], ["aabb"]
+    assert fit_supervised(*data, family=Poisson).emissions.rates.tolist() == [0.1 / 4, 4]
+    assert fit_supervised(*data, family=Poisson, smoothing=0).emissions.rates.tolist() == [0, 4]
+
+
+def test_counting_says_when_a_variance_is_only_the_floor():
+    with pytest.warns(RuntimeWarning, match=r"floor.*\['a'\]"):
+        fit_supervised([[0, 1, 1e9, 2e9]], ["aabb"], family=Gaussian)
