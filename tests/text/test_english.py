@@ -24,6 +24,8 @@ CASES = {
     "Write a.b-c+d@mail.example-x.org, @ann #tag": "Write a.b-c+d@mail.example-x.org , @ann #tag",
     "AT&T and/or R&D w/o cats&dogs :-) :D": "AT&T and / or R&D w/o cats & dogs :-) :D",
     "ok👍🏽👨‍👩‍👧🇫🇷🇩🇪": "ok 👍🏽 👨‍👩‍👧 🇫🇷 🇩🇪",
+    "🎉🇺🇸🇫🇷🎉": "🎉 🇺🇸 🇫🇷 🎉",
+    "t.co/a-b, example.co.uk/c?d=1 at 3.50/hr": "t.co/a-b , example.co.uk/c?d=1 at 3.50 / hr",
     "Ankara'da cafe\u0301 हिन्दी। Beijing北京": "Ankara'da cafe\u0301 हिन्दी । Beijing 北京",
     "l'été qu’il c'mon im Haus": "l' été qu’ il c'mon im Haus",
     " \t\n\u3000": "",

@@ -87,6 +87,11 @@ def _in_word(text: Text, place: int) -> bool:
 
 
 @inline
+def _is_flag_letter(code: int) -> bool:
+    return _FIRST_FLAG_LETTER <= code <= _LAST_FLAG_LETTER
+
+
+@inline
 def _run_end(text: Text, place: int) -> int:
     while _in_word(text, place):
         place += 1
@@ -108,11 +113,19 @@ def _flags(text: Text, start: int, end: int) -> int:
 
 
 @inline
+def _is_host(text: Text, start: int, end: int) -> bool:
+    """Whether a word ends like example.com or t.co, and not like 3.50."""
+    if _at(text, end - 3) == _DOT:
+        return end - start > 3 and kind_at(text, end - 2) == kind_at(text, end - 1) == LOWER
+    return end - start > 5 and _at(text, end - 4) == _DOT
+
+
+@inline
 def _link_end(text: Text, start: int, end: int) -> int:
     """The end of a URL whose first letters stop at `end`, or 0."""
     has_scheme = _at(text, end) == _COLON and _at(text, end + 1) == _at(text, end + 2) == _SLASH
     is_www = end - start == 3 and _at(text, start) == _at(text, end - 2) == _at(text, end - 1) == _W
-    has_path = _at(text, end) == _SLASH and _at(text, end - 4) == _DOT and end - start > 5
+    has_path = _at(text, end) == _SLASH and _is_host(text, start, end)
     if not (has_scheme or (_in_word(text, end + 1) and (has_path or is_www))):
         return 0
     if is_www and _at(text, end) != _DOT:
@@ -236,7 +249,7 @@ def _symbol_end(text: Text, start: int) -> int:
     family = _sets(text, start) & (_STOP | _RULE)
     while _sets(text, end) & family or (_at(text, end) == mark and _sets(text, end) & _REPEATS):
         end += 1
-    if _FIRST_FLAG_LETTER <= min(mark, _at(text, end)) <= _at(text, end) <= _LAST_FLAG_LETTER:
+    if _is_flag_letter(mark) and _is_flag_letter(_at(text, end)):
         end += 1
     while kind_at(text, end) == MARK:
         end += 2 if _at(text, end) == _JOINER and kind_at(text, end + 1) != SPACE else 1
