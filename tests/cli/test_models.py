@@ -38,6 +38,15 @@ def test_training_and_scoring_read_every_form(kind, tmp_path):
         assert scores(kind, "model", path, "--encoding", encoding) == expected
 
 
+@pytest.mark.parametrize(("kind", "method"), [(Segmenter, "cut_many"), (Tagger, "tag_many")])
+def test_eval_keeps_to_its_threads(kind, method, tagger_file, monkeypatch):
+    asked, many = [], getattr(kind, method)
+    monkeypatch.setattr(kind, method, lambda *a, threads: asked.append(threads) or many(*a))
+    model = tagger_file if kind is Tagger else "zh"
+    run("eval", kind.__name__.lower(), model, "-", "--threads", 3, input=TAGGED)
+    assert asked == [3]
+
+
 def test_the_column_is_remembered():
     corpus = write(Path("a.conllu"), CONLLU)
     run("train", "tagger", corpus, "-o", "model", "--method", "counts", "--column", "xpos")

@@ -85,7 +85,8 @@ def segmenter(user_words: Sequence[str], **shared: Any) -> None:
     from yinma.text.corpora import read_segmented
 
     model = load_segmenter(evaluation.model, user_words, evaluation.encoding)
-    evaluation.report(model.evaluate(evaluation.read(read_segmented))._asdict())
+    gold = evaluation.read(read_segmented)
+    evaluation.report(model.evaluate(gold, threads=evaluation.threads)._asdict())
 
 
 @evaluate.command()
@@ -102,7 +103,7 @@ def tagger(column: str | None, **shared: Any) -> None:
     model = Tagger.load(evaluation.model)
     column = column or model.metadata.get("column", "upos")
     gold = evaluation.read(partial(read_tagged, column=column, model_tags=model.tags))
-    evaluation.report(model.evaluate(gold)._asdict())
+    evaluation.report(model.evaluate(gold, threads=evaluation.threads)._asdict())
 
 
 @evaluate.command()

@@ -167,12 +167,14 @@ class Segmenter:
         is_textbook = (self._metadata.get("method"), self._metadata.get("context")) == ("counts", 1)
         return trellis_of(self._model, text, probabilities=is_textbook)
 
-    def evaluate(self, gold: Iterable[Sequence[str]] | PathLike) -> "WordScores":
+    def evaluate(
+        self, gold: Iterable[Sequence[str]] | PathLike, *, threads: int | None = None
+    ) -> "WordScores":
         """Precision, recall and F1 on lists of words, and recall of the words not trained on."""
         from yinma.text.metrics import score_words
 
         sentences = inputs.sentences_of("gold", gold)
-        predicted = self.cut_many(["".join(sentence) for sentence in sentences])
+        predicted = self.cut_many(["".join(sentence) for sentence in sentences], threads=threads)
         known = set(storage.unpack_strings(self._vocabulary))
         return score_words(sentences, predicted, known.__contains__)
 

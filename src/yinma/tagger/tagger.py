@@ -213,7 +213,7 @@ class Tagger:
             )
         return tagged, self._model.lattice([word for word, _ in tagged])
 
-    def evaluate(self, gold: Sentences) -> TagScores:
+    def evaluate(self, gold: Sentences, *, threads: int | None = None) -> TagScores:
         """Tag the words of lists of (word, tag), and compare."""
         sentences = checked(gold, "gold")
         gold_tags = Counter(tag for sentence in sentences for _, tag in sentence)
@@ -224,7 +224,8 @@ class Tagger:
                 f"model {list(self.tags[:5])}: they share none, or next to none. Use a corpus, or "
                 "a column of it, with the model's tag set."
             )
-        predicted = self.tag_many([[word for word, _ in sentence] for sentence in sentences])
+        words = [[word for word, _ in sentence] for sentence in sentences]
+        predicted = self.tag_many(words, threads=threads)
         return score_tags(sentences, predicted, set(self._model.vocabulary).__contains__)
 
     def save(self, path: PathLike) -> None:
