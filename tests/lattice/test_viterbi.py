@@ -67,6 +67,15 @@ def test_a_long_sequence_matches_the_naive_recursion():
     assert (path.states, path.log_prob) == naive.viterbi(table, *model)
 
 
+@pytest.mark.parametrize("stickiness", [0, 8, 1000], ids=["merging", "slow", "never-merging"])
+@pytest.mark.parametrize("ties", [False, True])
+def test_recovered_predecessors_match_the_naive_recursion(stickiness, ties, any_blocks):
+    table, transitions, *ends = problem(5, 1300, 45, ties=ties, zeros=0.0 if stickiness else 0.3)
+    transitions += stickiness * np.eye(45)
+    path = lattice.decode(chain_of("dense", transitions, *ends), Computed.of(table))[0]
+    assert (path.states, path.log_prob) == naive.viterbi(table, transitions, *ends)
+
+
 def test_a_mostly_impossible_matrix_goes_by_its_edges():
     table, transitions, *ends = problem(0, 40, 300)
     transitions[~(np.eye(300) + np.eye(300, k=1)).astype(bool)] = -np.inf

@@ -85,6 +85,11 @@ class Chain:
         return to_panels(self.log_weights, self.width, -np.inf)
 
     @cached_property
+    def incoming(self) -> Floats:
+        """(K, padded K) transitions `[to, from]`."""
+        return padded(self.log_weights.T, self.width, -np.inf)
+
+    @cached_property
     def _edge_places(self) -> tuple[Ints, Ints, Ints]:
         """Each edge's source, its target, and its place among one step's `log_weights`."""
         if self._ends is not None:
@@ -114,9 +119,9 @@ class Chain:
     @cached_property
     def prefers_panels(self) -> bool:
         """Whether Viterbi is quicker over every pair of states than over the possible moves."""
-        # An edge costs about as much as 24 vectorised pairs, and a state as much as two edges.
+        # An edge costs about as much as 32 vectorised pairs, and a state as much as two edges.
         return self.is_matrix and bool(
-            24 * (np.count_nonzero(self.log_weights > -np.inf) + 2 * self.n_states) > self.n_moves
+            32 * (np.count_nonzero(self.log_weights > -np.inf) + 2 * self.n_states) > self.n_moves
         )
 
     def predecessors(self, n_steps: int) -> Array:

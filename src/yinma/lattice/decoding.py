@@ -11,12 +11,14 @@ from yinma.errors import ImpossibleSequenceError
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk, batch_bounds, blocks, chunks
 from yinma.lattice.paths import Names, Path, Paths
+from yinma.lattice.recovery import Recovery
 from yinma.lattice.scores import Lookup, Scores
-from yinma.lattice.viterbi import block_decoder
-from yinma.native.arrays import Array, Floats, Ints
+from yinma.lattice.viterbi_blocks import block_decoder
+from yinma.native.arrays import Array, Floats, Ints, aligned
 from yinma.threads import map_in_order
 
 _ENDLESS = 2**62
+_RECOVERY_ROWS = 512
 
 
 class Cells(NamedTuple):
@@ -27,12 +29,18 @@ class Cells(NamedTuple):
     path: Path
 
 
-def _decoder(chain: Chain) -> Callable[..., None]:
-    if chain.prefers_panels:
-        return partial(
-            block_decoder(chain.width), chain.panels, None, chain.log_start, chain.log_end
-        )
-    return partial(block_decoder(chain.width), None, chain.edges, chain.log_start, chain.log_end)
+def _decoder(chain: Chain, recovery: Recovery | None = None) -> Callable[..., None]:
+    moves = (chain.panels, None) if chain.prefers_panels else (None, chain.edges)
+    return partial(block_decoder(chain.width), *moves, recovery, chain.log_start, chain.log_end)
+
+
+def _workspace(chain: Chain, n_steps: int) -> tuple[Recovery | None, Floats, Array]:
+    """With more than one panel, predecessors are recovered, from a longer ring of cells."""
+    if not chain.prefers_panels or len(chain.panels) == 1:
+        return None, *chain.scratch(n_steps)
+    ring, arrivals = aligned((2, _RECOVERY_ROWS, len(chain.log_start)), float, None)
+    recovery = Recovery(chain.incoming, arrivals, np.zeros((2, chain.n_states), np.int64))
+    return recovery, ring, chain.predecessors(n_steps)
 
 
 def decode(
@@ -46,11 +54,10 @@ def decode(
     """The Viterbi path of each sequence."""
     bounds = batch_bounds(scores, offsets)
     ids, log_probs = np.empty(scores.n_steps, np.int64), np.zeros(len(bounds) - 1)
-    decode_block = _decoder(chain)
 
     def decode_chunk(chunk: Chunk) -> None:
-        scratch = chain.scratch(chunk.steps.stop - chunk.steps.start)
-        results = log_probs[chunk.sequences]
+        recovery, *scratch = _workspace(chain, chunk.steps.stop - chunk.steps.start)
+        decode_block, results = _decoder(chain, recovery), log_probs[chunk.sequences]
         for begin, end in chunk.blocks:
             decode_block(*scores.block(begin, end), begin, chunk.bounds, *scratch, ids, results)
 

@@ -8,15 +8,12 @@ best last state. Step t's cells are row `t & (len(cells) - 1)`: two rows are eno
 a power of two that covers the sequence keeps them all.
 """
 
-from collections.abc import Callable
-from functools import cache
-
 import numpy as np
 
 from yinma.lattice.chain import Edges
-from yinma.lattice.panels import GROUP, NARROW, panel_shape, to_and_fro
+from yinma.lattice.panels import NARROW, panel_shape, to_and_fro
 from yinma.native.arrays import Array, Floats, Ints
-from yinma.native.jit import inline, kernel
+from yinma.native.jit import inline
 from yinma.native.vectors import (
     convert,
     either,
@@ -33,7 +30,8 @@ ANY_WIDTH = 2 * NARROW
 
 
 @inline
-def _begin(width: int, log_start: Floats, table: Floats, row: int, cells: Floats) -> None:
+def set_out(width: int, log_start: Floats, table: Floats, row: int, cells: Floats) -> None:
+    """Step 0."""
     n_states = table.shape[1]
     for state in range(0, width if width <= NARROW else len(log_start), width):
         emitted = load_first(table, row * n_states + state, n_states - state, width)
@@ -41,7 +39,7 @@ def _begin(width: int, log_start: Floats, table: Floats, row: int, cells: Floats
 
 
 @inline
-def _advance(
+def advance(
     width: int,
     group: int,
     panels: Floats,
@@ -52,11 +50,13 @@ def _advance(
     first: int,
     stop: int,
     cells: Floats,
-    predecessors: Array,
+    predecessors: Array | None,
+    arrivals: Floats | None,
 ) -> None:
     """Steps `first` to `stop` of a `group` of sequences, `width` target states at a time.
 
-    A sequence's step t has `predecessors[origin + t]` and `rows[origin + t + shift]`.
+    A sequence's step t has `predecessors[origin + t]` and `rows[origin + t + shift]`. In place
+    of predecessors it can keep the `arrivals`, from which `recovery` finds them later.
     """
     n_panels, n_sources = panel_shape(width, panels)
     n_states, n_padded = table.shape[1], n_panels * width
@@ -79,14 +79,17 @@ def _advance(
                     number += 1  # the source again, as spreading it anew would cost more
                     came_from = select(candidate > best, number, came_from)
                     best = maximum(best, candidate)
+                if predecessors is not None:
+                    store(predecessors, here * n_padded + target, convert(came_from, predecessors))
+                if arrivals is not None:
+                    store(arrivals, (step & ring) * n_padded + target, best)
                 best += load_first(table, row * n_states + target, n_states - target, width)
                 store(held[member], 0, best)
                 store(cells, (2 * member + (step & ring)) * n_padded + target, best)
-                store(predecessors, here * n_padded + target, convert(came_from, predecessors))
 
 
 @inline
-def _advance_by_edges(
+def advance_by_edges(
     edges: Edges,
     table: Floats,
     rows: Ints,
@@ -96,7 +99,7 @@ def _advance_by_edges(
     cells: Floats,
     predecessors: Array,
 ) -> None:
-    """`_advance` for moves that are few, or that vary by step."""
+    """`advance` for moves that are few, or that vary by step."""
     ring = len(cells) - 1
     for step in range(first, stop):
         previous, current = cells[(step - 1) & ring], cells[step & ring]
@@ -130,17 +133,15 @@ def trace_back(width: int, predecessors: Array, step: int, state: int, path: Arr
 
 
 @inline
-def _finish(
-    width: int, log_end: Floats, n_steps: int, cells: Floats, predecessors: Array, path: Array
-) -> float:
+def best_ending(width: int, log_end: Floats, n_steps: int, cells: Floats) -> tuple[int, float]:
+    """The best path's last state, and its score."""
     last = cells[n_steps - 1 & len(cells) - 1]
     best, winner = -np.inf, 0
     for state in range(width if width <= NARROW else len(log_end)):
         candidate = last[state] + log_end[state]
         winner = either(candidate > best, state, winner)
         best = max(best, candidate)
-    trace_back(width, predecessors, n_steps - 1, winner, path)
-    return best
+    return winner, best
 
 
 @inline
@@ -162,73 +163,8 @@ def best_path(
     """
     if n_steps == 0:
         return 0.0
-    _begin(width, log_start, table, 0, cells)
-    _advance(width, 1, panels, table, None, (0,), 0, 1, n_steps, cells, predecessors)
-    return _finish(width, log_end, n_steps, cells, predecessors, path)
-
-
-@cache
-def block_decoder(width: int) -> Callable[..., None]:
-    """The kernel for one panel width. It takes either `panels` or `edges`."""
-
-    @kernel
-    def decode_block(
-        panels: Floats | None,
-        edges: Edges | None,
-        log_start: Floats,
-        log_end: Floats,
-        table: Floats,
-        rows: Ints,
-        begin: int,
-        bounds: Ints,
-        cells: Floats,
-        predecessors: Array,
-        ids: Ints,
-        log_probs: Floats,
-    ) -> None:
-        """Take each sequence through the block's steps, and finish those that end in it."""
-        shift, n_sequences = bounds[0] - begin, len(bounds) - 1
-        for leader in range(0, n_sequences, GROUP):
-            own = bounds[leader : leader + GROUP + 1]
-            n_shared = 0  # the steps that this group takes together
-            if panels is not None and width <= NARROW and len(own) > GROUP:
-                n_shared = min(own[1] - own[0], own[2] - own[1], own[3] - own[2], own[4] - own[3])
-                for member in range(GROUP if n_shared else 0):
-                    _begin(width, log_start, table, rows[own[member] - begin], cells[2 * member :])
-                first = bounds[0]
-                origins = (own[0] - first, own[1] - first, own[2] - first, own[3] - first)
-                _advance(
-                    width,
-                    GROUP,
-                    panels,
-                    table,
-                    rows,
-                    origins,
-                    shift,
-                    1,
-                    n_shared,
-                    cells,
-                    predecessors,
-                )
-            for member in range(len(own) - 1):
-                n_steps, offset = own[member + 1] - own[member], own[member] - begin
-                ring = cells[2 * member : 2 * member + 2] if n_shared else cells
-                came_from = predecessors[own[member] - bounds[0] :]
-                first, stop = max(1, n_shared, -offset), min(n_steps, len(rows) - offset)
-                if n_steps == 0:
-                    continue
-                if offset >= 0 and not n_shared:
-                    _begin(width, log_start, table, rows[offset], ring)
-                if panels is not None:
-                    _advance(
-                        width, 1, panels, table, rows, (0,), offset, first, stop, ring, came_from
-                    )
-                if edges is not None:
-                    _advance_by_edges(edges, table, rows, offset, first, stop, ring, came_from)
-                if stop == n_steps:
-                    path = ids[own[member] :]
-                    log_probs[leader + member] = _finish(
-                        width, log_end, n_steps, ring, came_from, path
-                    )
-
-    return decode_block
+    set_out(width, log_start, table, 0, cells)
+    advance(width, 1, panels, table, None, (0,), 0, 1, n_steps, cells, predecessors, None)
+    winner, score = best_ending(width, log_end, n_steps, cells)
+    trace_back(width, predecessors, n_steps - 1, winner, path)
+    return score

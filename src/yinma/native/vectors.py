@@ -192,6 +192,20 @@ def select(_: _Any, mask: _Any, if_true: _Any, if_false: _Any) -> _Any:
 
 
 @_operation
+def first_false(_: _Any, mask: _Any) -> _Any:
+    """The lowest lane in which a mask of under 64 lanes is false, or else its width."""
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+        bits = word = ir.IntType(64)(0)
+        for number, part in enumerate(pieces(context, builder, args[0], mask, mask)):
+            part = builder.zext(builder.bitcast(part, ir.IntType(mask.piece)), word.type)
+            bits = builder.or_(bits, builder.shl(part, word.type(number * mask.piece)))
+        return builder.cttz(builder.not_(bits), cgutils.true_bit)
+
+    return types.int64(mask), write
+
+
+@_operation
 def either(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
     """One of two integers, never by a branch: for a condition that no processor could predict."""
 

@@ -1,0 +1,63 @@
+"""Predecessors found after the fact, and only for cells that the best path could still go through.
+
+With many states, noting each cell's predecessor costs more than the maximum itself. But followed
+backward, the best paths into all states soon merge, and from there one a step is enough.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yinma.native.arrays import Array, Floats, Ints
+from yinma.native.jit import inline
+from yinma.native.vectors import either, first_false, load
+
+EVERY_STATE = -1
+
+
+class Recovery(NamedTuple):
+    #: (K, padded K): the scores of the moves into each state.
+    incoming: Floats
+    #: Laid out like the cells: each one's maximum, before its own score was added.
+    arrivals: Floats
+    #: (2, K): the states that paths go through at one step; and marks, all 0, for the step before.
+    survivors: Ints
+
+
+@inline
+def _predecessor(width: int, incoming: Floats, previous: Floats, arrival: float) -> int:
+    """The lowest state that gives `arrival`. The sums are the very ones that gave the maximum."""
+    found = 0
+    for first in range(len(previous) - width, -1, -width):
+        lane = first_false(arrival > load(previous, first, width) + load(incoming, first, width))
+        found = either(lane < width, first + lane, found)
+    return found
+
+
+@inline
+def recover(
+    width: int,
+    recovery: Recovery,
+    cells: Floats,
+    first: int,
+    stop: int,
+    last_state: int,
+    predecessors: Array,
+) -> None:
+    """Fill in steps `first` to `stop` of the best path into `last_state`, or into `EVERY_STATE`."""
+    states, is_listed, ring = recovery.survivors[0], recovery.survivors[1], len(cells) - 1
+    n_survivors = len(states) if last_state == EVERY_STATE else 1
+    for each in range(n_survivors):
+        states[each] = max(last_state, 0) + each
+    for step in range(stop - 1, first - 1, -1):
+        previous, arrivals, n_kept = cells[step - 1 & ring], recovery.arrivals[step & ring], 0
+        for each in range(n_survivors):
+            state = np.uint64(states[each])
+            source = _predecessor(width, recovery.incoming[state], previous, arrivals[state])
+            predecessors[step, state] = states[n_kept] = source
+            if n_survivors > 1:
+                n_kept += 1 - is_listed[source]
+                is_listed[source] = 1
+        for each in range(n_kept):
+            is_listed[states[each]] = 0
+        n_survivors = max(n_kept, 1)

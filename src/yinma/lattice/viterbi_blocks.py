@@ -1,0 +1,97 @@
+"""Viterbi over one block of a batch: which sequences take which steps, and how."""
+
+from collections.abc import Callable
+from functools import cache
+
+from yinma.lattice.chain import Edges
+from yinma.lattice.panels import GROUP, NARROW
+from yinma.lattice.recovery import EVERY_STATE, Recovery, recover
+from yinma.lattice.viterbi import advance, advance_by_edges, best_ending, set_out, trace_back
+from yinma.native.arrays import Array, Floats, Ints
+from yinma.native.jit import inline, kernel
+
+
+@inline
+def _advance_together(
+    width: int,
+    panels: Floats,
+    log_start: Floats,
+    table: Floats,
+    rows: Ints,
+    bounds: Ints,
+    cells: Floats,
+    predecessors: Array,
+) -> int:
+    """Take a group of whole sequences as far as the shortest goes, and say how far that is."""
+    a, b, c, d, end = bounds[0], bounds[1], bounds[2], bounds[3], bounds[GROUP]
+    n_steps: int = min(b - a, c - b, d - c, end - d)
+    if n_steps:
+        for member in range(GROUP):
+            set_out(width, log_start, table, rows[bounds[member] - a], cells[2 * member :])
+        origins = (0, b - a, c - a, d - a)
+        advance(
+            width, GROUP, panels, table, rows, origins, 0, 1, n_steps, cells, predecessors, None
+        )
+    return n_steps
+
+
+@cache
+def block_decoder(width: int) -> Callable[..., None]:
+    """The kernel for one panel width. It takes `edges`, or `panels` and perhaps a `recovery`."""
+
+    @kernel
+    def decode_block(
+        panels: Floats | None,
+        edges: Edges | None,
+        recovery: Recovery | None,
+        log_start: Floats,
+        log_end: Floats,
+        table: Floats,
+        rows: Ints,
+        begin: int,
+        bounds: Ints,
+        cells: Floats,
+        predecessors: Array,
+        ids: Ints,
+        log_probs: Floats,
+    ) -> None:
+        """Take each sequence through the block's steps, and finish those that end in it."""
+        n_shared = 0  # the steps that the present group has taken together
+        for sequence in range(len(bounds) - 1):
+            own, member = bounds[sequence:], sequence % GROUP
+            n_steps, shift = own[1] - own[0], own[0] - begin
+            came_from = predecessors[own[0] - bounds[0] :]
+            if member == 0:
+                n_shared = 0
+                if panels is not None and width <= NARROW and len(own) > GROUP:
+                    n_shared = _advance_together(
+                        width, panels, log_start, table, rows[shift:], own, cells, came_from
+                    )
+            if n_steps == 0:
+                continue
+            ring = cells[2 * member : 2 * member + 2] if n_shared else cells
+            if shift >= 0 and not n_shared:
+                set_out(width, log_start, table, rows[shift], ring)
+
+            first, stop = max(1, n_shared, -shift), min(n_steps, len(rows) - shift)
+            if edges is not None:
+                advance_by_edges(edges, table, rows, shift, first, stop, ring, came_from)
+            while recovery is not None and panels is not None and first < stop:
+                # A stretch ends before the ring would lose the cells that it began from.
+                last, kept = min(stop, first + len(ring) - 1), recovery.arrivals
+                advance(width, 1, panels, table, rows, (0,), shift, first, last, ring, None, kept)
+                state = (
+                    best_ending(width, log_end, last, ring)[0] if last == n_steps else EVERY_STATE
+                )
+                recover(width, recovery, ring, first, last, state, came_from)
+                first = last
+            if panels is not None and first < stop:
+                advance(
+                    width, 1, panels, table, rows, (0,), shift, first, stop, ring, came_from, None
+                )
+
+            if stop == n_steps:
+                state, log_probs[sequence] = best_ending(width, log_end, n_steps, ring)
+                trace_back(width, came_from, n_steps - 1, state, ids[own[0] :])
+
+    return decode_block
