@@ -33,3 +33,12 @@ def test_smoothing_leaves_room_for_counts_that_a_state_never_had():
 def test_counting_says_when_a_variance_is_only_the_floor():
     with pytest.warns(RuntimeWarning, match=r"floor.*\['a'\]"):
         fit_supervised([[0, 1, 1e9, 2e9]], ["aabb"], family=Gaussian)
+
+
+def test_an_outlier_that_only_an_unreachable_state_explains():
+    moves = [[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]]
+    hmm = HMM([1, 0, 0], moves, Gaussian([0, 10, 20], [1, 1, 2]))
+    data, expected = [0, 1e12, 10, 10, 20, 20], [0, 1, 1, 1, 2, 2]
+    assert hmm.decode(data).states == hmm.explain(data).path.states == expected
+    assert hmm.nbest(data, 3)[0].states == expected
+    assert hmm.posterior(data).argmax(axis=1).tolist() == expected

@@ -60,3 +60,13 @@ def test_no_steps_give_an_empty_path():
 def test_bad_scores_are_named(arguments, message):
     with pytest.raises(yinma.YinmaError, match=message):
         yinma.viterbi(*arguments)
+
+
+@pytest.mark.parametrize("wild", [-1e24, 1e24, -1e150])
+def test_a_wild_step_leaves_the_rest_of_the_path_alone(wild):
+    table, *model = problem(0, 30, 3)
+    table[10] = 0
+    expected = naive.viterbi(table, *model)[0]
+    table[10] = wild
+    path = yinma.viterbi(table, *model)
+    assert (path.states, path.log_prob) == (expected, wild)

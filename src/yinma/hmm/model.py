@@ -15,7 +15,6 @@ from yinma.hmm.immutable import Immutable, same
 from yinma.hmm.known import Known
 from yinma.hmm.markov import Edges
 from yinma.hmm.names import Names, shown
-from yinma.hmm.outliers import SUSPECT, levelled
 from yinma.hmm.parameters import read_parameters
 from yinma.hmm.results import Posteriors, Stream
 from yinma.hmm.sampling import generator
@@ -130,21 +129,11 @@ class HMM(Immutable):
     def decode(self, obs: Any, *, known: Any = None) -> Path:
         """The most likely path. `known` holds, per step, a state, a set of states or None."""
         scores = self._scores(obs, known)
-        path = lattice.decode(self.markov.chain, scores, names=self._names, threads=1)[0]
-        if path.log_prob < SUSPECT:
-            path.ids = lattice.decode(self.markov.chain, levelled(scores), threads=1).ids
-        return path
+        return lattice.decode(self.markov.chain, scores, names=self._names, threads=1)[0]
 
     def nbest(self, obs: Any, n: int, *, known: Any = None) -> list[Path]:
         """Up to `n` possible paths, best first."""
-        scores = self._scores(obs, known)
-        paths = lattice.nbest(self.markov.chain, scores, n, names=self._names)
-        if paths and (best := paths[0].log_prob) < SUSPECT:
-            paths = lattice.nbest(self.markov.chain, levelled(scores), n, names=self._names)
-            raised = paths[0].log_prob
-            for path in paths:
-                path.log_prob = best + (path.log_prob - raised)
-        return paths
+        return lattice.nbest(self.markov.chain, self._scores(obs, known), n, names=self._names)
 
     def score(self, obs: Any, *, known: Any = None) -> float:
         """The log-likelihood, jointly with the known states; -inf for an impossible sequence."""
@@ -162,11 +151,9 @@ class HMM(Immutable):
     def decode_many(self, seqs: Any, *, lengths: Any = None, threads: int | None = None) -> Paths:
         """A `Path` for each of a list of sequences, or of one array cut up by `lengths`."""
         scores, offsets = self._batch(seqs, lengths)
-        chain = self.markov.chain
-        paths = lattice.decode(chain, scores, offsets, names=self._names, threads=threads)
-        if paths.log_probs.min(initial=0) < SUSPECT:
-            paths.ids = lattice.decode(chain, levelled(scores), offsets, threads=threads).ids
-        return paths
+        return lattice.decode(
+            self.markov.chain, scores, offsets, names=self._names, threads=threads
+        )
 
     def score_many(self, seqs: Any, *, lengths: Any = None, threads: int | None = None) -> Floats:
         """(N,) log-likelihoods. The arguments are those of `decode_many`."""
@@ -212,11 +199,7 @@ class HMM(Immutable):
     def explain(self, obs: Any, *, known: Any = None) -> Trellis:
         """The Viterbi trellis, which prints as a table and saves as a picture."""
         values = read_sequence(obs, "obs", self.column_names)
-        scores = self._scores(values, known)
-        cells = lattice.cells(self.markov.chain, scores, names=self._names)
-        if cells.path.log_prob < SUSPECT:
-            raised = lattice.cells(self.markov.chain, levelled(scores))
-            cells.predecessors[:], cells.path.ids = raised.predecessors, raised.path.ids
+        cells = lattice.cells(self.markov.chain, self._scores(values, known), names=self._names)
         return Trellis(cells, self.markov.states.names, values)
 
     def describe(self) -> str:

@@ -5,7 +5,6 @@ from typing import Any, overload
 
 from yinma import lattice
 from yinma.hmm.markov import Markov
-from yinma.hmm.outliers import levelled
 from yinma.native.arrays import Floats, Ints
 
 
@@ -49,7 +48,7 @@ class Stream:
 
     def push(self, obs: Any) -> list[Any]:
         """Take a sequence of further observations, and give the states that are now certain."""
-        return self._states.pick(self._decoder.push(levelled(self._score(obs))))
+        return self._states.pick(self._decoder.push(self._score(obs)))
 
     def finish(self) -> list[Any]:
         """End the sequence, and give the remaining states."""

@@ -10,6 +10,7 @@ from yinma import limits
 from yinma.errors import ImpossibleSequenceError
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk, batch_bounds, blocks, chunks
+from yinma.lattice.levelling import along_path
 from yinma.lattice.paths import Names, Path, Paths
 from yinma.lattice.recovery import Recovery
 from yinma.lattice.scores import Lookup, Scores
@@ -18,6 +19,8 @@ from yinma.native.arrays import Array, Floats, Ints, aligned
 from yinma.threads import map_in_order
 
 _ENDLESS = 2**62
+#: Up to this many states, noting predecessors on the way is quicker than recovering them.
+_MOST_NOTED = 24
 _RECOVERY_ROWS = 512
 
 
@@ -35,8 +38,8 @@ def _decoder(chain: Chain, recovery: Recovery | None = None) -> Callable[..., No
 
 
 def _workspace(chain: Chain, n_steps: int) -> tuple[Recovery | None, Floats, Array]:
-    """With more than one panel, predecessors are recovered, from a longer ring of cells."""
-    if not chain.prefers_panels or len(chain.panels) == 1:
+    """The cells and predecessors to decode in. Recovery takes a longer ring of cells."""
+    if not chain.prefers_panels or chain.n_states <= _MOST_NOTED:
         return None, *chain.scratch(n_steps)
     ring, arrivals = aligned((2, _RECOVERY_ROWS, len(chain.log_start)), float, None)
     recovery = Recovery(chain.incoming, arrivals, np.zeros((2, chain.n_states), np.int64))
@@ -65,6 +68,8 @@ def decode(
     scale = 8 if isinstance(scores, Lookup) else 1
     list(map_in_order(decode_chunk, chunks(chain, bounds, scale), threads))
     require_possible(chain, scores, offsets, log_probs)
+    if (levelled := along_path(chain, scores, ids, log_probs)) is not None:
+        ids = decode(chain, levelled, offsets, threads=threads).ids
     return Paths(ids, bounds, log_probs, names)
 
 
@@ -87,6 +92,9 @@ def cells(chain: Chain, scores: Scores, *, names: Names = None) -> Cells:
     log_scores = np.ascontiguousarray(table[:n_steps, :n_states])
     predecessors = came_from[:, :n_states].astype(np.int32)
     predecessors[:1] = predecessors[log_scores == -np.inf] = -1
+    if (levelled := along_path(chain, scores, ids, log_probs)) is not None:
+        _, predecessors, path = cells(chain, levelled)
+        ids = path.ids
     return Cells(log_scores, predecessors, Path(ids, float(log_probs[0]), names))
 
 

@@ -13,6 +13,7 @@ from yinma import limits
 from yinma.errors import whole_number
 from yinma.lattice.chain import Chain, Edges
 from yinma.lattice.decoding import cells
+from yinma.lattice.levelling import along_path
 from yinma.lattice.paths import Names, Path
 from yinma.lattice.scores import Scores
 from yinma.lattice.viterbi import ANY_WIDTH, trace_back
@@ -77,6 +78,10 @@ def nbest(chain: Chain, scores: Scores, n: int, *, names: Names = None) -> list[
     log_scores, predecessors, best = cells(chain, scores, names=names)
     if scores.n_steps == 0 or n == 1:
         return [best]
+    if (levelled := along_path(chain, scores, best.ids, np.array([best.log_prob]))) is not None:
+        paths = nbest(chain, levelled, n, names=names)
+        top = paths[0].log_prob
+        return [Path(path.ids, best.log_prob + (path.log_prob - top), names) for path in paths]
     endings = (np.arange(chain.n_states, dtype=np.uint32), chain.log_end)
     found: list[Path] = []
     detours: list[_Detours] = []

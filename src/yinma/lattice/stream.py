@@ -6,7 +6,8 @@ from yinma.errors import ImpossibleSequenceError, YinmaError
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import blocks
 from yinma.lattice.decoding import extend
-from yinma.lattice.scores import Scores
+from yinma.lattice.levelling import by_best_state
+from yinma.lattice.scores import Computed, Scores
 from yinma.lattice.viterbi import ANY_WIDTH, trace_back
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import kernel
@@ -58,9 +59,10 @@ class Stream:
         last, top = self._last, self._top
         self._make_room(top + 1 + scores.n_steps)
         for begin, end in blocks(self._chain, 0, scores.n_steps):
-            rows = self._predecessors[max(top, 0) :]
+            table, rows = scores.block(begin, end)
+            table = by_best_state(table) if isinstance(scores, Computed) else table
             try:
-                last = extend(self._chain, *scores.block(begin, end), last, rows)
+                last = extend(self._chain, table, rows, last, self._predecessors[max(top, 0) :])
             except ImpossibleSequenceError as error:
                 raise ImpossibleSequenceError(self._n_steps + begin + error.step) from None
             top += end - begin

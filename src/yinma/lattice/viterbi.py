@@ -15,12 +15,14 @@ from yinma.lattice.panels import NARROW, panel_shape, to_and_fro
 from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline
 from yinma.native.vectors import (
+    Vector,
     convert,
     either,
     load,
     load_first,
     local,
     maximum,
+    multiply_add,
     select,
     splat,
     store,
@@ -36,6 +38,12 @@ def set_out(width: int, log_start: Floats, table: Floats, row: int, cells: Float
     for state in range(0, width if width <= NARROW else len(log_start), width):
         emitted = load_first(table, row * n_states + state, n_states - state, width)
         store(cells, state, load(log_start, state, width) + emitted)
+
+
+@inline
+def _add(width: int, score: float, scores: Vector, ones: Vector) -> Vector:
+    """The plain sum. A wide one is sent to the multipliers, as the maxima keep the adders busy."""
+    return score + scores if width <= NARROW else multiply_add(ones, scores, score)
 
 
 @inline
@@ -61,6 +69,7 @@ def advance(
     n_panels, n_sources = panel_shape(width, panels)
     n_states, n_padded = table.shape[1], n_panels * width
     ring = len(cells) - 1 if group == 1 else 1
+    ones = splat(n_states / n_states, width)  # a plain 1.0 would be optimised away
     held = local(group, width)  # a narrow row of cells stays in a register between steps
     for member in range(group):
         store(held[member], 0, load(cells, (2 * member + (first - 1 & ring)) * n_padded, width))
@@ -75,7 +84,8 @@ def advance(
                 best = previous[0] + load(panels, moves, width)
                 came_from = number = splat(0, width)
                 for source in range(1, n_sources):
-                    candidate = previous[source] + load(panels, moves + source * width, width)
+                    transitions = load(panels, moves + source * width, width)
+                    candidate = _add(width, previous[source], transitions, ones)
                     number += 1  # the source again, as spreading it anew would cost more
                     came_from = select(candidate > best, number, came_from)
                     best = maximum(best, candidate)
