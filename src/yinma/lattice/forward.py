@@ -22,7 +22,7 @@ from yinma.native.vectors import load, local, max_lane, minimum, select, splat, 
 #: The most steps between two looks at the scale.
 RUN = 16
 # What underflow loses, 1e-308, is still far below this after being rescaled by its inverse.
-_SAFE = 1e-140
+SAFE = 1e-140
 _SMALL = 2.0**-64
 
 
@@ -116,7 +116,7 @@ def forward_kernel(width: int) -> Callable[..., bool]:
     @kernel
     def forward(
         panels: Floats,
-        start: Floats,
+        starts: Floats,
         end: Floats,
         log_scale_of_move: float,
         log_scale_of_ends: float,
@@ -126,7 +126,10 @@ def forward_kernel(width: int) -> Callable[..., bool]:
         slots: Slots,
         log_totals: Floats,
     ) -> bool:
-        """Advance through one block, and say whether that was accurate."""
+        """Advance through one block, and say whether that was accurate.
+
+        `starts` has one row for all sequences, or one for each.
+        """
         n_padded, block_end = panel_shape(width, panels)[0] * width, block.begin + len(block.rows)
         floor = 0.0 if zeros_are_true else -1.0
         waiting = 1 if block.begin > 0 else 0
@@ -138,6 +141,7 @@ def forward_kernel(width: int) -> Callable[..., bool]:
             for slot in range(first, stop):
                 sequence, step = slots.sequences[slot], slots.steps[slot]
                 if step == bounds[sequence]:
+                    start = starts[min(sequence, len(starts) - 1)]
                     log_totals[sequence] = _emit(
                         width, n_padded, block, step, start, slots.carried[slot]
                     )
@@ -160,7 +164,7 @@ def forward_kernel(width: int) -> Callable[..., bool]:
                     ending, slots.sequences[slot] = dot(width, n_padded, alpha, end), FREE
                     n_moves = step - bounds[sequence] - 1
                     log_totals[sequence] += n_moves * log_scale_of_move + log_scale_of_ends
-                if not (least >= _SAFE and factor >= _SAFE and ending >= _SAFE):
+                if not (least >= SAFE and factor >= SAFE and ending >= SAFE):
                     return False
                 if factor * ending != 1.0:
                     log_totals[sequence] += np.log(factor * ending)

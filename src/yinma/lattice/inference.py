@@ -11,6 +11,7 @@ from yinma.lattice.chunks import Chunk, batch_bounds, chunks
 from yinma.lattice.decoding import require_possible
 from yinma.lattice.passes import NOT_COUNTED, check_room, forward
 from yinma.lattice.scores import Scores
+from yinma.lattice.splitting import log_likelihood_in_parts
 from yinma.native.arrays import Floats, Ints, aligned
 from yinma.threads import map_in_order
 
@@ -52,6 +53,8 @@ def log_likelihoods(
     """(N,) logarithms of the sum over each sequence's paths."""
 
     def score(chunk: Chunk) -> Floats:
+        if (quick := log_likelihood_in_parts(chain, scores, chunk)) is not None:
+            return np.array([quick])
         return forward(chain, scores, chunk, keep=False).log_likelihoods
 
     parts = map_in_order(score, chunks(chain, batch_bounds(scores, offsets)), threads)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from yinma.lattice.panels import NARROW, padded, panel_width
+from yinma.lattice.panels import padded, panel_width
 from yinma.native.arrays import Floats, aligned
 from yinma.native.jit import inline, kernel
 from yinma.native.vectors import (
@@ -29,7 +29,7 @@ from yinma.native.vectors import (
 #: A product with a probability below this might round to zero.
 LOG_FAINT = math.log(1e-75)
 
-_LANES = 2 * WIDEST  # the series is one long chain, so many must run at once
+_LANES = WIDEST  # the series is one long chain, so several must run at once
 _LOG_LEAST = -708.0  # of the smallest normal float
 # Adding this rounds to a whole number, which with float64's exponent bias is left in the low bits.
 _ROUNDER = 1.5 * 2**52 + 1023
@@ -66,20 +66,30 @@ def _exp(logs: Vector) -> Vector:
     return select(logs > _LOG_LEAST, series * exponent_bits(rounded), 0.0)
 
 
+@inline
+def _padded_scores(width: int, table: Floats, row: int, state: int, padding: Floats) -> Vector:
+    """Lanes past the row's end read into the next, which is quicker. `padding` hides them."""
+    at = row * table.shape[1] + state
+    if at + width <= table.size:
+        return load(table, at, width) + load(padding, state, width)
+    return load_first(table, at, table.size - at, width) + load(padding, state, width)
+
+
 @cache
-def _exponentiator(width: int) -> Callable[..., bool]:
+def _exponentiator(width: int, few_padded: int) -> Callable[..., bool]:
+    """`few_padded` is the length of a row that is short enough to unroll, or else 0."""
+
     @kernel
     def exponentiate(table: Floats, padding: Floats, result: Floats, maxima: Floats) -> bool:
-        n_states, n_padded = table.shape[1], width if width <= NARROW else len(padding)
+        n_padded = few_padded if few_padded else len(padding)
         for row in range(len(table)):
             tops = splat(-1e308, width)  # not -inf, which taken from itself would give NaN
             for state in range(0, n_padded, width):
-                scores = load_first(table, row * n_states + state, n_states - state, width)
-                tops = maximum(tops, scores + load(padding, state, width))
+                tops = maximum(tops, _padded_scores(width, table, row, state, padding))
             maxima[row] = top = max_lane(tops)
             for state in range(0, n_padded, width):
-                scores = load_first(table, row * n_states + state, n_states - state, width)
-                store(result, row * n_padded + state, scores + load(padding, state, width) - top)
+                scores = _padded_scores(width, table, row, state, padding)
+                store(result, row * n_padded + state, scores - top)
         store(result, len(table) * n_padded, splat(0.0, _LANES))
         lowest = splat(0.0, _LANES)
         for cell in range(0, len(table) * n_padded, _LANES):
@@ -94,7 +104,8 @@ def _exponentiator(width: int) -> Callable[..., bool]:
 @cache
 def _layout(n_states: int) -> tuple[Callable[..., bool], Floats]:
     width = panel_width(n_states)
-    return _exponentiator(width), padded(np.zeros(n_states), width, -np.inf)
+    padding = padded(np.zeros(n_states), width, -np.inf)
+    return _exponentiator(width, len(padding) if len(padding) <= 2 * width else 0), padding
 
 
 def exponentiate(table: Floats) -> Likelihoods:

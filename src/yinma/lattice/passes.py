@@ -1,7 +1,6 @@
 """One chunk's forward and backward passes, by the quickest method that is accurate for it."""
 
-from typing import NamedTuple, TypeAlias
-from weakref import WeakKeyDictionary
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,60 +10,13 @@ from yinma.lattice.backward import backward_kernel, pair_kernel
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk
 from yinma.lattice.forward import Block, forward_kernel
-from yinma.lattice.likelihoods import LOG_FAINT
-from yinma.lattice.panels import padded, to_panels
+from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
 from yinma.lattice.slots import Slots
 from yinma.native.arrays import Floats, Ints, aligned
 
 #: Stands for counts that are not wanted.
 NOT_COUNTED = np.empty((0, 0))
-
-
-class _Probabilities(NamedTuple):
-    """A chain out of logarithms, scaled so that no row sums to more than 1."""
-
-    start: Floats
-    transitions: Floats
-    end: Floats
-    panels: Floats
-    transposed: Floats
-    log_scale_of_move: float
-    log_scale_of_ends: float
-    has_faint: bool
-
-
-_prepared: WeakKeyDictionary[Chain, _Probabilities] = WeakKeyDictionary()
-
-
-def _scaled(logs: Floats) -> tuple[Floats, float, bool]:
-    """`exp(logs)` over a scale, the scale's logarithm, and whether any value is faint."""
-    top = max(logs.max(), -1e300)
-    gaps = logs - top
-    with np.errstate(under="ignore"):
-        values = np.exp(gaps)
-        widest = max(values.sum(axis=-1).max(), 1.0)
-        has_faint = gaps.min(where=gaps > -np.inf, initial=0) < LOG_FAINT
-        return values / widest, top + np.log(widest), has_faint
-
-
-def _probabilities(chain: Chain) -> _Probabilities:
-    if (known := _prepared.get(chain)) is None:
-        parts = map(_scaled, (chain.log_start, chain.log_weights, chain.log_end))
-        (start, moves, end), log_scales, faint = zip(*parts, strict=True)
-        width = chain.width
-        known = _prepared[chain] = _Probabilities(
-            start=padded(start, width, 0.0),
-            transitions=moves,
-            end=padded(end, width, 0.0),
-            # Padding with 1 keeps the unused lanes from looking like underflow. They emit nothing.
-            panels=to_panels(moves, width, 1.0),
-            transposed=to_panels(moves.T, width, 0.0),
-            log_scale_of_move=float(log_scales[1]),
-            log_scale_of_ends=float(log_scales[0] + log_scales[2]),
-            has_faint=any(faint),
-        )
-    return known
 
 
 class _Pass:
@@ -82,7 +34,7 @@ class _Pass:
 class ScaledPass(_Pass):
     def forward(self) -> bool:
         """Fill `log_likelihoods`, and say whether the pass can be trusted."""
-        self._model = model = _probabilities(self.chain)
+        self._model = model = probabilities(self.chain)
         self._slots = Slots.empty(len(model.start))
         self._alphas = aligned((self._n_kept, len(model.start)), float, None)
         self._rescalings, has_faint = np.empty(self._n_kept), model.has_faint
@@ -93,7 +45,7 @@ class ScaledPass(_Pass):
             block, is_faint = self._block(begin, end)
             has_faint |= is_faint
             if not advance(
-                *(model.panels, model.start, model.end),
+                *(model.panels, model.start[None], model.end),
                 *(model.log_scale_of_move, model.log_scale_of_ends, not has_faint),
                 *(block, self.bounds, self._slots, self.log_likelihoods),
             ):

@@ -12,7 +12,7 @@ import numpy as np
 
 from yinma.native.arrays import Floats, Ints, aligned
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import load, load_first, multiply_add, splat, store_first
+from yinma.native.vectors import load, load_first, multiply_add, splat, store, store_first
 
 LANES = 8
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(256)])
@@ -45,7 +45,12 @@ def diagonal_gaussian(n_lanes: int, has_one_column: bool) -> Callable[..., None]
                     if value == value:
                         distance = (value - load(means, at, n_lanes)) * load(scales, at, n_lanes)
                         total += load(log_peaks, at, n_lanes) - distance * distance
-                store_first(table, step * n_states + first, n_states - first, total)
+                # Lanes past the last state spill into the next step, which overwrites them.
+                cell = step * n_states + first
+                if cell + n_lanes <= table.size:
+                    store(table, cell, total)
+                else:
+                    store_first(table, cell, table.size - cell, total)
 
     return densities
 
