@@ -25,7 +25,7 @@ SHORT = 32
 
 
 def _shapes(n_states: int) -> dict[str, tuple[int, int]]:
-    n_steps = min(2**18, max(2**12, 2**27 // n_states**2)) // SHORT * SHORT
+    n_steps = min(2**18, max(2**12, 2**25 // n_states**2)) // SHORT * SHORT
     return {"one long": (1, n_steps), f"many of {SHORT}": (n_steps // SHORT, SHORT)}
 
 

@@ -76,11 +76,12 @@ def test_recovered_predecessors_match_the_naive_recursion(stickiness, ties, any_
     assert (path.states, path.log_prob) == naive.viterbi(table, transitions, *ends)
 
 
-def test_a_mostly_impossible_matrix_goes_by_its_edges():
-    table, transitions, *ends = problem(0, 40, 300)
-    transitions[~(np.eye(300) + np.eye(300, k=1)).astype(bool)] = -np.inf
+@pytest.mark.parametrize("n_states", [45, 300])
+def test_a_mostly_impossible_matrix_goes_by_its_edges_if_large(n_states):
+    table, transitions, *ends = problem(0, 40, n_states)
+    transitions[~(np.eye(n_states) + np.eye(n_states, k=1)).astype(bool)] = -np.inf
     chain = chain_of("dense", transitions, *ends)
-    assert not chain.prefers_panels
+    assert chain.prefers_panels == (n_states == 45)
     path = lattice.decode(chain, Computed.of(table))[0]
     assert (path.states, path.log_prob) == naive.viterbi(table, transitions, *ends)
 

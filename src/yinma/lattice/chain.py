@@ -117,12 +117,15 @@ class Chain:
         return weights.reshape(len(weights) if weights.ndim == 3 else 1, self.n_moves)
 
     @cached_property
+    def n_possible(self) -> int:
+        """How many of the `log_weights` are not -inf."""
+        return int(np.count_nonzero(self.log_weights > -np.inf))
+
+    @cached_property
     def prefers_panels(self) -> bool:
         """Whether Viterbi is quicker over every pair of states than over the possible moves."""
-        # An edge costs about as much as 32 vectorised pairs, and a state as much as two edges.
-        return self.is_matrix and bool(
-            32 * (np.count_nonzero(self.log_weights > -np.inf) + 2 * self.n_states) > self.n_moves
-        )
+        # An edge costs about as much as 18 vectorised pairs, and so does a state.
+        return self.is_matrix and 18 * (self.n_possible + self.n_states) > self.n_moves
 
     def predecessors(self, n_steps: int) -> Array:
         """Room for each cell's predecessor, in the smallest type that holds a state."""

@@ -39,7 +39,8 @@ def _decoder(chain: Chain, recovery: Recovery | None = None) -> Callable[..., No
 
 def _workspace(chain: Chain, n_steps: int) -> tuple[Recovery | None, Floats, Array]:
     """The cells and predecessors to decode in. Recovery takes a longer ring of cells."""
-    if not chain.prefers_panels or chain.n_states <= _MOST_NOTED:
+    # With few possible moves, as from left to right, paths are slow to merge.
+    if not chain.is_matrix or chain.n_states <= _MOST_NOTED or 2 * chain.n_possible < chain.n_moves:
         return None, *chain.scratch(n_steps)
     ring, arrivals = aligned((2, _RECOVERY_ROWS, len(chain.log_start)), float, None)
     recovery = Recovery(chain.incoming, arrivals, np.zeros((2, chain.n_states), np.int64))

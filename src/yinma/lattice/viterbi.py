@@ -65,6 +65,7 @@ def advance(
 
     A sequence's step t has `predecessors[origin + t]` and `rows[origin + t + shift]`. In place
     of predecessors it can keep the `arrivals`, from which `recovery` finds them later.
+    A group is narrow, and each member has two rows of `cells`.
     """
     n_panels, n_sources = panel_shape(width, panels)
     n_states, n_padded = table.shape[1], n_panels * width
@@ -95,7 +96,10 @@ def advance(
                     store(arrivals, (step & ring) * n_padded + target, best)
                 best += load_first(table, row * n_states + target, n_states - target, width)
                 store(held[member], 0, best)
-                store(cells, (2 * member + (step & ring)) * n_padded + target, best)
+                if group == 1:
+                    store(cells, (step & ring) * n_padded + target, best)
+    for member in range(group if group > 1 else 0):
+        store(cells, (2 * member + (stop - 1 & ring)) * width, load(held[member], 0, width))
 
 
 @inline
