@@ -83,14 +83,17 @@ def backward_kernel(width: int) -> Callable[..., None]:
     @kernel
     def backward(
         transposed: Floats,
-        end: Floats,
+        ends: Floats,
         block: Block,
         bounds: Ints,
         slots: Slots,
         posteriors: Floats,
         all_onward: Floats,
     ) -> None:
-        """Go back through one block. `all_onward` is empty, or gets each step's, in panels."""
+        """Go back through one block. `all_onward` is empty, or gets each step's, in panels.
+
+        `ends` has one row for all sequences, or one for each.
+        """
         n_panels = panel_shape(width, transposed)[0]
         waiting = 1 if block.begin + len(block.rows) < bounds[len(bounds) - 1] else 0
         while True:
@@ -102,6 +105,7 @@ def backward_kernel(width: int) -> Callable[..., None]:
                 sequence, step = slots.sequences[slot], slots.steps[slot]
                 if step == bounds[sequence + 1] - 1:
                     beta, onward = slots.product[slot], slots.carried[slot]
+                    end = ends[min(sequence, len(ends) - 1)]
                     share = 1.0 / dot(
                         width, n_panels * width, block.alphas[step - block.begin], end
                     )

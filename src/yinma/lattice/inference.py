@@ -11,7 +11,7 @@ from yinma.lattice.chunks import Chunk, batch_bounds, chunks
 from yinma.lattice.decoding import require_possible
 from yinma.lattice.passes import NOT_COUNTED, check_room, forward
 from yinma.lattice.scores import Scores
-from yinma.lattice.splitting import log_likelihood_in_parts
+from yinma.lattice.splitting import SplitPass, can_split
 from yinma.native.arrays import Floats, Ints, aligned
 from yinma.threads import map_in_order
 
@@ -53,8 +53,10 @@ def log_likelihoods(
     """(N,) logarithms of the sum over each sequence's paths."""
 
     def score(chunk: Chunk) -> Floats:
-        if (quick := log_likelihood_in_parts(chain, scores, chunk)) is not None:
-            return np.array([quick])
+        if can_split(chain, chunk):
+            total = SplitPass(chain, scores, chunk, keep=False).forward()
+            if total is not None:
+                return np.array([total])
         return forward(chain, scores, chunk, keep=False).log_likelihoods
 
     parts = map_in_order(score, chunks(chain, batch_bounds(scores, offsets)), threads)
@@ -80,6 +82,12 @@ def posteriors(
     result = _state_table(chain, scores.n_steps)
 
     def smooth(chunk: Chunk) -> None:
+        if can_split(chain, chunk):
+            check_room(chain, chunk.steps.stop - chunk.steps.start, n_tables=2)
+            parts = SplitPass(chain, scores, chunk, keep=True)
+            if parts.forward() is not None and parts.backward(result):
+                return
+            del parts  # its alphas, before the ordinary pass makes its own
         done = forward(chain, scores, chunk, keep=True)
         require_possible(chain, scores, offsets, done.log_likelihoods, chunk.sequences.start)
         for begin, end in reversed(done.blocks):

@@ -74,7 +74,7 @@ class ScaledPass(_Pass):
         n_panels = len(model.panels) if len(counts) else 0
         onward = aligned((n_panels, end - begin, width), float, None)
         backward_kernel(width)(
-            model.transposed, model.end, block, self.bounds, self._slots, posteriors, onward
+            model.transposed, model.end[None], block, self.bounds, self._slots, posteriors, onward
         )
         if len(counts):
             sums = np.empty((len(counts), len(model.start)))
