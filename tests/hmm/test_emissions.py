@@ -207,3 +207,17 @@ def test_a_faulty_update_is_not_called_convergence():
         fit = fit_unsupervised([[1, 2, 1]], initial=initial)
     assert not fit.converged
     assert fit.history == (fit.model.score([1, 2, 1]),)
+
+
+@pytest.mark.parametrize("rate", [1e13, 1e15])
+def test_huge_counts_keep_their_digits(rate):
+    # At this size both distributions are normal to within a part in a million.
+    deviation = round(rate**0.5)
+    expected = stats.norm.logpdf(deviation, scale=rate**0.5) + stats.poisson.logpmf(3, 2)
+    poisson = HMM([1], [[1]], Poisson([[rate, 2, 0, 5]]))
+    assert poisson.score([[rate + deviation, 3, 0, None]]) == pytest.approx(expected, abs=1e-5)
+    assert poisson.score([[rate, 3, 1, 0]]) == -np.inf
+    multinomial = HMM([1], [[1]], Multinomial([[0.5, 0.5, 0]]))
+    expected = stats.norm.logpdf(deviation, scale=(rate / 2) ** 0.5)
+    found = multinomial.score([[rate + deviation, rate - deviation, 0]])
+    assert found == pytest.approx(expected, abs=1e-5)

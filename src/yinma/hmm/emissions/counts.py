@@ -1,5 +1,6 @@
 """Observations that are counts."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,8 @@ from yinma.native.arrays import Array, Floats, Ints, plain
 
 #: Above this, float64 cannot tell whole numbers from others.
 _LARGEST_COUNT = 2**53
+#: From here on, the usual formula's terms cancel away digits that matter.
+_HUGE_COUNT = 2**24
 
 
 class _Counts(BuiltIn):
@@ -42,13 +45,38 @@ class _Counts(BuiltIn):
         table = np.empty((len(data), self.n_states))
         parameters = self._log_rates_by_lanes, self._rates_by_lanes, self._is_multinomial
         kernels.count_densities(plain(data, np.float64), *parameters, table)
+        if (data >= _HUGE_COUNT).any():
+            steps = np.flatnonzero((data >= _HUGE_COUNT).any(axis=1))
+            for state, rates in enumerate(self._rates):
+                table[steps, state] = self._huge_log_densities(data[steps], rates)
         return table
+
+    def _huge_log_densities(self, counts: Floats, rates: Floats) -> Floats:
+        if not self._is_multinomial:
+            return _log_poisson(counts, rates)
+        # Multinomial counts are Poisson counts, given their total.
+        totals = counts.sum(axis=1, keepdims=True)
+        return _log_poisson(counts, totals * rates) - _log_poisson(totals, totals)
 
     def statistics(self, data: Array, weights: Floats) -> Floats:
         return weighted_sums(data, weights)
 
     def centres(self) -> Floats:
         return self._rates
+
+
+def _log_poisson(counts: Floats, rates: Floats) -> Floats:
+    """(T,) log densities of rows, as each count's at its own rate, less what the true one loses."""
+    at_own_rate = np.zeros(counts.shape)
+    small = (counts > 0) & (counts < 1000)
+    at_own_rate[small] = [n * math.log(n) - n - math.lgamma(n + 1) for n in counts[small]]
+    with np.errstate(all="ignore"):
+        stirling = -0.5 * np.log(2 * np.pi * counts) - 1 / (12 * counts) + 1 / (360 * counts**3)
+        excess = rates - counts
+        is_near = np.abs(excess) < counts / 2
+        log_ratio = np.where(is_near, np.log1p(excess / counts), np.log(rates) - np.log(counts))
+        loss = excess - np.where(counts > 0, counts * log_ratio, 0.0)
+    return np.nansum(np.where(counts >= 1000, stirling, at_own_rate) - loss, axis=1)  # type: ignore[no-any-return]
 
 
 def _rough_rates(data: Array, weights: Floats) -> Floats:
