@@ -211,6 +211,14 @@ def _is_signed(kinds: Array, codes: Array, begin: int, digit: int) -> bool:
 
 
 @inline
+def _is_fraction(kinds: Array, codes: Array, begin: int, digit: int) -> bool:
+    """Whether a point opens a number, as in .5, where it cannot be the end of a sentence."""
+    if digit == begin or codes[digit - 1] != _DOT:
+        return False
+    return digit - 1 == begin or kinds[codes[digit - 2]] == SPACE
+
+
+@inline
 def mark_gaps(kinds: Array, codes: Array, begin: int, end: int, gaps: Array) -> None:
     """Fill `gaps[begin:end]` for the text `codes[begin:end]`. `kinds` is `characters.KINDS`."""
     at = begin
@@ -240,7 +248,9 @@ def mark_gaps(kinds: Array, codes: Array, begin: int, end: int, gaps: Array) -> 
                 )
             elif kind == DIGIT or stop - at <= _LONGEST_LOAN:
                 edge = FREE
-                if kind == DIGIT and _is_signed(kinds, codes, begin, at):
+                if kind == DIGIT and (
+                    _is_signed(kinds, codes, begin, at) or _is_fraction(kinds, codes, begin, at)
+                ):
                     demanded = SOLID
         elif kind == MARK:
             edge = demanded
