@@ -37,13 +37,19 @@ def map_in_order(
         yield from map(work, chain(first_two, remaining))
         return
     pool = ThreadPoolExecutor(n_threads, thread_name_prefix="yinma")
-    running: deque[Future[Result]] = deque()
     try:
-        for item in chain(first_two, remaining):
-            running.append(pool.submit(work, item))
-            if len(running) > 2 * n_threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        futures = (pool.submit(work, item) for item in chain(first_two, remaining))
+        yield from results_in_order(futures, 2 * n_threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def results_in_order(futures: Iterable[Future[Result]], most_running: int) -> Iterator[Result]:
+    """Each future's result, taking the next future only while few enough are under way."""
+    running: deque[Future[Result]] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) > most_running:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

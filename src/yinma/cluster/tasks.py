@@ -8,7 +8,6 @@ import os
 import pickle
 import warnings
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
@@ -17,6 +16,7 @@ from typing import Any, TypeAlias, TypeVar
 from yinma.errors import YinmaError
 from yinma.extras import require
 from yinma.files import PathLike, as_path
+from yinma.threads import results_in_order
 
 Client: TypeAlias = Any
 Future: TypeAlias = Any
@@ -100,11 +100,4 @@ def spread(
 
 def in_order(client: Client, futures: Iterable[Future]) -> Iterator[Any]:
     """The results, with just enough futures under way to keep the workers busy."""
-    most_running = 2 * sum(client.nthreads().values()) + 2
-    running: deque[Future] = deque()
-    for future in futures:
-        running.append(future)
-        if len(running) > most_running:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    yield from results_in_order(futures, 2 * sum(client.nthreads().values()) + 2)

@@ -9,10 +9,11 @@ from yinma.lattice import logarithmic
 from yinma.lattice.backward import backward_kernel, pair_kernel
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk
-from yinma.lattice.forward import Block, forward_kernel
+from yinma.lattice.forward import forward_kernel
 from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
 from yinma.lattice.slots import Slots
+from yinma.lattice.tape import Tape
 from yinma.native.arrays import Floats, Ints, aligned
 
 #: Stands for counts that are not wanted.
@@ -32,18 +33,18 @@ class _Pass:
 
 
 class ScaledPass(_Pass):
+    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
+        super().__init__(chain, scores, chunk, keep)
+        self._tape = Tape(chain, scores, chunk, keep)
+
     def forward(self) -> bool:
         """Fill `log_likelihoods`, and say whether the pass can be trusted."""
         self._model = model = probabilities(self.chain)
         self._slots = Slots.empty(len(model.start))
-        self._alphas = aligned((self._n_kept, len(model.start)), float, None)
-        self._rescalings, has_faint = np.empty(self._n_kept), model.has_faint
-        self._rescalings.fill(1.0)
-        self._latest: tuple[Block, bool] | None = None
         advance = forward_kernel(self.chain.width)
         for begin, end in self.blocks:
-            block, is_faint = self._block(begin, end)
-            has_faint |= is_faint
+            block = self._tape.block(begin, end)
+            has_faint = model.has_faint or self._tape.has_faint
             if not advance(
                 *(model.panels, model.start[None], model.end),
                 *(model.log_scale_of_move, model.log_scale_of_ends, not has_faint),
@@ -52,25 +53,16 @@ class ScaledPass(_Pass):
                 return False
         return True
 
-    def _block(self, begin: int, end: int) -> tuple[Block, bool]:
-        """Only the latest is kept: fresh memory for all would cost more than computing twice."""
-        if self._latest is None or self._latest[0].begin != begin:
-            self._latest = None  # so that its memory, still in the cache, serves again
-            found, rows = self.scores.likelihoods(self.origin + begin, self.origin + end)
-            kept = self._alphas[begin:end], self._rescalings[begin:end]
-            self._latest = Block(begin, found.table, found.log_scales, rows, *kept), found.has_faint
-        return self._latest
-
     def alphas(self, begin: int, end: int) -> Floats:
         """One block's, in proportion to the filtered probabilities."""
-        return self._alphas[begin:end, : self.chain.n_states]
+        return self._tape.alphas[begin:end, : self.chain.n_states]
 
     def start_counting(self) -> Floats:
         return np.zeros(self.chain.log_weights.shape)
 
     def backward(self, begin: int, end: int, posteriors: Floats, counts: Floats) -> None:
         """One block, last first: its `posteriors`, and unless `NOT_COUNTED` its moves' `counts`."""
-        model, width, block = self._model, self.chain.width, self._block(begin, end)[0]
+        model, width, block = self._model, self.chain.width, self._tape.block(begin, end)
         n_panels = len(model.panels) if len(counts) else 0
         onward = aligned((n_panels, end - begin, width), float, None)
         backward_kernel(width)(

@@ -8,7 +8,7 @@ import numpy as np
 from yinma.lattice.likelihoods import Likelihoods, exponentiate
 from yinma.native.arrays import Floats, Ints, plain
 
-#: No block is longer, so all can share one list of row numbers.
+#: No block of computed scores is longer, so all can share one list of row numbers.
 MAX_BLOCK_STEPS = 2**16
 _IN_ORDER = np.arange(MAX_BLOCK_STEPS, dtype=np.int64)
 

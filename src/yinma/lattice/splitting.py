@@ -18,7 +18,8 @@ from yinma.lattice.panels import GROUP
 from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
 from yinma.lattice.slots import Slots
-from yinma.native.arrays import Floats, Ints, aligned
+from yinma.lattice.tape import Tape
+from yinma.native.arrays import Floats, Ints
 
 _SHORTEST = 1024
 _LONGEST_WARM_UP = 512
@@ -43,12 +44,8 @@ class SplitPass:
 
     def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, *, keep: bool) -> None:
         self._width, self._model = chain.width, probabilities(chain)
-        self._scores, self._chunk = scores, chunk
-        n_kept = chunk.steps.stop - chunk.steps.start if keep else 0
-        self._alphas = aligned((n_kept, len(self._model.start)), float, None)
-        self._rescalings = np.empty(n_kept)
+        self._chunk, self._tape = chunk, Tape(chain, scores, chunk, keep)
         self._parts: list[Ints] = []
-        self._latest: tuple[int, Block] | None = None
 
     def forward(self) -> float | None:
         """The log-likelihood. Once a block's parts fail to join, the rest go undivided."""
@@ -94,13 +91,9 @@ class SplitPass:
         return True
 
     def _block(self, begin: int, end: int) -> Block:
-        if self._latest is None or self._latest[0] != begin:
-            self._latest = None  # so that its memory, still in the cache, serves again
-            found, rows = self._scores.likelihoods(begin, end)
-            own = slice(begin - self._chunk.steps.start, end - self._chunk.steps.start)
-            kept = self._alphas[own], self._rescalings[own]
-            self._latest = begin, Block(0, found.table, found.log_scales, rows, *kept)
-        return self._latest[1]
+        """Each block stands alone, with its parts as its sequences."""
+        origin = self._chunk.steps.start
+        return self._tape.block(begin - origin, end - origin)._replace(begin=0)
 
     def _advance_in_parts(self, block: Block, bounds: Ints, predicted: Floats) -> _Reached | None:
         model = self._model

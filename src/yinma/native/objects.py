@@ -70,7 +70,6 @@ error_occurred = _cpython("PyErr_Occurred")
 #: Gives the thread's state, which `take_gil` takes back. No object may be touched in between.
 release_gil = _cpython("PyEval_SaveThread")
 take_gil = _cpython("PyEval_RestoreThread", types.void)
-incref = _cpython("Py_IncRef", types.void)
 decref = _cpython("Py_DecRef", types.void)
 #: For a tuple of strings and numbers, which can be in no cycle: spares the collector's visits.
 untrack = _cpython("PyObject_GC_UnTrack", types.void)
@@ -122,7 +121,7 @@ def length(sequence: int) -> int:
 
 @inline
 def add_reference(value: int) -> None:
-    """`incref` without a call or a branch. An immortal object's count has bit 31 set, and stays."""
+    """`Py_IncRef` with no call or branch. An immortal object's count has bit 31 set, and stays."""
     count = pointer(value, types.intp)
     count[0] += ~count[0] >> 31 & 1
 

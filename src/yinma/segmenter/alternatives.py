@@ -31,7 +31,7 @@ def _scores(model: Model, text: str) -> lattice.Scores:
     check_table(f"The scores of {len(text):,} characters", 32 * len(text), "Give a shorter text.")
     table = np.empty((len(text), N_STATES))
     find_words(model, *encode([text]), table.ravel())
-    return lattice.Lookup(table, np.arange(len(text)))
+    return lattice.Computed.of(table)
 
 
 def best_segmentations(model: Model, text: str, n: int) -> list[Segmentation]:
