@@ -76,7 +76,7 @@ def bulk(data: Path) -> str:
         column, segmenter = pa.array(lines * 3), yinma.Segmenter.load()
         calls = {
             "yinma": lambda: segmenter.cut_many(column),
-            "rjieba, mapped": lambda: pa.array([rjieba.cut(line) for line in column.to_pylist()]),
+            "rjieba, mapped": lambda: list(map(rjieba.cut, column.to_pylist())),
         }
         times = race(calls, seconds=2)
     file_times = {"yinma": ours.seconds, "a loop over rjieba": theirs.seconds}

@@ -15,8 +15,8 @@ def more_chinese_lines(data: Path) -> list[str]:
     return ["".join(words) for words in read_segmented(data / "research/pku/train.txt.gz")]
 
 
-def treebank(data: Path, part: str) -> list[list[tuple[str, str]]]:
-    return read_tagged(data / f"open/en-ewt/{part}.conllu.gz")
+def treebank(data: Path, part: str, column: str = "upos") -> list[list[tuple[str, str]]]:
+    return read_tagged(data / f"open/en-ewt/{part}.conllu.gz", column=column)
 
 
 def english_sentences(data: Path) -> list[list[str]]:

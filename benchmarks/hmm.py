@@ -99,6 +99,7 @@ def _other_calls() -> Iterator[list[str]]:
     pieces = np.split(data, np.sort(np.random.default_rng(0).choice(len(data), 5000, False)))
     pieces = [piece for piece in pieces if len(piece)]
     labels = hmm.decode(data).ids
+    raw = np.log(case.table.T)[data], np.log(case.transitions), np.log(case.start)
 
     def by_name() -> list[str]:
         return [states[n] for n in peer.predict(np.array([numbers[w] for w in words])[:, None])]
@@ -116,6 +117,10 @@ def _other_calls() -> Iterator[list[str]]:
         ),
         "`sample`": (lambda: hmm.sample(len(data), seed=0), lambda: peer.sample(len(data))),
         "`filter`": (lambda: hmm.filter(data), None),
+        "`yinma.viterbi`": (lambda: yinma.viterbi(*raw), None),
+        "`yinma.forward_backward`": (lambda: yinma.forward_backward(*raw), None),
+        "`explain`": (lambda: hmm.explain(data), None),
+        "`forecast`, 10 steps": (lambda: hmm.forecast(data, 10), None),
         "`nbest`, 10 paths": (lambda: hmm.nbest(data, 10), None),
         "`stream`, 100 steps a push": (stream, None),
         "`fit_supervised`": (lambda: yinma.fit_supervised([data], [labels]), None),

@@ -47,6 +47,7 @@ def tagging(data: Path) -> str:
     per_word = 1e9 / sum(map(len, sentences))
     tagger, penn = yinma.Tagger.load("en"), yinma.Tagger.load("en-penn")
     counted = yinma.Tagger.train(training, method="counts")
+    counted_penn = yinma.Tagger.train(corpora.treebank(data, "train", "xpos"), method="counts")
     rustling, crf, tnt = train_rustling(training), pycrfsuite.Tagger(), TnT(C=True)
     tnt.train(training)
     with scratch_folder() as folder:
@@ -70,6 +71,11 @@ def tagging(data: Path) -> str:
             "yinma": lambda: counted.tag_many(sentences, threads=1),
             "NLTK's TnT": each(tnt.tag, sentences),
         },
+        "`tag_many`, counted, `context=2`, Penn tags": {
+            "yinma": lambda: counted_penn.tag_many(sentences, threads=1)
+        },
+        "`nbest`, 5 taggings, `en`": {"yinma": each(lambda w: tagger.nbest(w, 5), sentences)},
+        "`explain`, `en`": {"yinma": each(tagger.explain, sentences)},
         "`tag_many`, `en-penn`": {"yinma": lambda: penn.tag_many(sentences, threads=1)},
         "`yinma.tag`, raw English": {"yinma": each(yinma.tag, raw)},
     }
