@@ -17,7 +17,7 @@ from pathlib import Path
 from characters import cedict_spellings
 
 from yinma import Segmenter
-from yinma.files import read_lines
+from yinma.io.text import read_lines
 from yinma.text.characters import fold
 from yinma.text.corpora import read_segmented
 from yinma.text.wordlists import Entry, read_words

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from yinma import Tagger
-from yinma.files import read_lines
+from yinma.io.text import read_lines
 from yinma.text.corpora import read_tagged
 
 MODELS = Path(__file__).parents[1] / "src" / "yinma" / "models"

@@ -14,7 +14,7 @@ from itertools import accumulate, chain
 from pathlib import Path
 
 from yinma import Segmenter, Tagger
-from yinma.files import read_lines
+from yinma.io.text import read_lines
 from yinma.text.conllu import read_sentences
 from yinma.text.corpora import read_tagged
 from yinma.text.wordlists import read_words

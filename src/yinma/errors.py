@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from numbers import Integral
 
 
 class YinmaError(ValueError):
@@ -40,12 +39,3 @@ def did_you_mean(name: object, known: Iterable[object]) -> str:
     names = [each for each in known if isinstance(each, str)]
     nearest = get_close_matches(name, names, n=1, cutoff=0.5) if isinstance(name, str) else []
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
-
-
-def whole_number(name: str, value: object, *, least: int, most: int | None = None) -> int:
-    """`value` as an int, or an error that names the argument."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise YinmaError(f"{name} is {value!r}. Give a whole number of at least {least}.")
-    if most is not None and int(value) > most:
-        raise YinmaError(f"{name} is {int(value):,}, over the limit. Give at most {most:,}.")
-    return int(value)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from yinma import storage
-from yinma.files import PathLike, is_json
+from yinma.io import model_file
+from yinma.io.text import PathLike, is_json
 
 if TYPE_CHECKING:
     from yinma.hmm import HMM
@@ -25,7 +25,7 @@ def load(path: PathLike, *, encoding: str = "utf-8") -> HMM | Segmenter | Tagger
         from yinma.hmm import HMM
 
         return HMM.load(path, encoding=encoding)
-    saved = storage.load(path)
+    saved = model_file.load(path)
     if saved.kind == "segmenter":
         from yinma.segmenter import Segmenter
 

@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
-from yinma.errors import whole_number
+from yinma.checks import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

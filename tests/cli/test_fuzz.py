@@ -8,7 +8,7 @@ import pytest
 from tests.command import invoke
 from tests.mutations import mutations
 from tests.samples import CONLLU, FEVER, RAW, TAGGED
-from yinma.files import read_lines
+from yinma.io.text import read_lines
 
 MIXED = RAW + "I don't like it: a@b.cn 😀\n"
 COUNTS = ["-o", "model", "--method", "counts"]

@@ -9,7 +9,8 @@ import pytest
 from scipy import sparse
 
 from tests.hmm.models import EISNER, EMISSIONS, FAMILIES, FEVER, START, STICKY, SYMPTOMS, model_of
-from yinma import HMM, Categorical, GaussianMixture, Poisson, YinmaError, fit_supervised, storage
+from yinma import HMM, Categorical, GaussianMixture, Poisson, YinmaError, fit_supervised
+from yinma.io import model_file
 
 SAVED = Path(__file__).parents[1] / "saved"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -154,7 +155,7 @@ def test_a_mutated_file_is_refused_or_works(name, tmp_path):
     hmm.save(binary)
     hmm.save(text)
     saved, document, obs = (
-        storage.load(binary),
+        model_file.load(binary),
         json.loads(text.read_text()),
         hmm.sample(5, seed=0)[0],
     )
@@ -169,7 +170,7 @@ def test_a_mutated_file_is_refused_or_works(name, tmp_path):
                 arrays[key] = mutated_array(rng, arrays[key])
             else:
                 metadata = metadata | {"model": mutated_tree(rng, metadata["model"])}
-            storage.save(binary, "hmm", arrays, metadata)
+            model_file.save(binary, "hmm", arrays, metadata)
         try:
             with warnings.catch_warnings(action="error"):
                 loaded = HMM.load(binary if attempt % 3 else text)

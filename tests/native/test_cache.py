@@ -25,9 +25,9 @@ def test_each_variant_has_its_own_file(run, tmp_path):
     assert len(list(tmp_path.rglob("*.nbc"))) == 2
 
 
-def test_a_change_to_any_source_makes_it_stale(run, monkeypatch):
+def test_a_change_to_a_source_makes_it_stale(run, monkeypatch):
     run(2)
-    monkeypatch.setattr(cache, "_sources", lambda: b"edited")
+    monkeypatch.setattr(cache, "_sources", lambda module: b"edited")
     assert [run(2), run(2)] == [False, True]
 
 
@@ -44,3 +44,16 @@ def test_a_full_disk_costs_only_the_compiling(run, monkeypatch):
 
     monkeypatch.setattr(cache, "atomic_write", refuse)
     assert [run(2), run(2)] == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_stale"),
+    [("yinma.native.simd", True), ("yinma.arrays", True), ("yinma.cli.options", False)],
+)
+def test_only_modules_that_a_kernel_can_see_make_it_stale(edited, is_stale, monkeypatch):
+    read, digest = cache._source, cache._sources.__wrapped__
+    before = digest("yinma.lattice.nbest")
+    monkeypatch.setattr(
+        cache, "_source", lambda name: (read(name)[0] + b"#" * (name == edited), read(name)[1])
+    )
+    assert (digest("yinma.lattice.nbest") != before) == is_stale

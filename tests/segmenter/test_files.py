@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tests.segmenter.samples import CORPUS, random_text
-from yinma import Segmenter, YinmaError, storage
+from yinma import Segmenter, YinmaError
+from yinma.io import model_file
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -71,7 +72,9 @@ def fuzz(folder):
     outcomes = set()
     for name in sorted(arrays) * 14:
         odd = {str(rng.choice(list(metadata))): [None, {"a": []}, -1][rng.integers(3)]}
-        storage.save(path, "segmenter", arrays | {name: mutated(arrays[name], rng)}, metadata | odd)
+        model_file.save(
+            path, "segmenter", arrays | {name: mutated(arrays[name], rng)}, metadata | odd
+        )
         try:
             loaded = Segmenter.load(path)
             assert "".join(loaded.cut_many([text])[0]) == text

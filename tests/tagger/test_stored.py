@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import yinma
-from yinma import Tagger, YinmaError, storage
+from yinma import Tagger, YinmaError
+from yinma.io import model_file
 
 SAVED = Path(__file__).parents[1] / "saved"
 TEXT = "we book the zorbous frobtion ."
@@ -47,7 +48,7 @@ def mutated(array, random):
 def test_a_mutated_file_is_refused_or_works(tagger, tmp_path):
     path, random = tmp_path / "model.yinma", np.random.default_rng(0)
     tagger.with_words({"a-b": "X"}).save(path)
-    saved = storage.load(path)
+    saved = model_file.load(path)
     odd_values = [None, 1, 2, 2.0, True, "counts", "perceptron", [], ["A"], [["A"]], {}, [""] * 7]
     n_opened = 0
     for _ in range(150):
@@ -58,7 +59,7 @@ def test_a_mutated_file_is_refused_or_works(tagger, tmp_path):
         else:
             name = random.choice(sorted(arrays))
             arrays[name] = mutated(arrays[name], random)
-        storage.save(path, "tagger", arrays, metadata)
+        model_file.save(path, "tagger", arrays, metadata)
         opened = None
         with suppress(YinmaError):
             opened = Tagger.load(path)

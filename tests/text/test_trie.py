@@ -3,17 +3,17 @@ import random
 import numpy as np
 import pytest
 
-from yinma.native.blocks import forward, opener
 from yinma.native.jit import kernel
+from yinma.native.structs import no_wraparound, struct_from_address
 from yinma.text import hashing, trie
 from yinma.text.codes import encode
 
-open_trie, open_walk = opener(trie.Trie), opener(trie.Walk)
+open_trie, open_walk = struct_from_address(trie.Trie), struct_from_address(trie.Walk)
 
 
 @kernel
 def step_down(lexicon, level, symbols, walk, n_open):
-    return trie.descend(open_trie(lexicon), level, forward(symbols), open_walk(walk), n_open)
+    return trie.descend(open_trie(lexicon), level, no_wraparound(symbols), open_walk(walk), n_open)
 
 
 def matches(lexicon, text):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import regex
 
-from yinma.native.blocks import forward
 from yinma.native.jit import kernel
+from yinma.native.structs import no_wraparound
 from yinma.text.characters import KINDS
 from yinma.text.codes import encode
 from yinma.text.unbreakable import CUT, FREE, SOLID, mark_gaps
@@ -13,7 +13,7 @@ from yinma.text.unbreakable import CUT, FREE, SOLID, mark_gaps
 
 @kernel
 def mark(kinds, codes, begin, end, gaps):
-    mark_gaps(forward(kinds), forward(codes), begin, end, forward(gaps))
+    mark_gaps(no_wraparound(kinds), no_wraparound(codes), begin, end, no_wraparound(gaps))
 
 
 def gaps_of(text):

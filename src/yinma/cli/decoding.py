@@ -15,7 +15,7 @@ from yinma.cli.models import load_hmm
 from yinma.cli.process import note
 from yinma.cli.streams import Run, check_tables, open_output, write_pieces
 from yinma.errors import YinmaError
-from yinma.files import Block, name_of
+from yinma.io.text import TextBlock, name_of
 from yinma.jobs.job import to_utf8
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _decode_lines(run: Run, job: Decoding, plot: str | None) -> None:
 
     first_lines: list[str] = []
 
-    def keep_first_lines(block: Block) -> None:
+    def keep_first_lines(block: TextBlock) -> None:
         if wanted := _COLUMN_LINES - len(first_lines):
             first_lines.extend(islice(filter(str.strip, block.lines()), wanted))
 

@@ -11,7 +11,7 @@ from yinma.cli import options
 from yinma.cli.models import load_hmm, load_segmenter
 from yinma.cli.streams import check_inputs, check_outputs, read_all, write_report
 from yinma.errors import YinmaError
-from yinma.files import name_of
+from yinma.io.text import name_of
 from yinma.jobs.job import json_line
 from yinma.text.display import printable
 

@@ -46,13 +46,13 @@ def inspect(
 
 def _bundled(wanted: str | None) -> list[dict[str, Any]]:
     """The facts about each bundled model of that name: `zh` is a segmenter and a tagger."""
-    from yinma import storage
+    from yinma.io import model_file
 
     records = []
     for path in sorted(_BUNDLED.glob("*.yinma")):
         kind, _, name = path.stem.partition("-")
         if wanted in (None, name):
-            records.append(_record(name, kind, path, storage.load(path).metadata))
+            records.append(_record(name, kind, path, model_file.load(path).metadata))
     return records
 
 

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from yinma.errors import YinmaError
-from yinma.files import discard_partial_files
+from yinma.io.atomic import discard_partial_files
 from yinma.text.display import printable
 
 _SHOW_CURSOR = b"\x1b[?25h\n"

@@ -14,7 +14,8 @@ import click
 
 from yinma.cli.process import note
 from yinma.errors import YinmaError
-from yinma.files import Block, Source, atomic_write, is_gzip, open_bytes, read_blocks, write_error
+from yinma.io.atomic import atomic_write, write_error
+from yinma.io.text import Source, TextBlock, is_gzip, open_bytes, read_blocks
 from yinma.jobs.job import Job, to_utf8
 from yinma.progress import progress
 
@@ -41,7 +42,7 @@ class Run:
     def perform(
         self,
         job: Job,
-        watch: Callable[[Block], None] = lambda block: None,
+        watch: Callable[[TextBlock], None] = lambda block: None,
         finish: Callable[[], None] = lambda: None,
     ) -> None:
         """Run `job` on the input and write the results.
@@ -58,8 +59,8 @@ class Run:
                 self._perform_here(job, watch, file)
             finish()
 
-    def _perform_here(self, job: Job, watch: Callable[[Block], None], file: BinaryIO) -> None:
-        def blocks(source: Source, encoding: str) -> Iterator[Block]:
+    def _perform_here(self, job: Job, watch: Callable[[TextBlock], None], file: BinaryIO) -> None:
+        def blocks(source: Source, encoding: str) -> Iterator[TextBlock]:
             for block in read_blocks(source, encoding=encoding):
                 # A bar would run into results on the same screen, or into what is being typed.
                 if self.files and not file.isatty():

@@ -10,17 +10,17 @@ from typing import NamedTuple
 from yinma.cluster import tasks
 from yinma.cluster.tasks import Client, Paths, check_model
 from yinma.errors import YinmaError
-from yinma.files import (
+from yinma.hmm import HMM
+from yinma.io.atomic import atomic_write
+from yinma.io.text import (
     BLOCK_BYTES,
     PathLike,
     Source,
-    atomic_write,
     is_gzip,
     open_bytes,
     read_blocks,
     read_lines,
 )
-from yinma.hmm import HMM
 from yinma.jobs.cutting import Cutting
 from yinma.jobs.decoding import Decoding
 from yinma.jobs.job import Job

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from yinma.errors import YinmaError
 from yinma.extras import require
-from yinma.files import PathLike, as_path
+from yinma.io.text import PathLike, as_path
 from yinma.threads import results_in_order
 
 Client: TypeAlias = Any

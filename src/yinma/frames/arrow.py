@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
 from yinma.frames.calls import CutSpans, TagSpans
-from yinma.native.arrays import Array, Ints
 from yinma.text.codes import batches
 from yinma.text.utf8 import decode_rows
 from yinma.threads import map_in_order

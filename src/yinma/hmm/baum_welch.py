@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from yinma.errors import YinmaError, did_you_mean, whole_number
+from yinma.checks import flag, is_ordered, whole_number
+from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.climb import Run
 from yinma.hmm.emissions.protocol import Rules
-from yinma.hmm.estimates import read_flag, read_smoothing
+from yinma.hmm.estimates import read_smoothing
 from yinma.hmm.fit import Fit
 from yinma.hmm.guesses import Guesser, name_states
 from yinma.hmm.model import HMM
-from yinma.hmm.names import is_ordered, shown
 from yinma.hmm.sampling import generator
 from yinma.hmm.shards import Shard, TrainingData, require_model
 from yinma.hmm.survey import read_family
@@ -95,7 +95,7 @@ def baum_welch(
 ) -> Fit:
     """`fit_unsupervised` on data that may be held anywhere."""
     max_iter = whole_number("max_iter", max_iter, least=1)
-    end = read_flag("end", end)
+    end = flag("end", end)
     if n_states is not None:
         n_states = whole_number("n_states", n_states, least=1)
     if isinstance(tol, bool) or not isinstance(tol, Real) or math.isnan(tol):

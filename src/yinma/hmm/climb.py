@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Array
 from yinma.hmm.emissions.protocol import NEGLIGIBLE, Emissions, Rules
 from yinma.hmm.fit import Fit, log_prior
 from yinma.hmm.model import HMM
-from yinma.hmm.names import shown
 from yinma.hmm.shards import Shard, TrainingData
 from yinma.lattice import Expectations
-from yinma.native.arrays import Array
 
 #: A restart gets this many iterations before it may be given up.
 _FAIR_CHANCE = 25

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yinma.native.arrays import Floats, Ints
+from yinma.arrays import Floats, Ints
 
 _MOST_ROUNDS = 20
 _MOST_SMALL_CLUSTERS = 100

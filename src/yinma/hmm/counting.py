@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 
 from yinma import limits
+from yinma.arrays import Array, Floats, Ints
+from yinma.checks import flag
 from yinma.errors import YinmaError
 from yinma.hmm.clusters import certain
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import Emissions, Family, Rules
-from yinma.hmm.estimates import read_flag, read_smoothing
+from yinma.hmm.estimates import read_smoothing
 from yinma.hmm.model import HMM
-from yinma.hmm.names import UNKNOWN, Names, in_stable_order, shown
+from yinma.hmm.names import UNKNOWN, Names, in_stable_order
 from yinma.hmm.parameters import require_dense
 from yinma.hmm.sampling import steps_by_state
 from yinma.hmm.sequences import Batch, names_in, one_column, read_alongside, read_batch
 from yinma.hmm.survey import Sample, Survey, nothing_observed, parts_of, read_family, width_for
-from yinma.native.arrays import Array, Floats, Ints
 
 SMOOTHING = 0.1
 _STEPS_TO_GUESS_A_STATE = 2000
@@ -73,7 +74,7 @@ class Counts:
 
     def model(self, *, smoothing: float = SMOOTHING, end: bool = False) -> HMM:
         """The model that these counts give. The options are those of `fit_supervised`."""
-        smoothing, end = read_smoothing(smoothing), read_flag("end", end)
+        smoothing, end = read_smoothing(smoothing), flag("end", end)
         if not self.starts:
             raise YinmaError("seqs holds no observations. Give at least one labelled step.")
         states = Names(in_stable_order([*self.starts, *(to for _, to in self.moves)]), "state")
@@ -107,7 +108,7 @@ class Counts:
         # A state that emitted many symbols just once is the likelier to emit a new one.
         novelty = smoothing * (1 + counts[:, counts.sum(axis=0) == 1].sum(axis=1, keepdims=True))
         shares = _frequencies(np.hstack([counts + novelty / len(symbols), novelty]))
-        if not read_flag("unseen", self.family.options.get("unseen", True)):
+        if not flag("unseen", self.family.options.get("unseen", True)):
             return Categorical(_frequencies(shares[:, :-1]), symbols=symbols)
         return Categorical(shares[:, :-1], symbols=symbols, unseen=shares[:, -1])
 

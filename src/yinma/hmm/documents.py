@@ -14,7 +14,6 @@ from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.mixture import GaussianMixture
 from yinma.hmm.emissions.protocol import BuiltIn
 from yinma.hmm.markov import Edges
-from yinma.hmm.names import shown
 from yinma.hmm.tables import as_floats
 
 FAMILIES: dict[str, type[BuiltIn]] = {

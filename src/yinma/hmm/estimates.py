@@ -4,10 +4,9 @@ from numbers import Real
 
 import numpy as np
 
+from yinma.arrays import Floats
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.protocol import NEGLIGIBLE
-from yinma.hmm.names import shown
-from yinma.native.arrays import Floats
 
 
 def reestimated(old: Floats, counts: Floats, smoothing: float) -> Floats:
@@ -36,10 +35,3 @@ def read_smoothing(smoothing: object) -> float:
     if not isinstance(smoothing, Real) or not 0 <= float(smoothing) <= 1e100:
         raise YinmaError(f"smoothing is {shown(smoothing)}. Give a number, 0 or more.")
     return float(smoothing)
-
-
-def read_flag(argument: str, value: object) -> bool:
-    """A trainer's yes or no, checked."""
-    if not isinstance(value, bool | np.bool_):
-        raise YinmaError(f"{argument} is {shown(value)}. Give True or False.")
-    return bool(value)

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Floats
 from yinma.errors import YinmaError
 from yinma.hmm.clusters import by_company, certain, k_means, moving_average, quantiles, standardised
 from yinma.hmm.emissions.protocol import Family
 from yinma.hmm.known import Known
 from yinma.hmm.model import HMM
-from yinma.hmm.names import Names, in_stable_order, shown
+from yinma.hmm.names import Names, in_stable_order
 from yinma.hmm.parameters import require_dense
 from yinma.hmm.regrouping import regrouped
 from yinma.hmm.survey import Sample, Survey, stretches
-from yinma.native.arrays import Floats
 
 _N_WAYS = 5
 

@@ -5,7 +5,7 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from yinma.native.arrays import Floats
+from yinma.arrays import Floats
 
 
 def read_only(values: ArrayLike) -> Floats:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.errors import YinmaError
 from yinma.hmm.names import Names, is_missing
 from yinma.hmm.sequences import Place, Values
 from yinma.lattice import Computed
-from yinma.native.arrays import Array, Floats, Ints
 
 _PLAIN_NAMES = {str, int}
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma import lattice, limits
+from yinma.arrays import Array, Floats, Ints
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.estimates import log_prior, n_free, ratio, reestimated
 from yinma.hmm.immutable import Immutable, read_only
-from yinma.hmm.names import Names, shown
+from yinma.hmm.names import Names
 from yinma.hmm.sampling import walk
 from yinma.hmm.tables import LARGEST, divisors, logarithm, require_probabilities
-from yinma.native.arrays import Array, Floats, Ints
 
 
 class Edges(NamedTuple):
@@ -68,7 +69,7 @@ class Markov(Immutable):
         repeats = np.diff(keys[order], prepend=-1) == 0
         bad = repeats | ~((ordered.probabilities >= 0) & (ordered.probabilities <= LARGEST))
         for at in np.flatnonzero(bad)[:1]:
-            source, target = (shown(self.states.names[ids[at]]) for ids in ordered[:2])
+            source, target = (short_repr(self.states.names[ids[at]]) for ids in ordered[:2])
             raise YinmaError(
                 f"transitions[{source}][{target}] is {ordered.probabilities[at]}. "
                 "Give one probability, from 0 to 1."

@@ -6,24 +6,25 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from yinma import lattice, limits
-from yinma.errors import YinmaError, whole_number
+from yinma.arrays import Array, Floats, Ints
+from yinma.checks import short_repr, whole_number
+from yinma.errors import YinmaError
 from yinma.extras import require
-from yinma.files import PathLike
 from yinma.hmm import opening, saving
 from yinma.hmm.emissions.protocol import construct
 from yinma.hmm.immutable import Immutable, same
 from yinma.hmm.known import Known
 from yinma.hmm.markov import Edges
-from yinma.hmm.names import Names, shown
+from yinma.hmm.names import Names
 from yinma.hmm.parameters import read_parameters
 from yinma.hmm.results import Posteriors, Stream
 from yinma.hmm.sampling import generator
 from yinma.hmm.sequences import place_in_obs, read_batch, read_sequence, require_length
 from yinma.hmm.stationary import stationary
 from yinma.hmm.trellis import Trellis
+from yinma.io.model_file import Saved
+from yinma.io.text import PathLike
 from yinma.lattice import Path, Paths, Scores
-from yinma.native.arrays import Array, Floats, Ints
-from yinma.storage import Saved
 
 if TYPE_CHECKING:
     from yinma.hmm.pictures.picture import Picture
@@ -297,6 +298,6 @@ class HMM(Immutable):
 def _checked_columns(given: Any, own: Names | None, n_columns: int) -> Names | None:
     columns = own if given is None else Names.of(given, "column")
     if columns is not None and (len(columns) != n_columns or (own and own.names != columns.names)):
-        wanted = shown(own.names) if own else f"{n_columns} names"
+        wanted = short_repr(own.names) if own else f"{n_columns} names"
         raise YinmaError(f"columns is {shown(columns.names)}. Give {wanted}, as in the emissions.")
     return columns

@@ -1,24 +1,19 @@
 """The names of states, symbols and columns, and the numbers that stand for them."""
 
-import reprlib
 from collections import Counter
-from collections.abc import Hashable, Iterable, KeysView, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Array, Ints
+from yinma.checks import is_ordered, short_repr
 from yinma.errors import YinmaError, did_you_mean
-from yinma.native.arrays import Array, Ints
 
 UNKNOWN = -1
 _LONGEST_DIRECT_TABLE = 2**21
-
-
-def shown(value: object) -> str:
-    """A value for a message: short, and without NumPy's wrapping."""
-    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
 
 
 def is_missing(value: object) -> bool:
@@ -26,13 +21,6 @@ def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return bool(value != value)
     return value is None or type(value).__name__ == "NAType"
-
-
-def is_ordered(value: object) -> bool:
-    """Whether a value holds entries in an order, as a set, a mapping or a sparse matrix do not."""
-    if isinstance(value, KeysView):
-        return True
-    return np.iterable(value) and not (isinstance(value, Set | Mapping) or hasattr(value, "tocoo"))
 
 
 def in_stable_order(names: Iterable[Any]) -> list[Any]:
@@ -104,7 +92,7 @@ class Names:
 
     def unknown(self, name: object, place: str, remedy: str = "") -> YinmaError:
         """The error for a name that is not among these."""
-        listed = ", ".join(map(shown, self.names[:8])) + (", ..." if len(self) > 8 else "")
+        listed = ", ".join(map(short_repr, self.names[:8])) + (", ..." if len(self) > 8 else "")
         return YinmaError(
             f"{place} is {shown(name)}, which is not a {self.kind} of this model."
             f"{did_you_mean(name, self.names)} The {self.kind}s are {listed}.{remedy}"

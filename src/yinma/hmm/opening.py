@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from yinma import limits, storage
+from yinma import limits
 from yinma.errors import YinmaError
-from yinma.files import PathLike, is_json, line_error, read_blocks
 from yinma.hmm.documents import checked_arguments, is_family
-from yinma.hmm.names import shown
+from yinma.io import model_file
+from yinma.io.text import PathLike, is_json, line_error, read_blocks
 
 Model = TypeVar("Model")
 
@@ -24,7 +24,7 @@ def _put_arrays_back(value: Any, arrays: dict[str, Any]) -> Any:
     return {key: _put_arrays_back(item, arrays) for key, item in value.items()}
 
 
-def from_saved(make: Callable[..., Model], saved: storage.Saved) -> Model:
+def from_saved(make: Callable[..., Model], saved: model_file.Saved) -> Model:
     """The model in a binary file."""
     try:
         document = _put_arrays_back(saved.metadata.get("model"), saved.arrays)
@@ -36,7 +36,7 @@ def from_saved(make: Callable[..., Model], saved: storage.Saved) -> Model:
 def load(make: Callable[..., Model], path: PathLike, encoding: str) -> Model:
     """The model in a file of either format."""
     if not is_json(path):
-        return from_saved(make, storage.load(path, "hmm"))
+        return from_saved(make, model_file.load(path, "hmm"))
     blocks, size = [], 0
     for block in read_blocks(path, encoding=encoding):
         blocks.append(block.text)

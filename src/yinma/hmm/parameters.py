@@ -11,7 +11,7 @@ from yinma.hmm.documents import read_edges_document, read_family_document
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.emissions.protocol import Emissions
 from yinma.hmm.markov import Edges, Markov
-from yinma.hmm.names import Names, shown
+from yinma.hmm.names import Names
 from yinma.hmm.tables import Table, is_labelled, own_labels, read_labelled_row, read_table
 
 #: A mapping with more rows than this is kept as a list of edges.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from yinma import lattice
+from yinma.arrays import Floats
 from yinma.hmm.clusters import k_means, moving_average
-from yinma.native.arrays import Floats
 
 _REACH = 3
 # Keeps the sample possible, though it joins stretches that were never neighbours.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from yinma import lattice
+from yinma.arrays import Floats, Ints
 from yinma.hmm.markov import Markov
-from yinma.native.arrays import Floats, Ints
 
 
 class Posteriors(Sequence[Floats]):

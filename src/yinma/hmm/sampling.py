@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from yinma.errors import YinmaError, whole_number
-from yinma.native.arrays import Floats, Ints
+from yinma.arrays import Floats, Ints
+from yinma.checks import whole_number
+from yinma.errors import YinmaError
 from yinma.native.jit import kernel
 
 _MOVES_AT_A_TIME = 2**26

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from yinma import storage
 from yinma.errors import YinmaError
-from yinma.files import PathLike, atomic_write, is_json
 from yinma.hmm.documents import EDGE_KEYS, FAMILIES, NAME_KEYS
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import BuiltIn, Emissions
 from yinma.hmm.markov import Edges
-from yinma.hmm.names import shown
+from yinma.io import model_file
+from yinma.io.atomic import atomic_write
+from yinma.io.text import PathLike, is_json
 
 
 def save(path: PathLike, arguments: dict[str, Any]) -> None:
@@ -27,7 +27,7 @@ def save(path: PathLike, arguments: dict[str, Any]) -> None:
     arrays: dict[str, Any] = {}
     metadata = document.pop("metadata", {})
     model = _set_arrays_aside(document, "model", arrays)
-    storage.save(path, "hmm", arrays, {"model": model, "metadata": metadata})
+    model_file.save(path, "hmm", arrays, {"model": model, "metadata": metadata})
 
 
 def _document(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from yinma.arrays import Array, Ints
+from yinma.checks import is_ordered
 from yinma.errors import YinmaError
-from yinma.hmm.names import Names, in_stable_order, is_missing, is_ordered, shown
-from yinma.native.arrays import Array, Ints
+from yinma.hmm.names import Names, in_stable_order, is_missing
 
 #: One entry a step.
 Values: TypeAlias = Sequence[Any] | Array

@@ -7,15 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from yinma import lattice
+from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import Emissions
 from yinma.hmm.known import Known
 from yinma.hmm.model import HMM
-from yinma.hmm.names import shown
 from yinma.hmm.sequences import read_alongside, read_batch
 from yinma.hmm.survey import Survey, read_family, stretches, width_for
-from yinma.native.arrays import Array, Ints
 from yinma.threads import thread_count
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Floats
 from yinma.extras import require
 from yinma.hmm.markov import Markov
-from yinma.native.arrays import Floats
 
 _MOST_STATES_TO_SQUARE = 1000
 # 2 ** 1100 steps outlast the smallest probability that float64 holds.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from yinma.arrays import Floats
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.protocol import BuiltIn, Emissions
 from yinma.hmm.labels import aligned, label, share
 from yinma.hmm.markov import Markov
-from yinma.native.arrays import Floats
 
 _MOST_STATES = 12
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.errors import YinmaError
 from yinma.hmm.clusters import standardised
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent, as_rows, in_column
 from yinma.hmm.emissions.protocol import Emissions, Family, read_numbers
 from yinma.hmm.known import choices
-from yinma.hmm.names import UNKNOWN, Names, in_stable_order, shown
+from yinma.hmm.names import UNKNOWN, Names, in_stable_order
 from yinma.hmm.sequences import Batch, Place, Values, join, names_in, not_a_name, one_column, take
-from yinma.native.arrays import Array, Floats, Ints
 
 _SAMPLE_STEPS = 20_000
 _STRETCH = 500

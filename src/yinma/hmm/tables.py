@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Array, Floats
 from yinma.errors import YinmaError
-from yinma.hmm.names import Names, shown
+from yinma.hmm.names import Names
 from yinma.limits import check_table
-from yinma.native.arrays import Array, Floats
 
 #: Larger magnitudes overflow when they are squared and summed.
 LARGEST = 1e140

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from yinma.errors import YinmaError, whole_number
-from yinma.files import PathLike
+from yinma.arrays import Array
+from yinma.checks import whole_number
+from yinma.errors import YinmaError
 from yinma.hmm.labels import aligned, label, probability
-from yinma.hmm.names import shown
+from yinma.io.text import PathLike
 from yinma.lattice import Cells
-from yinma.native.arrays import Array
 
 if TYPE_CHECKING:
     from yinma.hmm.pictures.picture import Picture

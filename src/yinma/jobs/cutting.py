@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from yinma.files import Block
+from yinma.io.text import TextBlock
 from yinma.jobs.job import Job, convert_lines
 from yinma.jobs.layout import Layout
 from yinma.segmenter import Segmenter
@@ -18,7 +18,7 @@ class Cutting(Job):
     search: bool = False
     explain: bool = False
 
-    def convert(self, block: Block) -> bytes:
+    def convert(self, block: TextBlock) -> bytes:
         if self.explain:
             return convert_lines(self._explain, block)
         return self._cut(block.text)

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from yinma.errors import YinmaError
-from yinma.files import Block
 from yinma.hmm import HMM
+from yinma.io.text import TextBlock
 from yinma.jobs.job import Job, convert_lines, json_line, to_utf8
 from yinma.jobs.sequences import Notation
 from yinma.lattice import Path
@@ -28,7 +28,7 @@ class Decoding(Job):
         if self.format not in ("text", "json"):
             raise YinmaError(f"format is {self.format!r}. Give text or json.")
 
-    def convert(self, block: Block) -> bytes:
+    def convert(self, block: TextBlock) -> bytes:
         if self.nbest is None and not self.explain:
             try:
                 paths = self.hmm.decode_many(list(map(self.read, block.lines())), threads=1)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from yinma.errors import YinmaError
-from yinma.files import Block, line_error
+from yinma.io.text import TextBlock, line_error
 from yinma.threads import map_in_order
 
 # JSON allows these bare, but they end a line for some readers or command a terminal.
@@ -18,16 +18,16 @@ class Job(ABC):
     """A model and an output format. Jobs are picklable and may run on many threads at once."""
 
     @abstractmethod
-    def convert(self, block: Block) -> bytes:
+    def convert(self, block: TextBlock) -> bytes:
         """The output for one block."""
 
-    def run(self, blocks: Iterable[Block], threads: int | None) -> Iterator[bytes]:
+    def run(self, blocks: Iterable[TextBlock], threads: int | None) -> Iterator[bytes]:
         """The output for one file, in pieces."""
         return map_blocks(self.convert, blocks, threads)
 
 
 def map_blocks(
-    convert: Callable[[Block], bytes], blocks: Iterable[Block], threads: int | None
+    convert: Callable[[TextBlock], bytes], blocks: Iterable[TextBlock], threads: int | None
 ) -> Iterator[bytes]:
     """Convert blocks on threads, and give all that is owed before the input may pause."""
     for has_text, burst in groupby(blocks, lambda block: bool(block.text)):
@@ -35,7 +35,7 @@ def map_blocks(
             yield from map_in_order(convert, burst, threads)
 
 
-def convert_lines(convert: Callable[[str], str], block: Block) -> bytes:
+def convert_lines(convert: Callable[[str], str], block: TextBlock) -> bytes:
     """Convert one line at a time, and name the line that fails."""
     pieces = []
     for number, line in enumerate(block.lines(), block.first_line):

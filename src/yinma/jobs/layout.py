@@ -8,9 +8,9 @@ from json.encoder import encode_basestring as _quoted
 
 import numpy as np
 
+from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
 from yinma.jobs.job import safe_json, to_utf8
-from yinma.native.arrays import Array, Ints
 from yinma.text import conllu
 from yinma.text.codes import Spans, decode
 from yinma.text.conllu import Word

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from yinma.errors import YinmaError
-from yinma.files import Source, line_error, name_of, read_lines
+from yinma.io.text import Source, line_error, name_of, read_lines
 from yinma.text.corpora import read_tagged
 
 _MISSING_NUMBERS = ("?", "na", "nan", "none", "null", "n/a", "#n/a")

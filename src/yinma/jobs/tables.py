@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from yinma.errors import YinmaError
-from yinma.files import Source, line_error, name_of, read_lines
+from yinma.io.text import Source, line_error, name_of, read_lines
 from yinma.jobs.sequences import Notation
 
 

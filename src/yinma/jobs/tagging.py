@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from yinma.files import Block
+from yinma.io.text import TextBlock
 from yinma.jobs.job import Job, convert_lines, map_blocks, to_utf8
 from yinma.jobs.layout import Layout
 from yinma.segmenter import Segmenter
@@ -39,7 +39,7 @@ class Tagging(Job):
     keep_conllu: bool = False
     explain: bool = False
 
-    def run(self, blocks: Iterable[Block], threads: int | None) -> Iterator[bytes]:
+    def run(self, blocks: Iterable[TextBlock], threads: int | None) -> Iterator[bytes]:
         is_conllu = self.source == "conllu"
         if self.source is None:
             is_conllu, blocks = _look_for_conllu(iter(blocks))
@@ -47,7 +47,7 @@ class Tagging(Job):
             return map_blocks(self._convert_conllu, _whole_sentences(blocks), threads)
         return super().run(blocks, threads)
 
-    def convert(self, block: Block) -> bytes:
+    def convert(self, block: TextBlock) -> bytes:
         if self.explain:
             return convert_lines(self._explain, block)
         if self.source == "words":
@@ -122,7 +122,7 @@ class Tagging(Job):
         ids = np.array([numbers[tag] for tag in tags], np.int32)
         return self.layout.write(codes, offsets, Spans(ends - lengths, ends, rows), ids, [*numbers])
 
-    def _convert_conllu(self, block: Block) -> bytes:
+    def _convert_conllu(self, block: TextBlock) -> bytes:
         sentences = list(conllu.read_sentences(block.lines(), block.name, block.first_line))
         worded = [sentence.words for sentence in sentences if sentence.rows]
         if self.explain:
@@ -159,9 +159,9 @@ def tag_column_for(tagger: Tagger | None) -> str:
     return "upos" if 2 * n_universal > len(tagger.tags) else "xpos"
 
 
-def _look_for_conllu(blocks: Iterator[Block]) -> tuple[bool, Iterable[Block]]:
+def _look_for_conllu(blocks: Iterator[TextBlock]) -> tuple[bool, Iterable[TextBlock]]:
     """Read on past CoNLL-U's comments, and no further: someone may be waiting for an answer."""
-    head: list[Block] = []
+    head: list[TextBlock] = []
     for block in blocks:
         head.append(block)
         lines = block.text.split("\n", conllu.SAMPLE_LINES)[:-1]
@@ -170,9 +170,9 @@ def _look_for_conllu(blocks: Iterator[Block]) -> tuple[bool, Iterable[Block]]:
     return any(conllu.is_conllu(block.name, []) for block in head), head
 
 
-def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
+def _whole_sentences(blocks: Iterable[TextBlock]) -> Iterator[TextBlock]:
     """The same lines in blocks that end where sentences do."""
-    held: list[Block] = []
+    held: list[TextBlock] = []
     for block in blocks:
         end = ("\n" + block.text).rfind("\n\n") + 1
         if not block.text:
@@ -182,10 +182,10 @@ def _whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
         else:
             whole, rest = block.text[:end], block.text[end:]
             yield _joined([*held, block._replace(text=whole)])
-            held = [Block(rest, block.name, block.first_line + whole.count("\n"))]
+            held = [TextBlock(rest, block.name, block.first_line + whole.count("\n"))]
     if held:
         yield _joined(held)
 
 
-def _joined(blocks: list[Block]) -> Block:
+def _joined(blocks: list[TextBlock]) -> TextBlock:
     return blocks[0]._replace(text="".join(block.text for block in blocks))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from yinma import limits
+from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
 from yinma.lattice.panels import GROUP, padded, panel_width, to_panels
-from yinma.native.arrays import Array, Floats, Ints, aligned, plain
 
 
 class Edges(NamedTuple):
@@ -60,7 +60,7 @@ class Chain:
         log_end: Floats | None = None,
     ) -> Self:
         """Only the listed moves are possible. Each is listed once, in any order."""
-        ends = (plain(sources, np.int64), plain(targets, np.int64))
+        ends = (as_kernel_array(sources, np.int64), as_kernel_array(targets, np.int64))
         return cls(log_start, np.asarray(log_weights, float), log_end, ends)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -105,7 +105,9 @@ class Chain:
         sources, targets, places = self._edge_places
         bounds = np.searchsorted(targets, np.arange(self.n_states + 1))
         log_weights = self._by_step(self.log_weights).take(places, axis=1)
-        return Edges(plain(bounds, np.int64), plain(sources, np.uint32), log_weights)
+        return Edges(
+            as_kernel_array(bounds, np.int64), as_kernel_array(sources, np.uint32), log_weights
+        )
 
     def like_weights(self, per_edge: Floats) -> Floats:
         """Values shaped like `edges.log_weights`, rearranged as the transitions were given."""
@@ -141,4 +143,6 @@ class Chain:
 
     def scratch(self, max_steps: int) -> tuple[Floats, Array]:
         """The `cells` and `predecessors` that `viterbi.best_path` works in."""
-        return aligned((2 * GROUP, len(self.log_start)), float, None), self.predecessors(max_steps)
+        return aligned_array((2 * GROUP, len(self.log_start)), float, None), self.predecessors(
+            max_steps
+        )

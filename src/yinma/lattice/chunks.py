@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Ints, as_kernel_array
 from yinma.lattice.chain import Chain
 from yinma.lattice.scores import MAX_BLOCK_STEPS, Scores
-from yinma.native.arrays import Ints, plain
 
 _CELLS_IN_CACHE = 2**18
 # A fraction of a second even in logarithms, so that Ctrl-C is heard.
@@ -43,7 +43,7 @@ def _block_steps(chain: Chain, scale: int) -> int:
 
 
 def batch_bounds(scores: Scores, offsets: Ints | None) -> Ints:
-    return plain((0, scores.n_steps) if offsets is None else offsets, np.int64)
+    return as_kernel_array((0, scores.n_steps) if offsets is None else offsets, np.int64)
 
 
 def chunks(chain: Chain, bounds: Ints, scale: int = 1) -> Iterator[Chunk]:

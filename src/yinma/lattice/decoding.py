@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma import limits
+from yinma.arrays import Array, Floats, Ints, aligned_array
 from yinma.errors import ImpossibleSequenceError
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk, batch_bounds, blocks, chunks
@@ -15,7 +16,6 @@ from yinma.lattice.paths import Names, Path, Paths
 from yinma.lattice.recovery import Recovery
 from yinma.lattice.scores import Lookup, Scores
 from yinma.lattice.viterbi_blocks import block_decoder
-from yinma.native.arrays import Array, Floats, Ints, aligned
 from yinma.threads import map_in_order
 
 _ENDLESS = 2**62
@@ -42,7 +42,7 @@ def _workspace(chain: Chain, n_steps: int) -> tuple[Recovery | None, Floats, Arr
     # With few possible moves, as from left to right, paths are slow to merge.
     if not chain.is_matrix or chain.n_states <= _MOST_NOTED or 2 * chain.n_possible < chain.n_moves:
         return None, *chain.scratch(n_steps)
-    ring, arrivals = aligned((2, _RECOVERY_ROWS, len(chain.log_start)), float, None)
+    ring, arrivals = aligned_array((2, _RECOVERY_ROWS, len(chain.log_start)), float, None)
     recovery = Recovery(chain.incoming, arrivals, np.zeros((2, chain.n_states), np.int64))
     return recovery, ring, chain.predecessors(n_steps)
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints
 from yinma.lattice.panels import GROUP, NARROW, dot, multiply, panel_shape
 from yinma.lattice.slots import FREE, Slots, copy_narrow, fill
-from yinma.native.arrays import Floats, Ints
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import load, local, max_lane, minimum, select, splat, store, sum_lanes
+from yinma.native.simd import load, local, max_lane, minimum, select, splat, store, sum_lanes
 
 #: The most steps between two looks at the scale.
 RUN = 16

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints, aligned_array
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk, batch_bounds, chunks
 from yinma.lattice.decoding import require_possible
 from yinma.lattice.passes import NOT_COUNTED, check_room, forward
 from yinma.lattice.scores import Scores
 from yinma.lattice.splitting import SplitPass, can_split
-from yinma.native.arrays import Floats, Ints, aligned
 from yinma.threads import map_in_order
 
 
@@ -44,7 +44,7 @@ def _add(left: Any, right: Any) -> Any:
 
 def _state_table(chain: Chain, n_steps: int) -> Floats:
     check_room(chain, n_steps, n_tables=1)
-    return aligned((n_steps, chain.n_states), float, None)
+    return aligned_array((n_steps, chain.n_states), float, None)
 
 
 def log_likelihoods(

@@ -7,10 +7,10 @@ sequence is decoded again with those steps levelled.
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import blocks
 from yinma.lattice.scores import Computed, Scores
-from yinma.native.arrays import Floats, Ints
 
 #: Beside a score of this size, float64 keeps about six decimals of the others.
 _WILD = 2.0**33

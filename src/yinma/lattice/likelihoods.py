@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from yinma.arrays import Floats, aligned_array
 from yinma.lattice.panels import padded, panel_width
-from yinma.native.arrays import Floats, aligned
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import (
+from yinma.native.simd import (
     WIDEST,
     Vector,
     exponent_bits,
@@ -112,6 +112,6 @@ def exponentiate(table: Floats) -> Likelihoods:
     """Each row divided by its largest entry, which keeps it in range."""
     run, padding = _layout(table.shape[1])
     n_cells = len(table) * len(padding)
-    result, maxima = aligned((n_cells + _LANES,), float, None), np.empty(len(table))
+    result, maxima = aligned_array((n_cells + _LANES,), float, None), np.empty(len(table))
     has_faint = run(table, padding, result, maxima)
     return Likelihoods(result[:n_cells].reshape(-1, len(padding)), maxima, has_faint)

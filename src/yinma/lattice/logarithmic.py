@@ -5,8 +5,8 @@ It serves sparse and varying transitions, and any stretch on which scaling would
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints
 from yinma.lattice.chain import Edges
-from yinma.native.arrays import Floats, Ints
 from yinma.native.jit import inline, kernel
 
 

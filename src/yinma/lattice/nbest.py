@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma import limits
-from yinma.errors import whole_number
+from yinma.arrays import Array, Floats, Ints
+from yinma.checks import whole_number
 from yinma.lattice.chain import Chain, Edges
 from yinma.lattice.decoding import cells
 from yinma.lattice.levelling import along_path
 from yinma.lattice.paths import Names, Path
 from yinma.lattice.scores import Scores
 from yinma.lattice.viterbi import ANY_WIDTH, trace_back
-from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline, kernel
 
 

@@ -4,9 +4,9 @@ A panel is `width` neighbouring columns of a matrix, stored row after row, so th
 it straight through while one vector of results stays in registers.
 """
 
-from yinma.native.arrays import Floats, aligned
+from yinma.arrays import Floats, aligned_array
 from yinma.native.jit import inline
-from yinma.native.vectors import WIDEST, load, multiply_add, splat, store, sum_lanes
+from yinma.native.simd import WIDEST, load, multiply_add, splat, store, sum_lanes
 
 #: Up to this width there is one square panel, and the loops over it unroll.
 NARROW = 8
@@ -24,7 +24,7 @@ def panel_width(n_states: int) -> int:
 def padded(values: Floats, width: int, fill: float) -> Floats:
     """`values`, with the last axis filled up to a multiple of `width`."""
     *others, length = values.shape
-    result = aligned((*others, length + -length % width), float, fill)
+    result = aligned_array((*others, length + -length % width), float, fill)
     result[..., :length] = values
     return result
 
@@ -33,7 +33,7 @@ def to_panels(matrix: Floats, width: int, fill: float) -> Floats:
     """(K, K) as (panels, K, width); for a narrow width, as (1, width, width)."""
     columns = padded(matrix, width, fill).reshape(len(matrix), -1, width).swapaxes(0, 1)
     n_rows = width if width <= NARROW else len(matrix)
-    panels = aligned((len(columns), n_rows, width), float, fill)
+    panels = aligned_array((len(columns), n_rows, width), float, fill)
     panels[:, : len(matrix)] = columns
     return panels
 

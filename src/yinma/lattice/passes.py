@@ -5,6 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from yinma import limits
+from yinma.arrays import Floats, Ints, aligned_array
 from yinma.lattice import logarithmic
 from yinma.lattice.backward import backward_kernel, pair_kernel
 from yinma.lattice.chain import Chain
@@ -14,7 +15,6 @@ from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
 from yinma.lattice.slots import Slots
 from yinma.lattice.tape import Tape
-from yinma.native.arrays import Floats, Ints, aligned
 
 #: Stands for counts that are not wanted.
 NOT_COUNTED = np.empty((0, 0))
@@ -64,7 +64,7 @@ class ScaledPass(_Pass):
         """One block, last first: its `posteriors`, and unless `NOT_COUNTED` its moves' `counts`."""
         model, width, block = self._model, self.chain.width, self._tape.block(begin, end)
         n_panels = len(model.panels) if len(counts) else 0
-        onward = aligned((n_panels, end - begin, width), float, None)
+        onward = aligned_array((n_panels, end - begin, width), float, None)
         backward_kernel(width)(
             model.transposed, model.end[None], block, self.bounds, self._slots, posteriors, onward
         )

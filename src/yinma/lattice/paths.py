@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from yinma.native.arrays import Floats, Ints
+from yinma.arrays import Floats, Ints
 
 #: The states' names in order, or None where they go by their numbers.
 Names: TypeAlias = Sequence[Any] | None

@@ -5,10 +5,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from yinma.arrays import Floats
 from yinma.lattice.chain import Chain
 from yinma.lattice.likelihoods import LOG_FAINT
 from yinma.lattice.panels import padded, to_panels
-from yinma.native.arrays import Floats
 
 
 class Probabilities(NamedTuple):

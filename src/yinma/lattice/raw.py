@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from yinma import limits
+from yinma.arrays import Floats
 from yinma.errors import YinmaError
 from yinma.lattice.chain import Chain
 from yinma.lattice.decoding import decode
 from yinma.lattice.inference import expectations
 from yinma.lattice.paths import Path
 from yinma.lattice.scores import Computed
-from yinma.native.arrays import Floats
 
 # Sums of anything larger could overflow.
 _LARGEST = 1e200

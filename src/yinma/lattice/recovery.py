@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yinma.native.arrays import Array, Floats, Ints
+from yinma.arrays import Array, Floats, Ints
 from yinma.native.jit import inline
-from yinma.native.vectors import either, first_false, load
+from yinma.native.simd import branchless_select, first_false, load
 
 EVERY_STATE = -1
 
@@ -30,7 +30,7 @@ def _predecessor(width: int, incoming: Floats, previous: Floats, arrival: float)
     found = 0
     for first in range(len(previous) - width, -1, -width):
         lane = first_false(arrival > load(previous, first, width) + load(incoming, first, width))
-        found = either(lane < width, first + lane, found)
+        found = branchless_select(lane < width, first + lane, found)
     return found
 
 

@@ -5,8 +5,8 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints, as_kernel_array
 from yinma.lattice.likelihoods import Likelihoods, exponentiate
-from yinma.native.arrays import Floats, Ints, plain
 
 #: No block of computed scores is longer, so all can share one list of row numbers.
 MAX_BLOCK_STEPS = 2**16
@@ -17,8 +17,8 @@ class Lookup:
     """Step t scores `table[rows[t]]`. The caller has checked that the rows are in range."""
 
     def __init__(self, table: Floats, rows: Ints) -> None:
-        self._table = plain(table, np.float64)
-        self._rows = plain(rows, np.int64)
+        self._table = as_kernel_array(table, np.float64)
+        self._rows = as_kernel_array(rows, np.int64)
         self._exponentiated: Likelihoods | None = None
         self.n_steps = len(rows)
 
@@ -49,7 +49,7 @@ class Computed:
         return cls(lambda begin, end: table[begin:end], len(table))
 
     def block(self, begin: int, end: int) -> tuple[Floats, Ints]:
-        return plain(self._function(begin, end), np.float64), _IN_ORDER[: end - begin]
+        return as_kernel_array(self._function(begin, end), np.float64), _IN_ORDER[: end - begin]
 
     def likelihoods(self, begin: int, end: int) -> tuple[Likelihoods, Ints]:
         table, rows = self.block(begin, end)

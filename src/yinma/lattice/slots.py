@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints, aligned_array
 from yinma.lattice.panels import GROUP, NARROW
-from yinma.native.arrays import Floats, Ints, aligned
 from yinma.native.jit import inline
-from yinma.native.vectors import load, store
+from yinma.native.simd import load, store
 
 FREE = -1
 
@@ -24,7 +24,10 @@ class Slots(NamedTuple):
 
     @classmethod
     def empty(cls, n_padded: int) -> Self:
-        rows, places = aligned((2, GROUP, n_padded), float, None), np.empty((2, GROUP), np.int64)
+        rows, places = (
+            aligned_array((2, GROUP, n_padded), float, None),
+            np.empty((2, GROUP), np.int64),
+        )
         places.fill(FREE)
         return cls(rows[0], rows[1], places[0], places[1])
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints
 from yinma.lattice.backward import backward_kernel
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk
@@ -19,7 +20,6 @@ from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
 from yinma.lattice.slots import Slots
 from yinma.lattice.tape import Tape
-from yinma.native.arrays import Floats, Ints
 
 _SHORTEST = 1024
 _LONGEST_WARM_UP = 512

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.errors import ImpossibleSequenceError, YinmaError
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import blocks
@@ -9,7 +10,6 @@ from yinma.lattice.decoding import extend
 from yinma.lattice.levelling import by_best_state
 from yinma.lattice.scores import Computed, Scores
 from yinma.lattice.viterbi import ANY_WIDTH, trace_back
-from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import kernel
 
 

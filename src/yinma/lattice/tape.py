@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from yinma.arrays import aligned_array
 from yinma.lattice.chain import Chain
 from yinma.lattice.chunks import Chunk
 from yinma.lattice.forward import Block
 from yinma.lattice.scores import Scores
-from yinma.native.arrays import aligned
 
 
 class Tape:
@@ -15,7 +15,7 @@ class Tape:
     def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
         self._scores, self._origin = scores, chunk.steps.start
         n_kept = chunk.steps.stop - self._origin if keep else 0
-        self.alphas = aligned((n_kept, len(chain.log_start)), float, None)
+        self.alphas = aligned_array((n_kept, len(chain.log_start)), float, None)
         self._rescalings = np.ones(n_kept)
         self._latest: Block | None = None
         #: Whether any block so far had a faint likelihood.

@@ -10,14 +10,14 @@ a power of two that covers the sequence keeps them all.
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.lattice.chain import Edges
 from yinma.lattice.panels import NARROW, panel_shape, to_and_fro
-from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline
-from yinma.native.vectors import (
+from yinma.native.simd import (
     Vector,
+    branchless_select,
     convert,
-    either,
     load,
     load_first,
     local,
@@ -153,7 +153,7 @@ def best_ending(width: int, log_end: Floats, n_steps: int, cells: Floats) -> tup
     best, winner = -np.inf, 0
     for state in range(width if width <= NARROW else len(log_end)):
         candidate = last[state] + log_end[state]
-        winner = either(candidate > best, state, winner)
+        winner = branchless_select(candidate > best, state, winner)
         best = max(best, candidate)
     return winner, best
 

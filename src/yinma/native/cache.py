@@ -1,6 +1,6 @@
 """Compiled kernels on disk: Numba's cache, with four changes.
 
-- It goes stale when any of our sources changes, where Numba would miss a callee in another file.
+- It goes stale when an imported module changes, where Numba would miss a callee in another file.
 - Each variant has a file of its own. With Numba's shared index, two processes that compile at once
   can pair one's entry with the other's code.
 - Loading does not first set up the compiler, which would double a short run's time.
@@ -9,6 +9,7 @@
 
 import hashlib
 import pickle
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,15 +20,30 @@ from numba.core import caching, config, serialize
 from numba.core.runtime import rtsys
 
 from yinma.errors import YinmaError
-from yinma.files import atomic_write
+from yinma.io.atomic import atomic_write
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
+_IMPORT = re.compile(r"^from (yinma[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 @cache
-def _sources() -> bytes:
-    paths = sorted(map(str, Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).digest()
+def _source(module: str) -> tuple[bytes, list[str]]:
+    """The text of one of our modules, and the names that it imports from the others."""
+    stem = Path(__file__).parents[2].joinpath(*module.split("."))
+    files = [path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()]
+    text = b"".join(path.read_bytes() for path in files)
+    imports = _IMPORT.findall(text.decode())
+    members = [f"{home}.{name}" for home, names in imports for name in re.findall(r"\w+", names)]
+    return text, [*(home for home, _ in imports), *(name for name in members if name.islower())]
+
+
+@cache
+def _sources(module: str) -> bytes:
+    """A digest of a module and of all that it imports, which is all that its kernels can see."""
+    modules = [module]
+    for each in modules:
+        modules += [name for name in dict.fromkeys(_source(each)[1]) if name not in modules]
+    return hashlib.sha256(b"".join(_source(each)[0] for each in modules)).digest()
 
 
 class KernelCache(caching.FunctionCache):  # type: ignore[misc]
@@ -61,4 +77,4 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
     def _digest(self, code: bytes) -> bytes:
         # Numba's own stamp, of the kernel's file, serves kernels from outside the package.
         stamp = repr(self._impl.locator.get_source_stamp()).encode()
-        return hashlib.sha256(_sources() + stamp + code).digest()
+        return hashlib.sha256(_sources(self._py_func.__module__) + stamp + code).digest()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 
 
 def strongest(rows: Array, keep: int) -> Ints:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yinma.errors import YinmaError, whole_number
+from yinma.arrays import Array, Floats, Ints, as_kernel_array
+from yinma.checks import whole_number
+from yinma.errors import YinmaError
 from yinma.lattice import Chain
 from yinma.limits import check_table
-from yinma.native.arrays import Array, Floats, Ints, plain
 from yinma.perceptron.updates import N_TOSSES, Learner, Scratch, learning_kernel
 from yinma.progress import progress
 
@@ -60,7 +61,10 @@ def train(
     An update moves a weight by 1. At each visit a share `dropout` of the features is hidden, so
     that the others learn to stand in for them. The result is the mean over all visits.
     """
-    features, offsets = plain(examples.features, np.int32), plain(examples.offsets, np.int64)
+    features, offsets = (
+        as_kernel_array(examples.features, np.int32),
+        as_kernel_array(examples.offsets, np.int64),
+    )
     n_features, n_states = examples.n_features, examples.n_states
     _check(examples)
     check_table("The weights", n_features * n_states * 14, "Use fewer tags or less text.")
@@ -84,7 +88,7 @@ def train(
     longest = int(lengths.max(initial=0))
     table = np.zeros((longest + chain.width, n_states))
     scratch = Scratch(table, *chain.scratch(longest), np.zeros(longest, np.int64))
-    gold = plain(examples.gold, np.int64)
+    gold = as_kernel_array(examples.gold, np.int64)
     learn = learning_kernel(chain.width)
 
     steps_per_chunk = 1 + _WORK_PER_CHUNK // (n_states * (n_states + features.shape[1]))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.lattice.viterbi import best_path
-from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import convert, load, prefetch, splat, store
+from yinma.native.simd import convert, load, prefetch, splat, store
 
 #: Dropout reads its coin tosses from a pool of this size, from a random place for each sequence.
 N_TOSSES = 2**15

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yinma.native.arrays import Array
+from yinma.arrays import Array
 from yinma.text.characters import KINDS, VARIANTS, Kind, fold_codes
 from yinma.text.codes import N_CODE_POINTS
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.segmenter.decoding import Model, find_words
 from yinma.segmenter.inputs import check_text
 from yinma.segmenter.search import with_inner_words

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
-from yinma.native.blocks import forward
+from yinma.arrays import Array, Ints
 from yinma.native.jit import kernel
+from yinma.native.structs import no_wraparound
 from yinma.segmenter.tables import EDGE, B, E, M, S
 from yinma.segmenter.workspace import PADDING
 from yinma.text.characters import KINDS
@@ -28,7 +28,7 @@ class Corpus(NamedTuple):
 
 @kernel
 def _mark(kinds: Array, codes: Array, gaps: Array) -> None:
-    mark_gaps(forward(kinds), forward(codes), 0, len(codes), forward(gaps))
+    mark_gaps(no_wraparound(kinds), no_wraparound(codes), 0, len(codes), no_wraparound(gaps))
 
 
 def label(sentences: list[list[str]]) -> Corpus:

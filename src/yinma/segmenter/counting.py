@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from yinma.native.arrays import Array, Floats, Ints
+from yinma.arrays import Array, Floats, Ints
 from yinma.perceptron.compact import quantise
 from yinma.segmenter.alphabet import symbols_of
 from yinma.segmenter.corpus import count_words, label

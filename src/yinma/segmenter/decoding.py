@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.lattice.viterbi import best_path
-from yinma.native.arrays import Array, Floats, Ints
-from yinma.native.blocks import Block, forward, member, opener
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import load, store
+from yinma.native.simd import load, store
+from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 from yinma.segmenter.features import add_rows, describe
 from yinma.segmenter.tables import EDGE, N_STATES, E, Tables
 from yinma.segmenter.user_words import UserWords, honour
@@ -30,11 +30,11 @@ _STEPS_A_CALL = 2**18  # between two chances for Ctrl-C
 _NO_SCORES = np.zeros(0)
 
 
-class Model(Block):
+class Model(Struct):
     """All that a kernel needs of a segmenter."""
 
-    tables: Tables = member(Tables)
-    user: UserWords = member(UserWords)
+    tables: Tables = field(Tables)
+    user: UserWords = field(UserWords)
 
     def __init__(self, tables: Tables, user: UserWords) -> None:
         super().__init__(tables=tables, user=user)
@@ -43,8 +43,8 @@ class Model(Block):
         return Model, (self.tables, self.user)
 
 
-open_model = opener(Model)
-open_workspace = opener(Workspace)
+open_model = struct_from_address(Model)
+open_workspace = struct_from_address(Workspace)
 
 
 @inline
@@ -127,12 +127,12 @@ def _cut_some(
     cut_texts(
         open_model(model),
         open_workspace(work),
-        forward(codes),
-        forward(offsets),
-        forward(gaps),
-        forward(bounds),
-        forward(word_offsets),
-        forward(all_scores),
+        no_wraparound(codes),
+        no_wraparound(offsets),
+        no_wraparound(gaps),
+        no_wraparound(bounds),
+        no_wraparound(word_offsets),
+        no_wraparound(all_scores),
     )
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from yinma.native.arrays import Array
+from yinma.arrays import Array
 from yinma.native.jit import inline
-from yinma.native.vectors import convert, load, prefetch, shift_lanes, splat, store
+from yinma.native.simd import convert, load, prefetch, shift_lanes, splat, store
 from yinma.segmenter.alphabet import BLANK, CLASS_BITS, ID_BITS, MAX_SYMBOLS
 from yinma.segmenter.tables import (
     LONGEST_DISTINCT,

@@ -3,10 +3,10 @@
 import os
 from itertools import accumulate, chain
 
+from yinma.checks import as_list
 from yinma.errors import YinmaError
 from yinma.segmenter.user_words import LONGEST_SPLIT
 from yinma.text.characters import KINDS, Kind
-from yinma.text.entries import listed
 
 
 def check_text(name: str, text: object) -> None:
@@ -24,8 +24,8 @@ def sentences_of(name: str, sentences: object) -> list[list[str]]:
 
         return read_segmented(sentences)
     checked = [
-        each if isinstance(each, list) else listed(f"{name}[{place}]", each, "a list of words")
-        for place, each in enumerate(listed(name, sentences, "lists of words"))
+        each if isinstance(each, list) else as_list(f"{name}[{place}]", each, "a list of words")
+        for place, each in enumerate(as_list(name, sentences, "lists of words"))
     ]
     if not all(issubclass(kind, str) for kind in set(map(type, chain.from_iterable(checked)))):
         for place, sentence in enumerate(checked):
@@ -41,9 +41,9 @@ def split_list(splits: object) -> tuple[list[str], list[int]]:
     """Each split's string, and a bit for each place in it that is cut."""
     example = 'such as ("中", "将")'
     strings, cuts = [], []
-    for place, split in enumerate(listed("splits", splits, f"a list of tuples {example}")):
+    for place, split in enumerate(as_list("splits", splits, f"a list of tuples {example}")):
         name = f"splits[{place}]"
-        parts = listed(name, split, f"a tuple of parts, {example}")
+        parts = as_list(name, split, f"a tuple of parts, {example}")
         if len(parts) < 2 or not all(isinstance(part, str) and part for part in parts):
             raise YinmaError(f"{name} is {split!r:.60}. Give two or more strings, {example}.")
         if sum(map(len, parts)) > LONGEST_SPLIT:

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from yinma import perceptron
+from yinma.arrays import Array, Ints
 from yinma.limits import check_table
-from yinma.native.arrays import Array, Ints
-from yinma.native.blocks import forward
 from yinma.native.jit import kernel
+from yinma.native.structs import no_wraparound
 from yinma.segmenter.alphabet import symbols_of
 from yinma.segmenter.corpus import Corpus, count_words, label
 from yinma.segmenter.decoding import Model, open_model, open_workspace
@@ -54,7 +54,9 @@ def _extract(
 ) -> int:
     """Write a row of feature ids for each character but white space, and return how many."""
     model, work = open_model(model_address), open_workspace(work_address)
-    origin = describe(model.tables, model.user, work, forward(codes), 0, len(codes), first, stop)
+    origin = describe(
+        model.tables, model.user, work, no_wraparound(codes), 0, len(codes), first, stop
+    )
     n_rows = 0
     for at in range(first, stop):
         if states[at] == EDGE:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.segmenter.alphabet import (
     BLANK,
     ID_BITS,

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from yinma import frames, storage
+from yinma import frames
+from yinma.arrays import Array, Ints
+from yinma.checks import as_list
 from yinma.errors import YinmaError
-from yinma.files import PathLike, as_path
-from yinma.native.arrays import Array, Ints
+from yinma.io import model_file
+from yinma.io.text import PathLike, as_path
 from yinma.segmenter import batches, inputs
 from yinma.segmenter.alternatives import Segmentation, best_segmentations, trellis_of
 from yinma.segmenter.decoding import Model
@@ -21,7 +23,7 @@ from yinma.segmenter.strings import SEARCH, TOKENS, request, short_cutter
 from yinma.segmenter.tables import Tables, Weights
 from yinma.segmenter.user_words import FORCED, SOFT, SPLIT, UserWords
 from yinma.text.codes import Spans, checked
-from yinma.text.entries import Words, listed, word_list
+from yinma.text.entries import Words, word_list
 
 if TYPE_CHECKING:
     from yinma.hmm.trellis import Trellis
@@ -52,10 +54,10 @@ class Segmenter:
         path = as_path(name_or_path, "name_or_path")
         if not path.exists():
             raise YinmaError(f'there is no segmenter {str(path)!r}. Give "zh" or a model\'s file.')
-        return cls.from_saved(storage.load(path, "segmenter"))
+        return cls.from_saved(model_file.load(path, "segmenter"))
 
     @classmethod
-    def from_saved(cls, saved: storage.Saved) -> Self:
+    def from_saved(cls, saved: model_file.Saved) -> Self:
         """The segmenter in the contents of a model file."""
         model = Model(Tables(Weights.from_saved(saved)), UserWords.from_saved(saved))
         return cls(model, saved.array("vocabulary", np.uint8, 1), saved.metadata)
@@ -106,7 +108,7 @@ class Segmenter:
 
     def save(self, path: PathLike) -> None:
         """Write the model, with any user words and splits, for `load` to read."""
-        storage.save(path, "segmenter", *self.contents(), compress=True)
+        model_file.save(path, "segmenter", *self.contents(), compress=True)
 
     def contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """Copies of the arrays and metadata that `save` writes, for a file that holds more."""
@@ -146,7 +148,7 @@ class Segmenter:
         """
         if frames.is_column(texts):
             return frames.cut_column(texts, self.spans, threads)
-        texts = listed("texts", texts, "a list of strings, or one string to cut")
+        texts = as_list("texts", texts, "a list of strings, or one string to cut")
         return batches.cut_many(self._model, texts, threads)
 
     def spans(self, codes: Array, offsets: Ints, *, search: bool = False) -> Spans:
@@ -175,7 +177,7 @@ class Segmenter:
 
         sentences = inputs.sentences_of("gold", gold)
         predicted = self.cut_many(["".join(sentence) for sentence in sentences], threads=threads)
-        known = set(storage.unpack_strings(self._vocabulary))
+        known = set(model_file.unpack_strings(self._vocabulary))
         return score_words(sentences, predicted, known.__contains__)
 
     def with_words(self, words_or_path: Words, *, force: bool = True) -> Self:

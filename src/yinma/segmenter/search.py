@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
-from yinma.native.blocks import forward
+from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
+from yinma.native.structs import no_wraparound
 from yinma.segmenter.alphabet import MAX_SYMBOLS
 from yinma.segmenter.decoding import Model, open_model
 from yinma.segmenter.user_words import FORCED, SOFT, SPLIT, UNBREAKABLE
@@ -72,13 +72,13 @@ def _expand(
     for text in range(len(offsets) - 1):
         offsets[text + 1] = add_inner_words(
             open_model(model),
-            forward(codes),
-            forward(gaps),
-            forward(bounds),
+            no_wraparound(codes),
+            no_wraparound(gaps),
+            no_wraparound(bounds),
             word_offsets[text],
             word_offsets[text + 1],
-            forward(starts),
-            forward(ends),
+            no_wraparound(starts),
+            no_wraparound(ends),
             offsets[text],
         )
 

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
-from yinma.native import objects
-from yinma.native.arrays import Array, Ints
-from yinma.native.blocks import Block, forward, member, opener
+from yinma.native import cpython
+from yinma.native.cpython import OBJECT, address_of, as_object, compile_entry_point
 from yinma.native.jit import expect_short_loops, inline, object_kernel
-from yinma.native.objects import OBJECT, address_of, as_object, direct
-from yinma.native.vectors import prefetch
+from yinma.native.simd import prefetch
+from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 from yinma.segmenter.decoding import Model, cut_texts, open_model
 from yinma.segmenter.search import add_inner_words
 from yinma.segmenter.workspace import N_WORDS, POSITION, TEXT, Workspace
@@ -43,23 +43,23 @@ if "t" in getattr(sys, "abiflags", ""):
     raise YinmaError("this Python is a free-threaded build. Cut text on one that has the GIL.")
 
 
-class Desk(Block):
+class Desk(Struct):
     """The shared words, and room to cut one short text."""
 
-    shared: Ints = member(np.int64)  # (2 * _N_SHARED,) a word's key, then its address
-    missed: Array = member(np.int32)
-    work: Workspace = member(Workspace)
-    codes: Array = member(np.uint32)
-    gaps: Array = member(np.uint8)
-    offsets: Ints = member(np.int64)
-    word_offsets: Ints = member(np.int64)
-    bounds: Ints = member(np.int64)
-    starts: Ints = member(np.int64)
-    ends: Ints = member(np.int64)
-    no_scores: Array = member(np.float64)
+    shared: Ints = field(np.int64)  # (2 * _N_SHARED,) a word's key, then its address
+    missed: Array = field(np.int32)
+    work: Workspace = field(Workspace)
+    codes: Array = field(np.uint32)
+    gaps: Array = field(np.uint8)
+    offsets: Ints = field(np.int64)
+    word_offsets: Ints = field(np.int64)
+    bounds: Ints = field(np.int64)
+    starts: Ints = field(np.int64)
+    ends: Ints = field(np.int64)
+    no_scores: Array = field(np.float64)
 
 
-_open_desk = opener(Desk)
+_open_desk = struct_from_address(Desk)
 _most_words = SHORT * LONGEST_WORD + 1  # only the pages that a text reaches take memory
 _desk = Desk(
     shared=np.tile(np.array([0, id(_NO_WORD)], np.int64), _N_SHARED),
@@ -90,10 +90,10 @@ def _key(codes: Array, start: int, end: int) -> tuple[int, int]:
 @inline
 def _new_words(desk: Desk, codes: Array, starts: Ints, ends: Ints, n_words: int) -> int:
     """A new list of the words, or 0 if memory ran out."""
-    words = objects.new_list(n_words)
+    words = cpython.new_list(n_words)
     if not words:
         return 0
-    items, shared = objects.list_items(words), desk.shared
+    items, shared = cpython.list_items(words), desk.shared
     # Every word first takes whatever is in its place. With no branch to wait on, the processor
     # overlaps the cache misses.
     n_missed = 0
@@ -103,20 +103,20 @@ def _new_words(desk: Desk, codes: Array, starts: Ints, ends: Ints, n_words: int)
         desk.missed[n_missed] = word
         n_missed += shared[place] != key
     for word in range(n_words):
-        objects.add_reference(items[word])
+        cpython.add_reference(items[word])
     for miss in range(n_missed):
         word = desk.missed[miss]
         start, end = starts[word], ends[word]
-        objects.decref(items[word])
-        items[word] = objects.new_str(4, np.int64(codes.ctypes.data) + 4 * start, end - start)
+        cpython.decref(items[word])
+        items[word] = cpython.new_str(4, np.int64(codes.ctypes.data) + 4 * start, end - start)
         if not items[word]:
-            objects.decref(words)
+            cpython.decref(words)
             return 0
         key, place = _key(codes, start, end)
         if key > 0:
             if shared[place]:
-                objects.decref(shared[place + 1])
-            objects.add_reference(items[word])
+                cpython.decref(shared[place + 1])
+            cpython.add_reference(items[word])
             shared[place], shared[place + 1] = key, items[word]
     return words
 
@@ -124,23 +124,23 @@ def _new_words(desk: Desk, codes: Array, starts: Ints, ends: Ints, n_words: int)
 @inline
 def _to_tokens(words: int, starts: Ints, ends: Ints) -> int:
     """Make each word of a new list `(word, start, end)`. Gives the list, or 0 as above."""
-    items = objects.list_items(words)
+    items = cpython.list_items(words)
     end = 0
-    for word in range(objects.length(words)):
-        token = objects.new_tuple(3)
+    for word in range(cpython.length(words)):
+        token = cpython.new_tuple(3)
         if token:
-            fields = objects.tuple_items(token)
+            fields = cpython.tuple_items(token)
             fields[0], items[word] = items[word], token
             if word and starts[word] == ends[word - 1]:
-                objects.add_reference(end)
+                cpython.add_reference(end)
                 fields[1] = end
             else:
-                fields[1] = objects.new_int(starts[word])
-            fields[2] = end = objects.new_int(ends[word])
-            objects.untrack(token)
+                fields[1] = cpython.new_int(starts[word])
+            fields[2] = end = cpython.new_int(ends[word])
+            cpython.untrack(token)
             if fields[1] and end:
                 continue
-        objects.decref(words)
+        cpython.decref(words)
         return 0
     return words
 
@@ -159,18 +159,18 @@ def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
 
     def cut_short(text: str, packed: bytes) -> Any:
         expect_short_loops()
-        fields = objects.bytes_as_words(address_of(packed))
+        fields = cpython.bytes_as_words(address_of(packed))
         model, desk, flags = open_model(fields[0]), _open_desk(fields[1]), fields[2]
         if (
-            objects.type_of(address_of(text)) != fields[3]
-            or objects.length(address_of(text)) > SHORT
+            cpython.type_of(address_of(text)) != fields[3]
+            or cpython.length(address_of(text)) > SHORT
         ):
-            objects.add_reference(fields[4])
+            cpython.add_reference(fields[4])
             return as_object(fields[4])
         codes, cursor = desk.codes, desk.work.cursor
-        if not objects.copy_code_points(address_of(text), codes.ctypes.data, SHORT, 0):
+        if not cpython.copy_code_points(address_of(text), codes.ctypes.data, SHORT, 0):
             return as_object(0)
-        desk.offsets[1] = objects.length(address_of(text))
+        desk.offsets[1] = cpython.length(address_of(text))
         cursor[TEXT] = cursor[POSITION] = cursor[N_WORDS] = 0
         # A query is too short to hide the wait for memory, so ask for its likely words now.
         for start in range(min(desk.offsets[1] - 1, _QUERY)):
@@ -179,28 +179,28 @@ def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
         cut_texts(
             model, desk.work, codes, desk.offsets, gaps, bounds, desk.word_offsets, desk.no_scores
         )
-        starts, ends, n_words = bounds, forward(bounds[1:]), cursor[N_WORDS]
+        starts, ends, n_words = bounds, no_wraparound(bounds[1:]), cursor[N_WORDS]
         if not plain and flags & SEARCH:
             starts, ends = desk.starts, desk.ends
             n_words = add_inner_words(model, codes, gaps, bounds, 0, n_words, starts, ends, 0)
-        was_collecting = objects.pause_gc()
+        was_collecting = cpython.pause_gc()
         words = _new_words(desk, codes, starts, ends, n_words)
         if not plain and words and flags & TOKENS:
             words = _to_tokens(words, starts, ends)
-        objects.resume_gc(was_collecting)
+        cpython.resume_gc(was_collecting)
         return as_object(words)
 
-    return direct(object_kernel(cut_short), OBJECT, OBJECT)
+    return compile_entry_point(object_kernel(cut_short), OBJECT, OBJECT)
 
 
 @object_kernel
 def _some_words(desk: int, codes: Array, starts: Ints, ends: Ints, flags: int) -> Any:
-    starts, ends = forward(starts), forward(ends)
-    was_collecting = objects.pause_gc()
-    words = _new_words(_open_desk(desk), forward(codes), starts, ends, len(starts))
+    starts, ends = no_wraparound(starts), no_wraparound(ends)
+    was_collecting = cpython.pause_gc()
+    words = _new_words(_open_desk(desk), no_wraparound(codes), starts, ends, len(starts))
     if words and flags & TOKENS:
         words = _to_tokens(words, starts, ends)
-    objects.resume_gc(was_collecting)
+    cpython.resume_gc(was_collecting)
     return as_object(words)
 
 

@@ -10,12 +10,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, aligned_array
 from yinma.errors import YinmaError
+from yinma.io.model_file import Saved
 from yinma.lattice.chain import Chain
-from yinma.native.arrays import Array, Floats, aligned
-from yinma.native.blocks import Block, member
+from yinma.native.structs import Struct, field
 from yinma.segmenter.alphabet import CLASS_BITS, MAX_SYMBOLS, character_table
-from yinma.storage import Saved
 from yinma.text.characters import KINDS
 from yinma.text.codes import N_CODE_POINTS
 from yinma.text.entries import LONGEST_WORD
@@ -94,26 +94,26 @@ class Weights(NamedTuple):
 
 
 def _flat(rows: Array) -> Array:
-    flat = aligned((rows.size,), rows.dtype)
+    flat = aligned_array((rows.size,), rows.dtype)
     flat[:] = rows.ravel()
     return flat
 
 
-class Tables(Block):
+class Tables(Struct):
     """`Weights`, laid out for the kernel."""
 
-    characters: Array = member(np.uint32)
-    kinds: Array = member(np.uint8)
-    lexicon: Trie = member(Trie)
-    soft_class: int = member(int)
-    character_rows: Array = member(np.int16)
-    pair_rows: Array = member(np.int8)
-    shape_rows: Array = member(np.int16)
-    word_rows: Array = member(np.int16)
-    penalties: Floats = member(np.float64)  # (4 * 4,) by the gap before a step, then by state
-    panels: Floats = member(np.float64, 3)
-    openings: Floats = member(np.float64, 2)  # (5, 4) by the state before a window
-    closings: Floats = member(np.float64, 2)  # (2, 4) by whether a word must end with the window
+    characters: Array = field(np.uint32)
+    kinds: Array = field(np.uint8)
+    lexicon: Trie = field(Trie)
+    soft_class: int = field(int)
+    character_rows: Array = field(np.int16)
+    pair_rows: Array = field(np.int8)
+    shape_rows: Array = field(np.int16)
+    word_rows: Array = field(np.int16)
+    penalties: Floats = field(np.float64)  # (4 * 4,) by the gap before a step, then by state
+    panels: Floats = field(np.float64, 3)
+    openings: Floats = field(np.float64, 2)  # (5, 4) by the state before a window
+    closings: Floats = field(np.float64, 2)  # (2, 4) by whether a word must end with the window
 
     def __init__(self, weights: Weights) -> None:
         self.weights = weights

@@ -3,14 +3,15 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from yinma.errors import YinmaError, did_you_mean, whole_number
-from yinma.native.arrays import Array
+from yinma.arrays import Array
+from yinma.checks import whole_number
+from yinma.errors import YinmaError, did_you_mean
+from yinma.io.model_file import pack_strings
 from yinma.segmenter.corpus import count_words
 from yinma.segmenter.counting import Counts, estimate
 from yinma.segmenter.inputs import sentences_of
 from yinma.segmenter.learning import learn
 from yinma.segmenter.tables import Weights
-from yinma.storage import pack_strings
 from yinma.text.entries import WordList, Words, word_list
 from yinma.text.trie import LABELS
 

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
-from yinma.native.blocks import Block, member
+from yinma.arrays import Array, Ints
+from yinma.io.model_file import Saved, pack_strings
 from yinma.native.jit import inline
-from yinma.native.vectors import either
+from yinma.native.simd import branchless_select
+from yinma.native.structs import Struct, field
 from yinma.segmenter.workspace import FORCED_TO, HONOURED_TO, Workspace
-from yinma.storage import Saved, pack_strings
 from yinma.text import trie
 from yinma.text.characters import FOLDING, fold, fold_codes
 from yinma.text.codes import N_CODE_POINTS, decode, encode
@@ -58,15 +58,15 @@ class UserTags(Mapping[str, str]):
         return f"UserTags({self._tags!r})"
 
 
-class UserWords(Block):
+class UserWords(Struct):
     """N `words`, their (N,) `roles` and, for splits, `cuts`. Of equal words the last counts."""
 
-    has_soft: int = member(int)
-    has_hard: int = member(int)
-    lexicon: Trie = member(Trie)
-    folding: Array = member(np.uint32)
-    forced_singles: Array = member(np.uint8)  # by folded code point, up to one beyond the last
-    cuts_by_slot: Ints = member(np.int64)
+    has_soft: int = field(int)
+    has_hard: int = field(int)
+    lexicon: Trie = field(Trie)
+    folding: Array = field(np.uint32)
+    forced_singles: Array = field(np.uint8)  # by folded code point, up to one beyond the last
+    cuts_by_slot: Ints = field(np.int64)
 
     def __init__(self, words: list[str], roles: Array, cuts: Ints, tags: dict[str, str]) -> None:
         self.words, self.roles, self.cuts, self.tags = words, roles, cuts, UserTags(tags)
@@ -171,7 +171,9 @@ def honour(
             start = first + walk.starts[match]
             fits = gaps[start] | gaps[start + length] < UNBREAKABLE
             role = value_of(walk.entries[match]) * fits
-            lengths[start - first] = either(role == FORCED, length, lengths[start - first])
+            lengths[start - first] = branchless_select(
+                role == FORCED, length, lengths[start - first]
+            )
             if role == SPLIT:
                 for at in range(start, start + min(length, LONGEST_SPLIT)):
                     if user.cuts_by_slot[walk.slots[match]] >> (at - start) & 1:
@@ -183,7 +185,7 @@ def honour(
         gap, inside = gaps[at], at < forced_to
         length = lengths[at - first]
         opens = (length > 0) & (gap < UNBREAKABLE)
-        outside = either(opens | (at == forced_to), CUT, gap)
-        gaps[at] = either(inside, gap & UNBREAKABLE | JOIN, outside)
-        forced_to = either(opens & (not inside), at + length, forced_to)
+        outside = branchless_select(opens | (at == forced_to), CUT, gap)
+        gaps[at] = branchless_select(inside, gap & UNBREAKABLE | JOIN, outside)
+        forced_to = branchless_select(opens & (not inside), at + length, forced_to)
     work.cursor[HONOURED_TO], work.cursor[FORCED_TO] = stop, forced_to

@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from yinma.native.arrays import Array, Floats, aligned
-from yinma.native.blocks import Block, member
+from yinma.arrays import Array, Floats, aligned_array
+from yinma.native.structs import Struct, field
 from yinma.segmenter.tables import N_STATES
 from yinma.text.entries import LONGEST_WORD
 from yinma.text.trie import Walk
@@ -20,25 +20,25 @@ _CAPACITY = WINDOW + 3 * LONGEST_WORD + 8 * PADDING
 TEXT, POSITION, STATE, N_WORDS, HONOURED_TO, FORCED_TO = range(6)
 
 
-class Workspace(Block):
+class Workspace(Struct):
     """Use as `with Workspace.borrow() as work`. Arrays run over a window and its margins."""
 
-    ids: Array = member(np.uint32)
-    folded: Array = member(np.uint32)
-    shapes: Array = member(np.uint16)
-    pairs: Array = member(np.int32)
+    ids: Array = field(np.uint32)
+    folded: Array = field(np.uint32)
+    shapes: Array = field(np.uint16)
+    pairs: Array = field(np.int32)
     # The feature of the longest known word that begins at, goes through and ends at each place.
-    beginning: Array = member(np.uint8)
-    passing: Array = member(np.uint8)
-    ending: Array = member(np.uint8)
-    forced_lengths: Array = member(np.uint8)
-    chosen: Array = member(np.int32)  # the few places that a loop has work at
-    path: Array = member(np.uint8)
-    walk: Walk = member(Walk)
-    scores: Floats = member(np.float64, 2)
-    cells: Floats = member(np.float64, 2)
-    predecessors: Array = member(np.uint8, 2)
-    cursor: Array = member(np.int64)
+    beginning: Array = field(np.uint8)
+    passing: Array = field(np.uint8)
+    ending: Array = field(np.uint8)
+    forced_lengths: Array = field(np.uint8)
+    chosen: Array = field(np.int32)  # the few places that a loop has work at
+    path: Array = field(np.uint8)
+    walk: Walk = field(Walk)
+    scores: Floats = field(np.float64, 2)
+    cells: Floats = field(np.float64, 2)
+    predecessors: Array = field(np.uint8, 2)
+    cursor: Array = field(np.int64)
 
     def __init__(self) -> None:
         flat = {
@@ -49,9 +49,9 @@ class Workspace(Block):
         super().__init__(
             **flat,
             walk=Walk(_CAPACITY),
-            scores=aligned((WINDOW, N_STATES), np.float64),
-            cells=aligned((2, N_STATES), np.float64),
-            predecessors=aligned((WINDOW, N_STATES), np.uint8),
+            scores=aligned_array((WINDOW, N_STATES), np.float64),
+            cells=aligned_array((2, N_STATES), np.float64),
+            predecessors=aligned_array((WINDOW, N_STATES), np.uint8),
         )
 
     @staticmethod

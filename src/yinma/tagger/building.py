@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from yinma.errors import YinmaError, did_you_mean, whole_number
+from yinma.checks import whole_number
+from yinma.errors import YinmaError, did_you_mean
 from yinma.tagger.corpus import Sentences, checked, numbered
 from yinma.tagger.counted import CountedModel
 from yinma.tagger.counts import TagCounts

@@ -1,7 +1,7 @@
 """Tagged sentences, checked and numbered."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import itemgetter
 from os import PathLike
@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from yinma.arrays import Ints, offsets_of_items
+from yinma.checks import as_list, as_ordered_list
 from yinma.errors import YinmaError
-from yinma.native.arrays import Ints
-from yinma.text.entries import listed
 
 Tagged: TypeAlias = list[tuple[str, str]]
 Sentences: TypeAlias = str | PathLike[str] | Iterable[Sequence[tuple[str, str]]]
@@ -29,24 +29,17 @@ class Corpus(NamedTuple):
     offsets: Ints  # (N + 1,)
 
 
-def in_order(name: str, items: object, wanted: str) -> list[Any]:
-    """`items` as a list, if they have an order."""
-    if isinstance(items, Mapping | Set) or getattr(items, "ndim", 1) == 0:
-        raise YinmaError(f"{name} is {items!r:.60}, which has no order. Give {wanted}.")
-    return listed(name, items, wanted)
-
-
 def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
     """The sentences that are not empty, as lists, if each word is a (word, tag) of strings."""
     if isinstance(sentences, str | PathLike):
         from yinma.text.corpora import read_tagged
 
         sentences = read_tagged(sentences)
-    given, result = listed(name, sentences, "lists of (word, tag), or a path"), []
+    given, result = as_list(name, sentences, "lists of (word, tag), or a path"), []
     if _is_plain(given):
         return list(filter(None, given))
     for number, sentence in enumerate(given):
-        pairs = in_order(f"{name}[{number}]", sentence, "a list of (word, tag)")
+        pairs = as_ordered_list(f"{name}[{number}]", sentence, "a list of (word, tag)")
         if not all(map(_is_pair, pairs)):
             place = list(map(_is_pair, pairs)).index(False)
             raise YinmaError(
@@ -95,7 +88,11 @@ def numbered(sentences: list[Tagged]) -> Corpus:
     tags = ordered_tags(set(zip(words, labels, strict=True)))
     vocabulary = [word for word, _ in Counter(words).most_common()]
     return Corpus(
-        vocabulary, tags, ids_of(words, vocabulary), ids_of(labels, tags), bounds(sentences)
+        vocabulary,
+        tags,
+        ids_of(words, vocabulary),
+        ids_of(labels, tags),
+        offsets_of_items(sentences),
     )
 
 
@@ -103,10 +100,3 @@ def ids_of(names: Sequence[str], known: Sequence[str]) -> Ints:
     """The place of each name among the `known` ones."""
     place = {name: index for index, name in enumerate(known)}
     return np.fromiter(map(place.__getitem__, names), np.int64, len(names))
-
-
-def bounds(sentences: Sequence[Sequence[object]]) -> Ints:
-    """The (N + 1,) offsets of sentences that are laid end to end."""
-    offsets = np.zeros(len(sentences) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, sentences), np.int64, len(sentences)), out=offsets[1:])
-    return offsets

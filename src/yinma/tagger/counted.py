@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
+from yinma.io.model_file import Saved
 from yinma.lattice import Computed, Lookup, Scores, decode
-from yinma.native.arrays import Array, Floats, Ints
 from yinma.native.jit import kernel
-from yinma.storage import Saved
 from yinma.tagger.emissions import Emissions
 from yinma.tagger.model import Lattice
 from yinma.tagger.transitions import tag_chain

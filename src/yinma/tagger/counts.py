@@ -7,7 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from yinma.native.arrays import Ints
+from yinma.arrays import Ints
 from yinma.tagger.corpus import Sentences, checked, ids_of, ordered_tags
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from yinma.arrays import Floats, Ints
 from yinma.limits import check_table
-from yinma.native.arrays import Floats, Ints
 
 _RARE = 10  # words seen at most this often stand in for unseen ones
 _LONGEST_ENDING = 8

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from yinma.arrays import Array, Ints, aligned_array
+from yinma.io.model_file import Saved
 from yinma.lattice import Chain, Computed
 from yinma.limits import check_table
-from yinma.native.arrays import Array, Ints, aligned
-from yinma.storage import Saved
 from yinma.tagger.corpus import Tagged
 from yinma.tagger.lists import Batch, lists_kernel, new_batch
 from yinma.tagger.model import Lattice
@@ -122,7 +122,7 @@ def _compile(parameters: Parameters, vocabulary: list[str], chain: Chain) -> Tab
     check_table("The tagger's tables", n_rows * row_length, "Use fewer tags or less text.")
 
     def rows(weights: Array) -> Array:
-        padded = aligned((1 + len(weights), row_length), np.int8)
+        padded = aligned_array((1 + len(weights), row_length), np.int8)
         padded[1:, :n_scores] = weights.reshape(len(weights), n_scores)
         return padded
 
@@ -133,7 +133,7 @@ def _compile(parameters: Parameters, vocabulary: list[str], chain: Chain) -> Tab
         traits=key_table(parameters.trait_keys),
         trait_rows=rows(parameters.trait_weights),
         words=key_table(exact_keys(codes, bounds[1:])),
-        word_rows=aligned((1 + len(vocabulary), row_length), np.int16),
+        word_rows=aligned_array((1 + len(vocabulary), row_length), np.int16),
         word_keys=np.zeros((1 + len(vocabulary), len(PAIRED)), np.uint64),
         pairs=key_table(parameters.pair_keys),
         pair_rows=rows(parameters.pair_weights),

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from yinma.native import objects
-from yinma.native.blocks import Block, member, opener
+from yinma.native import cpython
 from yinma.native.jit import expect_short_loops, inline, object_kernel
+from yinma.native.structs import Struct, field, struct_from_address
 from yinma.tagger.scoring import Scratch, Tables, tag_sentences
 from yinma.tagger.sentences import MAX_WORDS
 from yinma.text.shapes import SPACE, kind_of
@@ -18,21 +18,21 @@ _ROOM = 2 * BATCH_WORDS
 _STR, _LIST, _TUPLE, _NONE, _FIRST_LABEL = range(5)
 
 
-class Batch(Block):
+class Batch(Struct):
     """The words of one call, copied out of their objects. One thread uses it at a time."""
 
-    tables = member(Tables)
-    scratch = member(Scratch)
-    known = member(np.int64)  # the addresses of three types, None and the labels
-    codes = member(np.uint32)
-    starts = member(np.int64)
-    ends = member(np.int64)
-    offsets = member(np.int64)
-    pairs = member(np.int64)  # the address of each word's tuple
-    tags = member(np.int64)
+    tables = field(Tables)
+    scratch = field(Scratch)
+    known = field(np.int64)  # the addresses of three types, None and the labels
+    codes = field(np.uint32)
+    starts = field(np.int64)
+    ends = field(np.int64)
+    offsets = field(np.int64)
+    pairs = field(np.int64)  # the address of each word's tuple
+    tags = field(np.int64)
 
 
-_open_batch = opener(Batch)
+_open_batch = struct_from_address(Batch)
 
 
 def new_batch(tables: Tables, scratch: Scratch, labels: tuple[str, ...]) -> Batch:
@@ -56,47 +56,47 @@ def _read_words(batch: Batch, words: Any, n_words: int, first: int, tagged: int)
     count = first
     start = batch.ends[first - 1] if first else 0
     for index in range(n_words):
-        objects.expect(words[index])
+        cpython.prefetch_object(words[index])
     for index in range(n_words):
         word = words[index]
-        if objects.type_of(word) != batch.known[_STR]:
+        if cpython.type_of(word) != batch.known[_STR]:
             return -1
-        end = start + objects.length(word)
+        end = start + cpython.length(word)
         if not start < end <= len(batch.codes):
             return -1
-        objects.copy_code_points(word, batch.codes.ctypes.data + 4 * start, end - start, 0)
+        cpython.copy_code_points(word, batch.codes.ctypes.data + 4 * start, end - start, 0)
         solid = start
         while solid < end and kind_of(batch.tables.characters, batch.codes[solid]) == SPACE:
             solid += 1
         if solid == end:
             continue
-        pair = objects.new_tuple(2)
+        pair = cpython.new_tuple(2)
         if not pair:
             return -1
-        objects.untrack(pair)
-        objects.add_reference(word)
-        objects.tuple_items(pair)[0] = word
-        objects.list_items(tagged)[count - first] = batch.pairs[count] = pair
+        cpython.untrack(pair)
+        cpython.add_reference(word)
+        cpython.tuple_items(pair)[0] = word
+        cpython.list_items(tagged)[count - first] = batch.pairs[count] = pair
         batch.starts[count], batch.ends[count] = start, end
         start, count = end, count + 1
-    objects.shorten_list(tagged, count - first)
+    cpython.shorten_list(tagged, count - first)
     return count
 
 
 @inline
 def _read_sentences(batch: Batch, sentences: int, result: int) -> bool:
-    for number in range(objects.length(sentences)):
-        sentence, first = objects.list_items(sentences)[number], batch.offsets[number]
-        is_list = objects.type_of(sentence) == batch.known[_LIST]
-        if not is_list and objects.type_of(sentence) != batch.known[_TUPLE]:
+    for number in range(cpython.length(sentences)):
+        sentence, first = cpython.list_items(sentences)[number], batch.offsets[number]
+        is_list = cpython.type_of(sentence) == batch.known[_LIST]
+        if not is_list and cpython.type_of(sentence) != batch.known[_TUPLE]:
             return False
-        n_words = objects.length(sentence)
+        n_words = cpython.length(sentence)
         if n_words > min(MAX_WORDS, _ROOM - first) or number == _ROOM:
             return False
-        tagged = objects.list_items(result)[number] = objects.new_list(n_words)
+        tagged = cpython.list_items(result)[number] = cpython.new_list(n_words)
         if not tagged:
             return False
-        words = objects.list_items(sentence) if is_list else objects.tuple_items(sentence)
+        words = cpython.list_items(sentence) if is_list else cpython.tuple_items(sentence)
         batch.offsets[number + 1] = _read_words(batch, words, n_words, first, tagged)
         if batch.offsets[number + 1] < 0:
             return False
@@ -110,20 +110,20 @@ def lists_kernel(width: int) -> Callable[..., Any]:
     @object_kernel
     def tag_lists(given: Any, address: int, release_gil: int) -> Any:
         expect_short_loops()
-        batch, sentences = _open_batch(address), objects.address_of(given)
-        n_sentences = objects.length(sentences)
+        batch, sentences = _open_batch(address), cpython.address_of(given)
+        n_sentences = cpython.length(sentences)
         # A collection could run code that changes the lists while we read them.
-        was_collecting = objects.pause_gc()
-        result = objects.new_list(n_sentences)
+        was_collecting = cpython.pause_gc()
+        result = cpython.new_list(n_sentences)
         is_read = result != 0 and _read_sentences(batch, sentences, result)
-        objects.resume_gc(was_collecting)
+        cpython.resume_gc(was_collecting)
         if not is_read:
-            objects.decref(result)
-            if objects.error_occurred():
-                return objects.as_object(0)
-            objects.add_reference(batch.known[_NONE])
-            return objects.as_object(batch.known[_NONE])
-        thread = objects.release_gil() if release_gil else 0
+            cpython.decref(result)
+            if cpython.error_occurred():
+                return cpython.as_object(0)
+            cpython.add_reference(batch.known[_NONE])
+            return cpython.as_object(batch.known[_NONE])
+        thread = cpython.release_gil() if release_gil else 0
         tag_sentences(
             width,
             batch.tables,
@@ -136,11 +136,11 @@ def lists_kernel(width: int) -> Callable[..., Any]:
             batch.tags,
         )
         if release_gil:
-            objects.take_gil(thread)
+            cpython.take_gil(thread)
         for word in range(batch.offsets[n_sentences]):
             label = batch.known[_FIRST_LABEL + batch.tags[word]]
-            objects.add_reference(label)
-            objects.tuple_items(batch.pairs[word])[1] = label
-        return objects.as_object(result)
+            cpython.add_reference(label)
+            cpython.tuple_items(batch.pairs[word])[1] = label
+        return cpython.as_object(result)
 
-    return objects.direct(tag_lists, objects.OBJECT, objects.INTEGER, objects.INTEGER)
+    return cpython.compile_entry_point(tag_lists, cpython.OBJECT, cpython.INTEGER, cpython.INTEGER)

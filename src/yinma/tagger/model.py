@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
+from yinma.arrays import Array, Ints
 from yinma.lattice import Chain, Scores
-from yinma.native.arrays import Array, Ints
 from yinma.tagger.corpus import Tagged
 from yinma.text.codes import Spans
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.tagger.corpus import Corpus
 from yinma.tagger.traits import FORM, WORD, describe_all, listing_key
 from yinma.text.codes import encode

@@ -10,14 +10,14 @@ from functools import cache
 
 import numpy as np
 
+from yinma.arrays import CACHE_LINE, Array, Ints, aligned_array
 from yinma.lattice.viterbi import best_path
-from yinma.native.arrays import CACHE_LINE, Array, Ints, aligned
-from yinma.native.blocks import Block, forward, member, opener
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import convert, load, prefetch, splat, store
+from yinma.native.simd import convert, load, prefetch, splat, store
+from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 from yinma.tagger.sentences import MAX_WORDS
 from yinma.tagger.traits import N_TRAITS, PAIRED, PAIRS, REACH, WINDOW, describe
-from yinma.text.keys import Key, combine, exact_key, expect, look_up
+from yinma.text.keys import Key, combine, exact_key, look_up, prefetch_slot
 from yinma.text.shapes import folded_key
 
 #: A row of weights is a whole number of vectors of this many lanes.
@@ -25,45 +25,45 @@ LANES = 32
 _N_PAIRED, _N_PAIRS = len(PAIRED), len(PAIRS)
 
 
-class Tables(Block):
+class Tables(Struct):
     """A model as kernels read it.
 
     A row is (WINDOW, K), padded: its scores for the tags of the words from `REACH` before to
     `REACH` after. Row 0 serves for what is not found, and among words for a sentence's edge.
     """
 
-    characters = member(np.int32)
-    notes = member(np.uint64)
-    traits = member(np.uint64)  # key table: the row in `trait_rows`
-    trait_rows = member(np.int8, 2)
-    words = member(np.uint64)  # key table: the row in `word_rows` and `word_keys`
-    word_rows = member(np.int16, 2)
-    word_keys = member(np.uint64, 2)  # the `PAIRED` traits
-    pairs = member(np.uint64)  # key table: the row in `pair_rows`
-    pair_rows = member(np.int8, 2)  # as seen from the left word
-    pinned = member(np.uint64)  # key table: 1 + the tag that a user gave to a word
-    log_start = member(np.float64)
-    panels = member(np.float64, 3)
-    log_end = member(np.float64)
+    characters = field(np.int32)
+    notes = field(np.uint64)
+    traits = field(np.uint64)  # key table: the row in `trait_rows`
+    trait_rows = field(np.int8, 2)
+    words = field(np.uint64)  # key table: the row in `word_rows` and `word_keys`
+    word_rows = field(np.int16, 2)
+    word_keys = field(np.uint64, 2)  # the `PAIRED` traits
+    pairs = field(np.uint64)  # key table: the row in `pair_rows`
+    pair_rows = field(np.int8, 2)  # as seen from the left word
+    pinned = field(np.uint64)  # key table: 1 + the tag that a user gave to a word
+    log_start = field(np.float64)
+    panels = field(np.float64, 3)
+    log_end = field(np.float64)
 
 
-class Scratch(Block):
+class Scratch(Struct):
     """Room for one sentence. `rows` and `keys` have `REACH` more places at each end."""
 
-    traits = member(np.uint64)
-    rows = member(np.int16, 2)
-    keys = member(np.uint64)
-    sought = member(np.uint64)  # keys, between `expect` and `look_up`
-    found = member(np.int64)  # each word's row
-    pins = member(np.int64)
-    pairs = member(np.int64)  # where the rows of each word's pairs with the next begin
-    table = member(np.float64, 2)
-    cells = member(np.float64, 2)
-    predecessors = member(np.uint16, 2)
-    path = member(np.int64)
+    traits = field(np.uint64)
+    rows = field(np.int16, 2)
+    keys = field(np.uint64)
+    sought = field(np.uint64)  # keys, between `prefetch_slot` and `look_up`
+    found = field(np.int64)  # each word's row
+    pins = field(np.int64)
+    pairs = field(np.int64)  # where the rows of each word's pairs with the next begin
+    table = field(np.float64, 2)
+    cells = field(np.float64, 2)
+    predecessors = field(np.uint16, 2)
+    path = field(np.int64)
 
 
-open_tables, open_scratch = opener(Tables), opener(Scratch)
+open_tables, open_scratch = struct_from_address(Tables), struct_from_address(Scratch)
 
 
 def new_scratch(tables: Tables, n_tags: int) -> Scratch:
@@ -71,15 +71,15 @@ def new_scratch(tables: Tables, n_tags: int) -> Scratch:
     n_places, n_padded = MAX_WORDS + 2 * REACH, len(tables.log_start)
     return Scratch(
         traits=np.zeros(N_TRAITS, np.uint64),
-        rows=aligned((n_places + 1, tables.word_rows.shape[1]), np.int16),
+        rows=aligned_array((n_places + 1, tables.word_rows.shape[1]), np.int16),
         keys=np.zeros(n_places * _N_PAIRED, np.uint64),
         sought=np.zeros(n_places * _N_PAIRS, np.uint64),
         found=np.zeros(MAX_WORDS, np.int64),
         pins=np.zeros(MAX_WORDS, np.int64),
         pairs=np.zeros(n_places * _N_PAIRS, np.int64),
-        table=aligned((MAX_WORDS + LANES, n_tags), np.float64),
-        cells=aligned((2, n_padded), np.float64),
-        predecessors=aligned((MAX_WORDS, n_padded), np.uint16),
+        table=aligned_array((MAX_WORDS + LANES, n_tags), np.float64),
+        cells=aligned_array((2, n_padded), np.float64),
+        predecessors=aligned_array((MAX_WORDS, n_padded), np.uint16),
         path=np.zeros(MAX_WORDS, np.int64),
     )
 
@@ -99,7 +99,7 @@ def _sum_traits(tables: Tables, traits: Array, row: Array, keys: Array) -> None:
     for index in range(_N_PAIRED):
         keys[index] = traits[PAIRED[index]]
     for column in range(N_TRAITS):
-        expect(tables.traits, traits[column])
+        prefetch_slot(tables.traits, traits[column])
     for column in range(N_TRAITS):
         traits[column] = _row_for(tables.traits, traits[column], tables.trait_rows) * len(row)
     for lane in range(0, len(row), LANES):
@@ -123,7 +123,7 @@ def _find_words(tables: Tables, codes: Array, starts: Ints, ends: Ints, scratch:
     n_words, row_length = len(starts), scratch.rows.shape[1]
     for word in range(n_words):
         scratch.sought[word] = exact_key(codes, starts[word], ends[word])
-        expect(tables.words, scratch.sought[word])
+        prefetch_slot(tables.words, scratch.sought[word])
     for word in range(n_words):
         scratch.found[word] = _row_for(tables.words, scratch.sought[word], tables.word_rows)
         prefetch(tables.word_keys, scratch.found[word] * _N_PAIRED)
@@ -151,7 +151,7 @@ def _add_pairs(tables: Tables, n_words: int, scratch: Scratch) -> None:
             left = scratch.keys[place * _N_PAIRED + PAIRS[pair, 0]]
             right = scratch.keys[(place + 1) * _N_PAIRED + PAIRS[pair, 1]]
             scratch.sought[place * _N_PAIRS + pair] = key = combine(left, right)
-            expect(tables.pairs, key)
+            prefetch_slot(tables.pairs, key)
     for at in range((REACH - 1) * _N_PAIRS, (n_words + REACH) * _N_PAIRS):
         scratch.pairs[at] = (
             _row_for(tables.pairs, scratch.sought[at], tables.pair_rows) * row_length
@@ -201,7 +201,13 @@ def tag_sentences(
         first, last = offsets[sentence], offsets[sentence + 1]
         if first == last:
             continue
-        _find_words(tables, codes, forward(starts[first:last]), forward(ends[first:last]), scratch)
+        _find_words(
+            tables,
+            codes,
+            no_wraparound(starts[first:last]),
+            no_wraparound(ends[first:last]),
+            scratch,
+        )
         _add_pairs(tables, last - first, scratch)
         _sum_windows(width, last - first, scratch)
         best_path(
@@ -231,13 +237,13 @@ def spans_kernel(width: int) -> Callable[..., None]:
         tag_sentences(
             width,
             open_tables(tables),
-            forward(codes),
-            forward(starts),
-            forward(ends),
-            forward(offsets),
+            no_wraparound(codes),
+            no_wraparound(starts),
+            no_wraparound(ends),
+            no_wraparound(offsets),
             len(offsets) - 1,
             open_scratch(scratch),
-            forward(tags),
+            no_wraparound(tags),
         )
 
     return tag_spans

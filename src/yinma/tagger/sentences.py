@@ -6,7 +6,7 @@ stop. Only a very long one is taken in pieces, to bound the memory and the wait 
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.text.codes import Spans
 
 MAX_WORDS = 4_096

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
-from yinma.storage import Saved, pack_strings
+from yinma.arrays import Array, Ints
+from yinma.io.model_file import Saved, pack_strings
 from yinma.text import english
 from yinma.text.characters import fold, fold_codes
 from yinma.text.codes import IS_SPACE, Spans, decode, encode

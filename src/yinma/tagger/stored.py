@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from yinma.arrays import Array
 from yinma.errors import YinmaError, did_you_mean
-from yinma.files import PathLike, as_path
-from yinma.native.arrays import Array
-from yinma.storage import Saved, pack_strings
+from yinma.io.model_file import Saved, pack_strings
+from yinma.io.text import PathLike, as_path
 from yinma.tagger.corpus import MAX_TAGS
 from yinma.tagger.counted import CountedModel
 from yinma.tagger.learned import LearnedModel, Parameters

@@ -9,12 +9,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, overload
 
-from yinma import frames, lattice, storage
-from yinma.errors import YinmaError, whole_number
-from yinma.files import PathLike
-from yinma.native.arrays import Array, Ints
+from yinma import frames, lattice
+from yinma.arrays import Array, Ints, offsets_of_items
+from yinma.checks import as_ordered_list, whole_number
+from yinma.errors import YinmaError
+from yinma.io import model_file
+from yinma.io.text import PathLike
 from yinma.tagger import building, stored
-from yinma.tagger.corpus import Sentences, Tagged, bounds, checked, in_order
+from yinma.tagger.corpus import Sentences, Tagged, checked
 from yinma.tagger.counts import TagCounts
 from yinma.tagger.lists import BATCH_WORDS
 from yinma.tagger.model import Lattice, Model
@@ -62,11 +64,11 @@ class Tagger:
         """Open "zh", "en", "en-penn" or a file. `segmenter` replaces the one that cuts its text."""
         path = stored.model_path(name_or_path)
         is_bundled = name_or_path in stored.BUNDLED
-        tagger = _bundled(path) if is_bundled else cls.from_saved(storage.load(path, "tagger"))
+        tagger = _bundled(path) if is_bundled else cls.from_saved(model_file.load(path, "tagger"))
         return tagger if segmenter is None else tagger.with_segmenter(segmenter)
 
     @classmethod
-    def from_saved(cls, saved: storage.Saved) -> "Tagger":
+    def from_saved(cls, saved: model_file.Saved) -> "Tagger":
         """The tagger in a file that has been read."""
         return cls(*stored.restored(saved))
 
@@ -157,13 +159,15 @@ class Tagger:
         """`tag` for each text or list of words. A data frame's column gives a column."""
         if frames.is_column(texts):
             return frames.tag_column(texts, self.spans, self.tags, threads)
-        items = in_order("texts", texts, "a list of texts or of lists of words, or one to `tag`")
+        items = as_ordered_list(
+            "texts", texts, "a list of texts or of lists of words, or one to `tag`"
+        )
         if not set(map(type, items)) <= {str, list, tuple}:
             items = [
                 item if isinstance(item, str) else word_sequence(item, f"texts[{number}]")
                 for number, item in enumerate(items)
             ]
-        parts = batches(bounds(items), BATCH_WORDS)
+        parts = batches(offsets_of_items(items), BATCH_WORDS)
         is_shared = thread_count(threads) > 1 and len(parts) > 1
 
         def tag_part(part: slice) -> list[Tagged]:
@@ -230,13 +234,13 @@ class Tagger:
 
     def save(self, path: PathLike) -> None:
         """Write the tagger, with its user words and any segmenter that it was given."""
-        storage.save(path, "tagger", *self._contents(), compress=True)
+        model_file.save(path, "tagger", *self._contents(), compress=True)
 
     def _contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         return stored.contents(self._model, self._metadata, self._own_splitter)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tagger.from_saved, (storage.Saved("tagger", *self._contents(), Path("a pickle")),)
+        return Tagger.from_saved, (model_file.Saved("tagger", *self._contents(), Path("a pickle")),)
 
     def __repr__(self) -> str:
         return (
@@ -247,4 +251,4 @@ class Tagger:
 
 @cache
 def _bundled(path: Path) -> Tagger:
-    return Tagger.from_saved(storage.load(path, "tagger"))
+    return Tagger.from_saved(model_file.load(path, "tagger"))

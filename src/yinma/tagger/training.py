@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma import perceptron
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.tagger.corpus import Corpus
 from yinma.tagger.learned import Parameters
 from yinma.tagger.notes import Described, describe_corpus

@@ -5,9 +5,9 @@ A trait is a 64-bit key, and has a row of weights for each nearby position that 
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
-from yinma.text.keys import EMPTY_KEY, Key, combine, expect, extend, look_up
+from yinma.text.keys import EMPTY_KEY, Key, combine, extend, look_up, prefetch_slot
 from yinma.text.shapes import DIGIT, PUNCTUATION, character_table, fold, kind_of
 
 #: A word scores the tags of this many words on each side.
@@ -66,8 +66,8 @@ def describe(
     word = EMPTY_KEY
     for place in range(start, min(end, start + _LONGEST_STEM)):
         word = extend(word, _plain(characters, codes[place]))
-        expect(notes, combine(word, WORD))
-    expect(notes, listing_key(combine(word, WORD)))
+        prefetch_slot(notes, combine(word, WORD))
+    prefetch_slot(notes, listing_key(combine(word, WORD)))
 
     word = shape = EMPTY_KEY
     stem_usage, stem_end, n_runs, previous = 0, start, 0, -1
@@ -96,7 +96,7 @@ def describe(
     initial = kind_of(characters, codes[start]) if start < end else -1
     form = combine(word, shape)
     word_key, form_key = combine(word, WORD), combine(form, FORM)
-    expect(notes, form_key)
+    prefetch_slot(notes, form_key)
     listed = look_up(notes, listing_key(form_key))
     traits[WORD] = word
     traits[FORM] = form

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.lattice import Chain
 from yinma.limits import check_table
-from yinma.native.arrays import Array, Floats, Ints
 
 
 class TagChain(NamedTuple):

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from yinma.arrays import Array, Ints, offsets_of_items
+from yinma.checks import as_ordered_list
 from yinma.errors import YinmaError
-from yinma.native.arrays import Array, Ints
-from yinma.tagger.corpus import Tagged, bounds, in_order
+from yinma.tagger.corpus import Tagged
 from yinma.tagger.lists import BATCH_WORDS
 from yinma.tagger.model import Model
 from yinma.tagger.sentences import pieces
@@ -17,7 +18,7 @@ from yinma.text.codes import Spans, batches, encode
 
 def word_sequence(given: Any, name: str) -> list[Any]:
     """The words that were given in place of a text, as a list."""
-    return in_order(name, given, "a str, or a list of words")
+    return as_ordered_list(name, given, "a str, or a list of words")
 
 
 def checked_words(given: Any, name: str) -> list[str]:
@@ -46,7 +47,7 @@ def tag_spans(model: Model, codes: Array, spans: Spans) -> Ints:
 
 def tag_words(model: Model, labels: Sequence[str], sentences: list[list[str]]) -> list[Tagged]:
     """Tag checked words."""
-    words, offsets = list(chain.from_iterable(sentences)), bounds(sentences)
+    words, offsets = list(chain.from_iterable(sentences)), offsets_of_items(sentences)
     codes, ends = encode(words)
     ids = tag_spans(model, codes, Spans(ends[:-1], ends[1:], offsets))
     tagged = list(zip(words, map(labels.__getitem__, ids.tolist()), strict=True))

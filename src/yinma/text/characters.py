@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from yinma.native.arrays import Array
+from yinma.arrays import Array
 from yinma.text.codes import N_CODE_POINTS, decode, encode
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from yinma.arrays import as_kernel_array
 from yinma.errors import YinmaError
-from yinma.native.arrays import plain
 
 N_CODE_POINTS = 0x110000
 #: The characters that a thread takes at a time.
@@ -52,7 +52,7 @@ def checked(codes: object, offsets: object) -> tuple[NDArray[np.uint32], NDArray
     for name, array in ("codes", codes), ("offsets", offsets):
         if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.dtype.kind in "iu"):
             raise YinmaError(f"{name} is {array!r:.60}. Give a flat NumPy array of integers.")
-    given, bounds = np.asarray(codes), plain(np.asarray(offsets), np.int64)
+    given, bounds = np.asarray(codes), as_kernel_array(np.asarray(offsets), np.int64)
     if len(given) and (
         given.max() >= N_CODE_POINTS or (given.dtype.kind == "i" and given.min() < 0)
     ):
@@ -64,7 +64,7 @@ def checked(codes: object, offsets: object) -> tuple[NDArray[np.uint32], NDArray
         or (bounds[1:] < bounds[:-1]).any()
     ):
         raise YinmaError(f"offsets is {bounds!r:.60}. Give rising bounds from 0 to {len(given)}.")
-    return plain(given, np.uint32), bounds
+    return as_kernel_array(given, np.uint32), bounds
 
 
 def decode(codes: NDArray[np.uint32]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from yinma.errors import YinmaError
-from yinma.files import line_error
+from yinma.io.text import line_error
 
 # A word's start and end in its text, and its tag.
 Word: TypeAlias = tuple[int, int, str | None]

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from yinma.errors import YinmaError
-from yinma.files import Source, line_error
+from yinma.io.text import Source, line_error
 from yinma.text import conllu
 from yinma.text.layouts import Layout, is_header, is_tagged_line, open_corpus, two_columns
 

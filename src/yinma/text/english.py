@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numba import typeof
 
-from yinma.native import objects
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
+from yinma.native import cpython
 from yinma.native.jit import inline, kernel, object_kernel
 from yinma.text.codes import Spans, encode
 from yinma.text.english_rules import Text, kind_at, token_end
@@ -88,23 +88,23 @@ def _find(
 
 @object_kernel
 def _split(string: Any, codes: Array, characters: Array, special: Array) -> Any:
-    address = objects.address_of(string)
-    objects.copy_code_points(address, codes.ctypes.data, len(codes), 0)
+    address = cpython.address_of(string)
+    cpython.copy_code_points(address, codes.ctypes.data, len(codes), 0)
     text = Text(codes, characters, special)
-    tokens, end = objects.new_list(0), int(np.int64(0))  # not a constant, to compile once
+    tokens, end = cpython.new_list(0), int(np.int64(0))  # not a constant, to compile once
     while tokens:
         start, end = _next_token(text, end)
         if start == end:
             break
-        token = objects.substring(address, start, end)
-        if not token or objects.append(tokens, token):
-            objects.decref(tokens)
+        token = cpython.substring(address, start, end)
+        if not token or cpython.append(tokens, token):
+            cpython.decref(tokens)
             tokens = 0
-        objects.decref(token)
-    return objects.as_object(tokens)
+        cpython.decref(token)
+    return cpython.as_object(tokens)
 
 
 @cache
 def _splitter() -> Callable[..., list[str]]:
     arrays = np.empty(0, np.uint32), *_tables()
-    return objects.direct(_split, objects.OBJECT, *map(typeof, arrays))
+    return cpython.compile_entry_point(_split, cpython.OBJECT, *map(typeof, arrays))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yinma.native.arrays import Array
+from yinma.arrays import Array
 from yinma.native.jit import inline
 from yinma.text.english_words import (
     ABBREVIATION,

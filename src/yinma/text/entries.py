@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
+from yinma.checks import as_list
 from yinma.errors import YinmaError
-from yinma.files import PathLike
+from yinma.io.text import PathLike
 
 LONGEST_WORD = 255
 
@@ -21,13 +22,6 @@ class WordList(NamedTuple):
     tags: dict[str, str]
 
 
-def listed(name: str, items: object, wanted: str) -> list[Any]:
-    """Any iterable but a string, as a list."""
-    if isinstance(items, str | bytes | os.PathLike) or not isinstance(items, Iterable):
-        raise YinmaError(f"{name} is {items!r:.60}. Give {wanted}.")
-    return items if isinstance(items, list) else list(items)
-
-
 def entries_of(name: str, given: Words) -> Iterator[tuple[str, int | None, str | None]]:
     """Each word without the white space around it, with its count and tag if it has them."""
     entries: Iterable[Any]
@@ -38,7 +32,7 @@ def entries_of(name: str, given: Words) -> Iterator[tuple[str, int | None, str |
     elif isinstance(given, Mapping):
         entries = given.items()
     else:
-        entries = listed(name, given, "a list of words, or the path of one")
+        entries = as_list(name, given, "a list of words, or the path of one")
     for place, entry in enumerate(entries):
         word, count, tag = (entry, None, None) if isinstance(entry, str) else _fields(name, entry)
         word = word.strip()

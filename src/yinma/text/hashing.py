@@ -6,7 +6,7 @@ keys to free slots (hash and displace, as in CHD and PTHash).
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)

@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from yinma.arrays import Array, as_kernel_array
 from yinma.errors import YinmaError
-from yinma.native.arrays import Array, plain
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import prefetch
+from yinma.native.simd import prefetch
 
 Key: TypeAlias = Any  # a uint64
 
@@ -84,7 +84,7 @@ def look_up(table: Array, key: Key) -> int:
 
 
 @inline
-def expect(table: Array, key: Key) -> None:
+def prefetch_slot(table: Array, key: Key) -> None:
     """Start fetching a key's slot. `look_up` branches on it, and so would miss the cache singly."""
     prefetch(table, np.int64(key & np.uint64(len(table) - 1)))
 
@@ -107,4 +107,4 @@ def key_table(keys: Array, values: ArrayLike | None = None) -> Array:
 
 def put(table: Array, keys: Array, values: ArrayLike) -> None:
     """Change the values of keys that `table` was made for."""
-    _fill(table, plain(keys, np.uint64), plain(values, np.uint64) & _VALUE_BITS)
+    _fill(table, as_kernel_array(keys, np.uint64), as_kernel_array(values, np.uint64) & _VALUE_BITS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal, TypeAlias
 
-from yinma.files import Source, line_error, name_of, read_lines
+from yinma.io.text import Source, line_error, name_of, read_lines
 from yinma.text.conllu import SAMPLE_LINES, UNIVERSAL_TAGS, is_conllu
 
 # CoNLL-U, two columns with tabs or spaces between them, word/TAG, word_TAG, or words alone.

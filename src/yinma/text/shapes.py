@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints
+from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
 from yinma.text.characters import FOLDING, KINDS, Kind
 from yinma.text.codes import encode

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
-from yinma.native.arrays import Array, Ints
-from yinma.native.blocks import Block, member
 from yinma.native.jit import inline
-from yinma.native.vectors import either, prefetch
+from yinma.native.simd import branchless_select, prefetch
+from yinma.native.structs import Struct, field
 from yinma.text.hashing import place, scaled, scrambled, steered
 
 SYMBOL_BITS = 21
@@ -33,13 +33,13 @@ _GOES_ON = -(2**63)
 _LEVEL_FIELDS = 5
 
 
-class Trie(Block):
+class Trie(Struct):
     """`sizes` is (n_levels, 2): how many pilots and entries each level has."""
 
-    n_levels: int = member(int)
-    levels: Array = member(np.int64)
-    pilots: Array = member(np.uint16)
-    entries: Array = member(np.int64)
+    n_levels: int = field(int)
+    levels: Array = field(np.int64)
+    pilots: Array = field(np.uint16)
+    entries: Array = field(np.int64)
 
     def __init__(self, sizes: Ints, pilots: Array, entries: Ints, *, labelled: bool) -> None:
         in_range = sizes.shape[1] == 2 and len(sizes) and ((sizes > 0) & (sizes < MAX_SLOTS)).all()
@@ -121,7 +121,7 @@ def _slot(trie: Trie, fields: tuple[int, int, int, int, int], key: int) -> int:
 @inline
 def _entry(trie: Trie, fields: tuple[int, int, int, int, int], key: int, slot: int) -> int:
     entry = trie.entries[slot]
-    return either(entry & fields[4] == key, entry, 0)  # type: ignore[no-any-return]
+    return branchless_select(entry & fields[4] == key, entry, 0)  # type: ignore[no-any-return]
 
 
 @inline
@@ -137,12 +137,12 @@ def value_of(entry: int) -> int:
     return entry >> VALUE_SHIFT & VALUES
 
 
-class Walk(Block):
+class Walk(Struct):
     """The matches that are still open: where each began, and its slot and entry so far."""
 
-    starts: Array = member(np.int32)
-    slots: Array = member(np.int32)
-    entries: Array = member(np.int64)
+    starts: Array = field(np.int32)
+    slots: Array = field(np.int32)
+    entries: Array = field(np.int64)
 
     def __init__(self, capacity: int) -> None:
         starts, slots = np.zeros((2, capacity), np.int32)

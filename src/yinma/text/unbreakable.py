@@ -4,7 +4,7 @@ The result is one byte for the gap before each character. Every scan either cons
 or is bounded, so time is linear in the text.
 """
 
-from yinma.native.arrays import Array
+from yinma.arrays import Array
 from yinma.native.jit import inline
 from yinma.text.characters import Kind
 

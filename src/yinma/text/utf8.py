@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.native.arrays import Array, Ints, plain
+from yinma.arrays import Array, Ints, as_kernel_array
 from yinma.native.jit import inline, kernel
 from yinma.text.codes import IS_SPACE, Spans, encode
 
@@ -33,7 +33,7 @@ def decode_rows(buffer: Any, bounds: Ints) -> tuple[Array, Ints, Ints]:
     n_bytes = bounds[-1] - bounds[0]
     codes, places = np.empty(n_bytes, np.uint32), np.empty(n_bytes + 1, np.int64)
     offsets = np.zeros(len(bounds), np.int64)
-    _decode(data, plain(bounds, np.int64), codes, offsets, places)
+    _decode(data, as_kernel_array(bounds, np.int64), codes, offsets, places)
     places[offsets[-1]] = bounds[-1]
     return codes[: offsets[-1]], offsets, places[: offsets[-1] + 1]
 
@@ -52,11 +52,11 @@ class Joiner:
         self._delimiter_bytes = len(delimiter.encode("utf-8", "surrogatepass"))
 
     def __call__(self, codes: Array, spans: Spans, suffix_ids: Array | None = None) -> bytes:
-        starts, ends, offsets = (plain(each, np.int64) for each in spans)
+        starts, ends, offsets = (as_kernel_array(each, np.int64) for each in spans)
         n_characters = int(ends.sum() - starts.sum())
         room = _MOST_BYTES * n_characters + self._longest * len(starts) + len(offsets)
         out = np.empty(room, np.uint8)
-        ids = plain([] if suffix_ids is None else suffix_ids, np.int32)
+        ids = as_kernel_array([] if suffix_ids is None else suffix_ids, np.int32)
         endings = (self._endings, self._bounds, self._delimiter_bytes)
         return out[: _join(codes, starts, ends, offsets, ids, *endings, IS_SPACE, out)].tobytes()
 

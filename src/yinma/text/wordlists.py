@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from yinma.errors import YinmaError
-from yinma.files import Source, line_error, name_of, read_lines
+from yinma.io.text import Source, line_error, name_of, read_lines
 from yinma.text.conllu import UNIVERSAL_TAGS
 from yinma.text.layouts import is_header
 

@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
+from yinma.checks import flag
 from yinma.errors import YinmaError
 from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.protocol import BuiltIn, Rules
-from yinma.hmm.estimates import log_prior, n_free, read_flag, reestimated
+from yinma.hmm.estimates import log_prior, n_free, reestimated
 from yinma.hmm.immutable import read_only
-from yinma.hmm.names import UNKNOWN, Names, is_missing, shown
+from yinma.hmm.names import UNKNOWN, Names, is_missing
 from yinma.hmm.sampling import draw
 from yinma.hmm.sequences import Place, Values, not_a_name, one_column
 from yinma.hmm.tables import (
@@ -25,7 +27,6 @@ from yinma.hmm.tables import (
     require_probabilities,
 )
 from yinma.lattice import Lookup
-from yinma.native.arrays import Array, Floats, Ints, aligned, plain
 
 
 class Categorical(BuiltIn):
@@ -66,7 +67,7 @@ class Categorical(BuiltIn):
         self.unseen = None if unseen is None else self._outcomes[:, -1]
         # The table of scores has a row for each outcome, and then one for a missing step.
         self._missing = outcomes.shape[1]
-        self._log_table = aligned((self._missing + 1, self.n_states), np.float64)
+        self._log_table = aligned_array((self._missing + 1, self.n_states), np.float64)
         self._log_table[:-1] = logarithm(self._outcomes.T)
         self._seal()
 
@@ -122,7 +123,7 @@ class Categorical(BuiltIn):
             values = one_column(values, place)
             assert isinstance(values, np.ndarray)
             if names.are_numbered and values.dtype.kind in "iu" and len(values):
-                rows = plain(values, np.int64)
+                rows = as_kernel_array(values, np.int64)
                 if np.maximum.reduce(rows.view(np.uint64)) < len(names):  # negative ones are huge
                     return rows
         elif isinstance(values, str):
@@ -191,7 +192,7 @@ class Categorical(BuiltIn):
         unseen: bool = False,
     ) -> Self:
         """`data` numbers the `symbols`, and holds their count at a missing step."""
-        n_symbols, unseen = len(symbols), read_flag("unseen", unseen)
+        n_symbols, unseen = len(symbols), flag("unseen", unseen)
         counts = Tally.of(n_symbols + 1, None, [(data, weights)]).total().T
         counts[:, -1] = 0  # from here on, the column of unseen symbols
         counts = counts[:, : n_symbols + unseen] + 0.1
@@ -247,5 +248,7 @@ class Tally:
         else:
             counts = self.counts.copy()
         for rows, weights in self.waiting:
-            kernels.add_rows(plain(rows, np.int64), plain(weights, np.float64), counts)
+            kernels.add_rows(
+                as_kernel_array(rows, np.int64), as_kernel_array(weights, np.float64), counts
+            )
         return counts

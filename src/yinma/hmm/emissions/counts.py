@@ -5,7 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from yinma.errors import YinmaError, whole_number
+from yinma.arrays import Array, Floats, Ints, as_kernel_array
+from yinma.checks import whole_number
+from yinma.errors import YinmaError
 from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.moments import weighted_sums
 from yinma.hmm.emissions.protocol import BuiltIn, Rules, refuse_steps
@@ -13,7 +15,6 @@ from yinma.hmm.estimates import log_prior, n_free, ratio, reestimated
 from yinma.hmm.immutable import read_only
 from yinma.hmm.sequences import Place, Values
 from yinma.hmm.tables import distributions, logarithm, read_per_state, require
-from yinma.native.arrays import Array, Floats, Ints, plain
 
 #: Above this, float64 cannot tell whole numbers from others.
 _LARGEST_COUNT = 2**53
@@ -44,7 +45,7 @@ class _Counts(BuiltIn):
     def log_densities(self, data: Array) -> Floats:
         table = np.empty((len(data), self.n_states))
         parameters = self._log_rates_by_lanes, self._rates_by_lanes, self._is_multinomial
-        kernels.count_densities(plain(data, np.float64), *parameters, table)
+        kernels.count_densities(as_kernel_array(data, np.float64), *parameters, table)
         if (data >= _HUGE_COUNT).any():
             steps = np.flatnonzero((data >= _HUGE_COUNT).any(axis=1))
             for state, rates in enumerate(self._rates):

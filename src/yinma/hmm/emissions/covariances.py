@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.errors import YinmaError
 from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.emissions.protocol import NEGLIGIBLE
 from yinma.hmm.estimates import ratio
-from yinma.hmm.names import Names, shown
+from yinma.hmm.names import Names
 from yinma.hmm.sampling import steps_by_state
 from yinma.hmm.tables import require
-from yinma.native.arrays import Array, Floats, Ints, plain
 
 #: The least variance of a state, as a share of the variance of all the data. A matrix needs a
 #: higher floor, or rounding would spoil its factors.
@@ -44,7 +44,9 @@ class FullCovariances:
         missing = np.isnan(data)
         if not missing.any():
             means, whitening, log_peaks = self._by_lanes
-            kernels.full_gaussian(plain(data, np.float64), means, whitening, log_peaks, table)
+            kernels.full_gaussian(
+                as_kernel_array(data, np.float64), means, whitening, log_peaks, table
+            )
             return np.fmax(table, -np.inf, out=table)  # inf - inf, from an overflow, is impossible
         for steps, seen in _patterns(missing):
             marginal = FullCovariances(self._means[:, seen], self._covariances[:, seen][:, :, seen])

@@ -5,16 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.covariances import FullCovariances, estimate_spread, variance_scale
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.emissions.protocol import NEGLIGIBLE, BuiltIn, Rules
 from yinma.hmm.immutable import read_only
-from yinma.hmm.names import shown
 from yinma.hmm.sampling import steps_by_state
 from yinma.hmm.tables import LARGEST, read_per_state, require
-from yinma.native.arrays import Array, Floats, Ints, aligned, plain
 
 STRUCTURES = ("diagonal", "spherical", "full", "tied")
 SPREAD_NAMES = frozenset({"variances", "covariances"})
@@ -98,10 +97,10 @@ class Gaussian(BuiltIn):
     def log_densities(self, data: Array) -> Floats:
         if self._full is not None:
             return self._full.log_densities(data)
-        table = aligned((len(data), self.n_states), float, None)
+        table = aligned_array((len(data), self.n_states), float, None)
         n_lanes = 2 if self.n_states <= 2 else 4 if self.n_states <= 4 else kernels.LANES
         densities = kernels.diagonal_gaussian(n_lanes, self.n_columns == 1)
-        densities(plain(data, np.float64), *self._by_lanes, table)
+        densities(as_kernel_array(data, np.float64), *self._by_lanes, table)
         return table
 
     def statistics(self, data: Array, weights: Floats) -> Moments:

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.protocol import BuiltIn, Emissions, Family, Rules
-from yinma.hmm.names import Names, is_missing, shown
+from yinma.hmm.names import Names, is_missing
 from yinma.hmm.sequences import Place, Values
-from yinma.native.arrays import Array, Floats, Ints, plain
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,9 @@ class Independent(BuiltIn):
     def _split(self, data: Array) -> Iterator[tuple[Emissions, Array]]:
         for part, columns in zip(self.parts, self._columns, strict=True):
             if isinstance(part, Categorical):
-                yield part, plain(data[:, columns.start], np.int64)
+                yield part, as_kernel_array(data[:, columns.start], np.int64)
             else:
-                yield part, plain(data[:, columns], np.float64)
+                yield part, as_kernel_array(data[:, columns], np.float64)
 
     def log_densities(self, data: Array) -> Floats:
         table = np.zeros((len(data), self.n_states))

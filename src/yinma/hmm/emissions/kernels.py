@@ -10,9 +10,9 @@ from functools import cache
 
 import numpy as np
 
-from yinma.native.arrays import Floats, Ints, aligned
+from yinma.arrays import Floats, Ints, aligned_array
 from yinma.native.jit import inline, kernel
-from yinma.native.vectors import load, load_first, multiply_add, splat, store, store_first
+from yinma.native.simd import load, load_first, multiply_add, splat, store, store_first
 
 LANES = 8
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(256)])
@@ -21,7 +21,7 @@ _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(256)])
 def by_lanes(per_state: Floats) -> Floats:
     """A (K, ...) parameter as (..., K), with K padded to whole vectors."""
     n_states = len(per_state)
-    padded = aligned((*per_state.shape[1:], n_states + -n_states % LANES), np.float64)
+    padded = aligned_array((*per_state.shape[1:], n_states + -n_states % LANES), np.float64)
     padded[..., :n_states] = np.moveaxis(per_state, 0, -1)
     return padded
 

@@ -5,7 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from yinma.errors import YinmaError, whole_number
+from yinma.arrays import Array, Floats, Ints
+from yinma.checks import whole_number
+from yinma.errors import YinmaError
 from yinma.hmm.clusters import k_means, standardised
 from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.gaussian import Gaussian, spread_argument
@@ -15,7 +17,6 @@ from yinma.hmm.estimates import log_prior, n_free, reestimated
 from yinma.hmm.immutable import read_only
 from yinma.hmm.sampling import draw
 from yinma.hmm.tables import distributions, logarithm, read_per_state
-from yinma.native.arrays import Array, Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from yinma.arrays import Floats, as_kernel_array
 from yinma.hmm.emissions import kernels
-from yinma.native.arrays import Floats, plain
 
 _TINY = float(np.finfo(np.float64).smallest_subnormal)
 
@@ -13,7 +13,12 @@ _TINY = float(np.finfo(np.float64).smallest_subnormal)
 def weighted_sums(data: Floats, weights: Floats) -> Floats:
     """(2, D, K): the weight of each column's observed values, and their weighted sum."""
     result = np.empty((2, data.shape[1], weights.shape[1]))
-    kernels.weighted_sums(plain(data, np.float64), plain(weights, np.float64), result[0], result[1])
+    kernels.weighted_sums(
+        as_kernel_array(data, np.float64),
+        as_kernel_array(weights, np.float64),
+        result[0],
+        result[1],
+    )
     return result
 
 
@@ -32,7 +37,7 @@ class Moments:
     @classmethod
     def of(cls, data: Floats, weights: Floats, is_full: bool) -> "Moments":
         """With `is_full`, no value may be missing."""
-        data, weights = plain(data, np.float64), plain(weights, np.float64)
+        data, weights = as_kernel_array(data, np.float64), as_kernel_array(weights, np.float64)
         totals, sums = weighted_sums(data, weights)
         divisors = np.maximum(totals, _TINY)
         means, drift = sums / divisors, np.empty_like(sums)

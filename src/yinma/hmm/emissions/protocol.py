@@ -7,13 +7,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints, as_kernel_array
+from yinma.checks import short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.immutable import Immutable, same
-from yinma.hmm.names import Names, is_missing, shown
+from yinma.hmm.names import Names, is_missing
 from yinma.hmm.sequences import Place, Values
 from yinma.hmm.tables import LARGEST, as_floats
 from yinma.lattice import Computed, Lookup
-from yinma.native.arrays import Array, Floats, Ints, plain
 
 #: With less weight than this, in steps, the data say nothing about a state and it stays as it was.
 NEGLIGIBLE = 1e-8
@@ -190,7 +191,7 @@ class BuiltIn(Immutable, Emissions):
 def _brief(value: object) -> str:
     if isinstance(value, np.ndarray):
         return " ".join(np.array2string(value, separator=", ").split())
-    return repr(value) if isinstance(value, list) else shown(value)
+    return repr(value) if isinstance(value, list) else short_repr(value)
 
 
 def construct(kind: Any, arguments: Mapping[str, Any]) -> Any:
@@ -222,7 +223,7 @@ def read_numbers(values: Values, n_columns: int | None, place: Place) -> Floats:
             data = data.repeat(n_columns, axis=1)
     if data.ndim != 2 or not data.size or data.shape[1] != (n_columns or data.shape[1]):
         raise _bad_step(values, 0, n_columns, place)
-    data = plain(data, np.float64)
+    data = as_kernel_array(data, np.float64)
     # NaN fails the quick test too, and passes the second.
     if not (data.min() >= -LARGEST and data.max() <= LARGEST):
         remedy = f"Give finite numbers within ±{LARGEST:g}, or NaN for missing ones."

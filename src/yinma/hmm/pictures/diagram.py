@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from yinma.arrays import Floats
 from yinma.hmm.emissions.protocol import Emissions
 from yinma.hmm.labels import label, share
 from yinma.hmm.markov import Markov
@@ -24,7 +25,6 @@ from yinma.hmm.pictures.shapes import (
     tint,
 )
 from yinma.hmm.summary import corner, emitted
-from yinma.native.arrays import Floats
 
 _MOST_IN_A_GRAPH = 8
 _MOST_ARROWS = 20

@@ -4,7 +4,8 @@ from html import escape
 from typing import Literal, NamedTuple, TypeAlias
 
 from yinma.errors import YinmaError
-from yinma.files import PathLike, as_path, atomic_write
+from yinma.io.atomic import atomic_write
+from yinma.io.text import PathLike, as_path
 
 #: Pixels as x + y * 1j, which makes the geometry of arrows short.
 Point: TypeAlias = complex

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from yinma.arrays import Array, Floats, Ints
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent, as_rows
@@ -26,7 +27,6 @@ from yinma.hmm.pictures.shapes import (
     tint,
 )
 from yinma.hmm.sequences import Values, column_labels, place_in_obs
-from yinma.native.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
     from yinma.hmm.model import HMM

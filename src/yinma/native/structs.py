@@ -1,7 +1,7 @@
 """Many arrays behind one address.
 
 Numba unpacks every array argument at every call, which takes longer than cutting a short query.
-A `Block` lists its arrays' addresses once, and a kernel reads them as attributes.
+A `Struct` lists its arrays' addresses once, and a kernel reads them as attributes.
 """
 
 import operator
@@ -23,7 +23,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
-from yinma.native.arrays import Array
+from yinma.arrays import Array
 
 _Any: TypeAlias = Any
 Opened = TypeVar("Opened", bound="Block")
@@ -45,8 +45,8 @@ class _BlockType(types.Type):  # type: ignore[misc]
         self.members = members
         self.places = {}
         place = 0
-        for member, kind in members.items():
-            self.places[member] = place
+        for field, kind in members.items():
+            self.places[field] = place
             place += 1 + getattr(kind, "ndim", 0)
         super().__init__(name)
 
@@ -55,20 +55,20 @@ register_model(_ForwardArray)(models.ArrayModel)
 register_model(_BlockType)(models.OpaqueModel)
 
 
-def member(kind: Any, ndim: int = 1) -> Any:
+def field(kind: Any, ndim: int = 1) -> Any:
     """Declare a block's member: `int`, another block's class, or an array's dtype."""
     if kind is int:
         return types.intp
-    if issubclass(kind, Block):
+    if issubclass(kind, Struct):
         return kind.numba_type
     dtype = numba.from_dtype(np.dtype(kind))
     return _ForwardArray(dtype) if ndim == 1 else types.Array(dtype, ndim, "C")
 
 
-class Block:
-    """Subclasses declare members with `member`. Keep the instance while a kernel has its address.
+class Struct:
+    """Subclasses declare members with `field`. Keep the instance while a kernel has its address.
 
-    Members are attributes, both in Python and in a kernel that has called an `opener`.
+    Members are attributes, both in Python and in a kernel that has called an `struct_from_address`.
     """
 
     numba_type: ClassVar[Any]
@@ -96,7 +96,7 @@ class Block:
         raise TypeError("a block's addresses mean nothing in a copy")
 
 
-def opener(block: type[Opened]) -> Callable[[int], Opened]:
+def struct_from_address(block: type[Opened]) -> Callable[[int], Opened]:
     """A function for kernels that turns `instance.address` back into the block."""
 
     def typer(_: _Any, address: _Any) -> _Any:
@@ -114,7 +114,7 @@ def _forward(_: _Any, array: _Any) -> _Any:
     )
 
 
-forward: Callable[[Array], Array] = intrinsic(_forward)
+no_wraparound: Callable[[Array], Array] = intrinsic(_forward)
 
 
 @infer_getattr

@@ -1,16 +1,15 @@
-"""Reading text as people save it, and writing files that are either whole or untouched."""
+"""Reading text as people save it."""
 
 import codecs
 import gzip
 import io
 import os
 import select
-import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from yinma import limits
 from yinma.errors import YinmaError
@@ -21,11 +20,9 @@ Source: TypeAlias = PathLike | io.BufferedIOBase
 # Small enough to stay in a core's cache, large enough to hide the Python around each block.
 BLOCK_BYTES = 2**18
 _PATIENCE_SECONDS = 0.01
-_DESCRIPTOR_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
-_partial_files: set[Path] = set()
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     """Whole lines, each ended by a line feed, and where they come from."""
 
     text: str
@@ -90,7 +87,9 @@ def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
         raise YinmaError(f"cannot read {name}: {error.strerror}. Check the path.") from None
 
 
-def read_blocks(source: Source, *, encoding: str = "utf-8", first_line: int = 1) -> Iterator[Block]:
+def read_blocks(
+    source: Source, *, encoding: str = "utf-8", first_line: int = 1
+) -> Iterator[TextBlock]:
     """Decode a file in blocks of whole lines, without its BOM and with CR and CRLF as LF.
 
     An empty block announces that the next read may wait, as on a terminal or a slow pipe, so
@@ -103,7 +102,7 @@ def read_blocks(source: Source, *, encoding: str = "utf-8", first_line: int = 1)
     with open_bytes(source) as stream:
         while True:
             if not _is_ready(stream):
-                yield Block("", name, line)
+                yield TextBlock("", name, line)
             data = stream.read1(BLOCK_BYTES)
             n_bytes += len(data)
             try:
@@ -117,7 +116,7 @@ def read_blocks(source: Source, *, encoding: str = "utf-8", first_line: int = 1)
             whole = text.rfind("\n") + 1
             _check_length(name, line, n_unfinished + (text.find("\n") if whole else len(text)))
             if whole:
-                block = Block("".join([*unfinished, text[:whole]]), name, line, n_bytes)
+                block = TextBlock("".join([*unfinished, text[:whole]]), name, line, n_bytes)
                 line, unfinished, n_unfinished, n_bytes = line + text.count("\n"), [], 0, 0
                 yield block
             if not data:
@@ -130,76 +129,6 @@ def read_lines(path: Source, *, encoding: str = "utf-8") -> Iterator[str]:
     """The lines of a text file or `.gz`, without their endings. Only LF, CRLF and CR end a line."""
     for block in read_blocks(path, encoding=encoding):
         yield from block.lines()
-
-
-def read_text(path: Source, *, encoding: str = "utf-8") -> str:
-    """A whole text file or `.gz`, with a line feed after each line."""
-    return "".join(block.text for block in read_blocks(path, encoding=encoding))
-
-
-@contextmanager
-def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
-    """A binary file that takes the place of `path` only if the block ends without an error.
-
-    A symbolic link stays and its target is replaced. A device or a pipe is written directly.
-    A name that ends in `.gz` is compressed.
-    """
-    target = as_path(path)
-    try:
-        with ExitStack() as stack:
-            file = stack.enter_context(
-                target.open("ab") if _is_stream(target) else _replacing(target)
-            )
-            if is_gzip(target.name):
-                packer = gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
-                file = cast(BinaryIO, stack.enter_context(packer))
-            yield file
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise write_error(str(target), error) from None
-
-
-def discard_partial_files() -> None:
-    """Remove what `atomic_write` has begun, in a process that is about to stop at once."""
-    for partial in list(_partial_files):
-        with suppress(OSError):
-            partial.unlink()
-
-
-def write_error(name: str, error: OSError) -> YinmaError:
-    """The error for a full disk, a missing folder and the like."""
-    return YinmaError(
-        f"cannot write {name}: {error.strerror}. "
-        "Check that the folder exists, may be written to and has room."
-    )
-
-
-@contextmanager
-def _replacing(link: Path) -> Iterator[BinaryIO]:
-    target = Path(os.path.realpath(link))
-    exists = target.exists()
-    if exists:
-        target.open("ab").close()  # renaming would get past a file's write protection
-    partial = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.part")
-    _partial_files.add(partial)
-    try:
-        with partial.open("xb") as file:
-            if exists:
-                shutil.copymode(target, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-        _partial_files.discard(partial)
-
-
-def _is_stream(path: Path) -> bool:
-    # /dev/stdout may lead to an ordinary file, which the shell holds open and we must not replace.
-    names_descriptor = path.absolute().parent.as_posix() in _DESCRIPTOR_FOLDERS
-    return path.exists() and (names_descriptor or not path.is_file())
 
 
 def _is_ready(stream: io.BufferedIOBase) -> bool:

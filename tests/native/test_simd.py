@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from yinma.native import vectors as v
-from yinma.native.arrays import aligned, plain
+from yinma.arrays import aligned_array, as_kernel_array
+from yinma.native import simd as v
 from yinma.native.jit import inline, kernel
 
 
@@ -48,14 +48,14 @@ def test_partial_loads_and_stores_stop_at_the_count():
 
 def test_plain_copies_only_what_would_compile_anew():
     array = np.arange(6.0).reshape(2, 3)
-    assert plain(array, np.float64) is array
+    assert as_kernel_array(array, np.float64) is array
     array.flags.writeable = False
-    assert plain(array, np.float64).flags.writeable
-    assert plain(array.T, np.float64).flags.c_contiguous
+    assert as_kernel_array(array, np.float64).flags.writeable
+    assert as_kernel_array(array.T, np.float64).flags.c_contiguous
 
 
 def test_aligned_starts_on_a_cache_line():
-    array = aligned((3, 5), np.float64, -np.inf)
+    array = aligned_array((3, 5), np.float64, -np.inf)
     assert array.ctypes.data % 64 == 0
     assert array.shape == (3, 5)
     assert np.isneginf(array).all()

@@ -1,6 +1,6 @@
 import sys
 
-from yinma.native import objects as o
+from yinma.native import cpython as o
 from yinma.native.jit import object_kernel
 
 
@@ -18,7 +18,7 @@ def number_characters(texts):
 
 
 def test_a_kernel_reads_and_builds_objects_without_leaking():
-    run = o.direct(number_characters, o.OBJECT)
+    run = o.compile_entry_point(number_characters, o.OBJECT)
     texts = ["a隐\ud800𩽾"]
     before = sys.getrefcount(texts), sys.getrefcount(texts[0])
     pairs = run(texts)

@@ -17,7 +17,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from yinma.native.vector_type import (
+from yinma.native.simd_type import (
     INT32,
     VectorType,
     joined,
@@ -206,7 +206,7 @@ def first_false(_: _Any, mask: _Any) -> _Any:
 
 
 @_operation
-def either(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
+def branchless_select(_: _Any, condition: _Any, if_true: _Any, if_false: _Any) -> _Any:
     """One of two integers, never by a branch: for a condition that no processor could predict."""
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:

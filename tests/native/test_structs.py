@@ -5,20 +5,20 @@ import numba
 import numpy as np
 import pytest
 
-from yinma.native.blocks import Block, forward, member, opener
+from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 
 
-class Inner(Block):
-    step = member(int)
+class Inner(Struct):
+    step = field(int)
 
 
-class Outer(Block):
-    grid = member(np.float64, 2)
-    inner = member(Inner)
-    counts = member(np.uint16)
+class Outer(Struct):
+    grid = field(np.float64, 2)
+    inner = field(Inner)
+    counts = field(np.uint16)
 
 
-open_outer = opener(Outer)
+open_outer = struct_from_address(Outer)
 
 
 def outer():
@@ -40,7 +40,7 @@ def test_a_kernel_reads_and_writes_members_through_one_address():
 
 
 def test_forward_arrays_have_no_negative_indices_and_obey_bounds_checks():
-    read = numba.njit(boundscheck=True)(lambda array, index: forward(array)[index])
+    read = numba.njit(boundscheck=True)(lambda array, index: no_wraparound(array)[index])
     assert read(np.arange(3), 2) == 2
     for index in (-1, 3):
         with pytest.raises(IndexError):
@@ -49,7 +49,7 @@ def test_forward_arrays_have_no_negative_indices_and_obey_bounds_checks():
 
 def test_forward_leaves_the_count_of_references_as_it_was():
     array = np.arange(3)
-    read = numba.njit(lambda array: forward(array)[1])
+    read = numba.njit(lambda array: no_wraparound(array)[1])
     read(array)
     before = sys.getrefcount(array)
     assert read(array) == 1

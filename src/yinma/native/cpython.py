@@ -12,9 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, box, intrinsic, models, register_model, unbox
 
-from yinma.native.arrays import CACHE_LINE
+from yinma.arrays import CACHE_LINE
 from yinma.native.jit import Function, inline
-from yinma.native.vectors import prefetch
+from yinma.native.simd import prefetch
 
 _Any: TypeAlias = Any
 _WORD = 8  # the bytes in a pointer
@@ -87,7 +87,7 @@ def resume_gc(was_running: int) -> None:
 
 
 def _address_of(_: _Any, value: _Any) -> _Any:
-    """The address of an argument that `direct` declared as `OBJECT`."""
+    """The address of an argument that `compile_entry_point` declared as `OBJECT`."""
     return types.intp(value), lambda context, builder, _, args: builder.ptrtoint(
         args[0], cgutils.intp_t
     )
@@ -151,7 +151,7 @@ def bytes_as_words(value: int) -> Any:
 
 
 @inline
-def expect(value: int) -> None:
+def prefetch_object(value: int) -> None:
     """Start fetching an object's header, and the text of a short `str`."""
     memory = pointer(value, types.uint8)
     prefetch(memory, 0)
@@ -169,6 +169,6 @@ _TUPLE_ITEMS = tuple.__basicsize__
 _BYTES_CONTENTS = bytes.__basicsize__ - 1  # the size counts a closing NUL
 
 
-def direct(entry_point: Function, *argument_types: _Any) -> Function:
+def compile_entry_point(entry_point: Function, *argument_types: _Any) -> Function:
     """The compiled code of a kernel, without Numba's dispatch, which is slow for a `str`."""
     return cast(Function, entry_point.compile(argument_types))  # type: ignore[attr-defined]

@@ -9,8 +9,10 @@ import threading
 import pytest
 
 from tests.samples import FORMS, RAW, saved_as
-from yinma import YinmaError, files, limits
-from yinma.files import atomic_write, read_blocks, read_lines
+from yinma import YinmaError, limits
+from yinma.io import text as files
+from yinma.io.atomic import atomic_write
+from yinma.io.text import read_blocks, read_lines
 
 
 @pytest.mark.parametrize("block_bytes", [1, 7, 2**18])
@@ -135,7 +137,7 @@ def test_an_open_descriptor_is_added_to(tmp_path):
 def test_what_is_written_reads_back(name, tmp_path):
     with atomic_write(tmp_path / name) as file:
         file.write(RAW.encode())
-    assert files.read_text(tmp_path / name) == RAW
+    assert list(files.read_lines(tmp_path / name)) == RAW.split("\n")[:-1]
 
 
 @pytest.mark.parametrize("name", ["missing/out", "."])

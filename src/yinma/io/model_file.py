@@ -19,7 +19,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from yinma import limits
 from yinma.errors import YinmaError
-from yinma.files import BLOCK_BYTES, PathLike, as_path, atomic_write, open_bytes
+from yinma.io.atomic import atomic_write
+from yinma.io.text import BLOCK_BYTES, PathLike, as_path, open_bytes
 
 FORMAT_VERSION = 1
 KINDS = {"hmm": "an HMM", "segmenter": "a segmenter", "tagger": "a tagger"}

@@ -1,0 +1,1 @@
+"""Files: text in blocks, atomic writes, and the container of saved models."""
