@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         fit_unsupervised,
     )
     from yinma.lattice import Path, Paths
-    from yinma.lattice.raw import forward_backward, viterbi
+    from yinma.lattice.api import forward_backward, viterbi
     from yinma.loading import load
     from yinma.segmenter import Segmenter, cut, cut_for_search, tokenize
     from yinma.tagger import Tagger, tag
@@ -60,7 +60,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(__all__, "hmm"),
     **dict.fromkeys(["Path", "Paths"], "lattice"),
-    **dict.fromkeys(["forward_backward", "viterbi"], "lattice.raw"),
+    **dict.fromkeys(["forward_backward", "viterbi"], "lattice.api"),
     **dict.fromkeys(["Segmenter", "cut", "cut_for_search", "tokenize"], "segmenter"),
     **dict.fromkeys(["Tagger", "tag"], "tagger"),
     "load": "loading",

@@ -63,7 +63,7 @@ def test_chinese_names_line_up():
 
 def test_raw_scores_are_shown_as_they_are():
     chain = lattice.Chain.dense(np.zeros(2), np.zeros((2, 2)))
-    cells = lattice.cells(chain, lattice.Computed.of(np.array([[1234.0, -np.inf]])))
+    cells = lattice.viterbi_table(chain, lattice.Computed.of(np.array([[1234.0, -np.inf]])))
     table = str(Trellis(cells, "BE", "字", probabilities=False))
     assert "*1234" in table and "-inf" in table and "score 1234" in table
 

@@ -1,6 +1,6 @@
 import pytest
 
-from yinma.lattice import chunks
+from yinma.lattice import batching as chunks
 
 
 @pytest.fixture(params=[5, 2**16], ids=["tiny-blocks", "one-block"])

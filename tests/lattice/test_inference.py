@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests import naive
 from tests.lattice.problems import FORMS, SIZES, chain_of, problem, ragged
 from yinma import lattice
-from yinma.lattice import Computed, Lookup, chunks, passes
+from yinma.lattice import Computed, Lookup, passes
+from yinma.lattice import batching as chunks
 
 
 def occupancy(begin, end, posteriors):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from yinma.lattice.likelihoods import exponentiate
+from yinma.lattice.vectorized.exp import exponentiate
 
 
 @pytest.mark.parametrize("n_states", [2, 3, 17])

@@ -4,7 +4,8 @@ import pytest
 from tests import naive
 from tests.lattice.problems import chain_of, problem
 from yinma import lattice
-from yinma.lattice import Computed, chunks, splitting
+from yinma.lattice import Computed, splitting
+from yinma.lattice import batching as chunks
 
 
 @pytest.fixture

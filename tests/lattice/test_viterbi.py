@@ -104,7 +104,7 @@ def test_the_error_names_the_first_step_that_no_path_reaches(form, dead, any_blo
         transitions[dead - 1] = -np.inf
     else:
         table[dead] = -np.inf
-    for call in (lattice.decode, lattice.posteriors, lattice.cells):
+    for call in (lattice.decode, lattice.posteriors, lattice.viterbi_table):
         with pytest.raises(ImpossibleSequenceError) as caught:
             call(chain_of(form, transitions, start, end), Computed.of(table))
         error = pickle.loads(pickle.dumps(caught.value))
@@ -121,7 +121,7 @@ def test_the_error_names_the_first_impossible_sequence(call, any_blocks):
 
 def test_cells_hold_the_best_score_into_each(any_blocks):
     table, transitions, start, end = problem(4, 8, 3, zeros=0.15)
-    cells = lattice.cells(chain_of("dense", transitions, start, end), Computed.of(table))
+    cells = lattice.viterbi_table(chain_of("dense", transitions, start, end), Computed.of(table))
     for step, state in np.ndindex(8, 3):
         only = np.where(np.arange(3) == state, 0, -np.inf)
         path, score = naive.viterbi(table[: step + 1], transitions, start, only)
@@ -132,7 +132,7 @@ def test_cells_hold_the_best_score_into_each(any_blocks):
 def test_a_table_past_the_limit_is_refused_at_once():
     chain = Chain.dense(np.zeros(256), np.zeros((256, 256)))
     with pytest.raises(YinmaError, match="over the limit"):
-        lattice.cells(chain, Computed(lambda *_: pytest.fail("began to work"), 10**8))
+        lattice.viterbi_table(chain, Computed(lambda *_: pytest.fail("began to work"), 10**8))
 
 
 def test_paths_index_like_a_list():

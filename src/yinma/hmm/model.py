@@ -200,7 +200,9 @@ class HMM(Immutable):
     def explain(self, obs: Any, *, known: Any = None) -> Trellis:
         """The Viterbi trellis, which prints as a table and saves as a picture."""
         values = read_sequence(obs, "obs", self.column_names)
-        cells = lattice.cells(self.markov.chain, self._scores(values, known), names=self._names)
+        cells = lattice.viterbi_table(
+            self.markov.chain, self._scores(values, known), names=self._names
+        )
         return Trellis(cells, self.markov.states.names, values)
 
     def describe(self) -> str:

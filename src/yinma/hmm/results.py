@@ -44,7 +44,7 @@ class Stream:
     def __init__(self, score: Callable[[Any], lattice.Scores], markov: Markov) -> None:
         self._score = score
         self._states = markov.states
-        self._decoder = lattice.Stream(markov.chain)
+        self._decoder = lattice.OnlineViterbi(markov.chain)
 
     def push(self, obs: Any) -> list[Any]:
         """Take a sequence of further observations, and give the states that are now certain."""

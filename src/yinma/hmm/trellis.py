@@ -11,7 +11,7 @@ from yinma.checks import whole_number
 from yinma.errors import YinmaError
 from yinma.hmm.labels import aligned, label, probability
 from yinma.io.text import PathLike
-from yinma.lattice import Cells
+from yinma.lattice import ViterbiTable
 
 if TYPE_CHECKING:
     from yinma.hmm.pictures.picture import Picture
@@ -48,7 +48,7 @@ class Trellis:
 
     def __init__(
         self,
-        cells: Cells,
+        cells: ViterbiTable,
         states: Sequence[Any],
         observations: Sequence[Any] | Array,
         *,

@@ -6,7 +6,7 @@ end, with (N + 1,) int64 `offsets` for their bounds; None stands for one sequenc
 """
 
 from yinma.lattice.chain import Chain
-from yinma.lattice.decoding import Cells, cells, decode
+from yinma.lattice.decode import ViterbiTable, decode, viterbi_table
 from yinma.lattice.inference import (
     Expectations,
     expectations,
@@ -15,25 +15,25 @@ from yinma.lattice.inference import (
     posteriors,
 )
 from yinma.lattice.nbest import nbest
+from yinma.lattice.online import OnlineViterbi
 from yinma.lattice.paths import Path, Paths
 from yinma.lattice.scores import Computed, Lookup, Scores
-from yinma.lattice.stream import Stream
 
 __all__ = [
-    "Cells",
     "Chain",
     "Computed",
     "Expectations",
     "Lookup",
+    "OnlineViterbi",
     "Path",
     "Paths",
     "Scores",
-    "Stream",
-    "cells",
+    "ViterbiTable",
     "decode",
     "expectations",
     "filtered",
     "log_likelihoods",
     "nbest",
     "posteriors",
+    "viterbi_table",
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from yinma import limits
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
-from yinma.lattice.panels import GROUP, padded, panel_width, to_panels
+from yinma.lattice.vectorized.panels import GROUP, padded, panel_width, to_panels
 
 
 class Edges(NamedTuple):

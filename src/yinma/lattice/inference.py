@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Floats, Ints, aligned_array
+from yinma.lattice.batching import Chunk, batch_bounds, chunks
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import Chunk, batch_bounds, chunks
-from yinma.lattice.decoding import require_possible
+from yinma.lattice.decode import require_possible
 from yinma.lattice.passes import NOT_COUNTED, check_room, forward
 from yinma.lattice.scores import Scores
 from yinma.lattice.splitting import SplitPass, can_split

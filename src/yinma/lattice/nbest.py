@@ -13,8 +13,8 @@ from yinma import limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import whole_number
 from yinma.lattice.chain import Chain, Edges
-from yinma.lattice.decoding import cells
-from yinma.lattice.levelling import along_path
+from yinma.lattice.decode import viterbi_table
+from yinma.lattice.outliers import along_path
 from yinma.lattice.paths import Names, Path
 from yinma.lattice.scores import Scores
 from yinma.lattice.viterbi import ANY_WIDTH, trace_back
@@ -75,7 +75,7 @@ def nbest(chain: Chain, scores: Scores, n: int, *, names: Names = None) -> list[
         32 * n * scores.n_steps,
         "Ask for fewer paths.",
     )
-    log_scores, predecessors, best = cells(chain, scores, names=names)
+    log_scores, predecessors, best = viterbi_table(chain, scores, names=names)
     if scores.n_steps == 0 or n == 1:
         return [best]
     if (levelled := along_path(chain, scores, best.ids, np.array([best.log_prob]))) is not None:

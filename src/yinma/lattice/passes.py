@@ -6,15 +6,15 @@ import numpy as np
 
 from yinma import limits
 from yinma.arrays import Floats, Ints, aligned_array
-from yinma.lattice import logarithmic
-from yinma.lattice.backward import backward_kernel, pair_kernel
+from yinma.lattice import forward_backward as logarithmic
+from yinma.lattice.batching import Chunk
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import Chunk
-from yinma.lattice.forward import forward_kernel
 from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
-from yinma.lattice.slots import Slots
 from yinma.lattice.tape import Tape
+from yinma.lattice.vectorized.backward import backward_kernel, pair_kernel
+from yinma.lattice.vectorized.forward import forward_kernel
+from yinma.lattice.vectorized.interleave import Slots
 
 #: Stands for counts that are not wanted.
 NOT_COUNTED = np.empty((0, 0))

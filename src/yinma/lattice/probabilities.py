@@ -7,8 +7,8 @@ import numpy as np
 
 from yinma.arrays import Floats
 from yinma.lattice.chain import Chain
-from yinma.lattice.likelihoods import LOG_FAINT
-from yinma.lattice.panels import padded, to_panels
+from yinma.lattice.vectorized.exp import LOG_FAINT
+from yinma.lattice.vectorized.panels import padded, to_panels
 
 
 class Probabilities(NamedTuple):

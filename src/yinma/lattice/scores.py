@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from yinma.arrays import Floats, Ints, as_kernel_array
-from yinma.lattice.likelihoods import Likelihoods, exponentiate
+from yinma.lattice.vectorized.exp import Likelihoods, exponentiate
 
 #: No block of computed scores is longer, so all can share one list of row numbers.
 MAX_BLOCK_STEPS = 2**16

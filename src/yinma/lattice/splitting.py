@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma.arrays import Floats, Ints
-from yinma.lattice.backward import backward_kernel
+from yinma.lattice.batching import Chunk
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import Chunk
-from yinma.lattice.forward import SAFE, Block, forward_kernel
-from yinma.lattice.panels import GROUP
 from yinma.lattice.probabilities import probabilities
 from yinma.lattice.scores import Scores
-from yinma.lattice.slots import Slots
 from yinma.lattice.tape import Tape
+from yinma.lattice.vectorized.backward import backward_kernel
+from yinma.lattice.vectorized.forward import SAFE, Block, forward_kernel
+from yinma.lattice.vectorized.interleave import Slots
+from yinma.lattice.vectorized.panels import GROUP
 
 _SHORTEST = 1024
 _LONGEST_WARM_UP = 512

@@ -3,10 +3,10 @@
 import numpy as np
 
 from yinma.arrays import aligned_array
+from yinma.lattice.batching import Chunk
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import Chunk
-from yinma.lattice.forward import Block
 from yinma.lattice.scores import Scores
+from yinma.lattice.vectorized.forward import Block
 
 
 class Tape:

@@ -12,7 +12,7 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.lattice.chain import Edges
-from yinma.lattice.panels import NARROW, panel_shape, to_and_fro
+from yinma.lattice.vectorized.panels import NARROW, panel_shape, to_and_fro
 from yinma.native.jit import inline
 from yinma.native.simd import (
     Vector,

@@ -47,9 +47,9 @@ def trellis_of(model: Model, text: str, probabilities: bool) -> "Trellis":
     from yinma.hmm.trellis import Trellis
 
     unit = float(model.tables.weights.unit[0])
-    log_scores, predecessors, path = lattice.cells(
+    log_scores, predecessors, path = lattice.viterbi_table(
         model.tables.chain, _scores(model, text), names=STATES
     )
     path = lattice.Path(path.ids, path.log_prob * unit, STATES)
-    cells = lattice.Cells(log_scores * unit, predecessors, path)
+    cells = lattice.ViterbiTable(log_scores * unit, predecessors, path)
     return Trellis(cells, STATES, list(text), probabilities=probabilities)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from yinma.arrays import Floats, Ints, aligned_array
-from yinma.lattice.panels import GROUP, NARROW
+from yinma.lattice.vectorized.panels import GROUP, NARROW
 from yinma.native.jit import inline
 from yinma.native.simd import load, store
 

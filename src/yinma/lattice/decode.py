@@ -9,13 +9,13 @@ import numpy as np
 from yinma import limits
 from yinma.arrays import Array, Floats, Ints, aligned_array
 from yinma.errors import ImpossibleSequenceError
+from yinma.lattice.batching import Chunk, batch_bounds, blocks, chunks
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import Chunk, batch_bounds, blocks, chunks
-from yinma.lattice.levelling import along_path
+from yinma.lattice.outliers import along_path
 from yinma.lattice.paths import Names, Path, Paths
-from yinma.lattice.recovery import Recovery
 from yinma.lattice.scores import Lookup, Scores
-from yinma.lattice.viterbi_blocks import block_decoder
+from yinma.lattice.vectorized.lazy_backpointers import Recovery
+from yinma.lattice.vectorized.viterbi import block_decoder
 from yinma.threads import map_in_order
 
 _ENDLESS = 2**62
@@ -24,7 +24,7 @@ _MOST_NOTED = 24
 _RECOVERY_ROWS = 512
 
 
-class Cells(NamedTuple):
+class ViterbiTable(NamedTuple):
     """(T, K) best scores into each cell, where each came from (-1 for none), and the best path."""
 
     log_scores: Floats
@@ -74,7 +74,7 @@ def decode(
     return Paths(ids, bounds, log_probs, names)
 
 
-def cells(chain: Chain, scores: Scores, *, names: Names = None) -> Cells:
+def viterbi_table(chain: Chain, scores: Scores, *, names: Names = None) -> ViterbiTable:
     """One sequence's whole trellis."""
     n_steps, n_states = scores.n_steps, chain.n_states
     limits.check_table(
@@ -94,9 +94,9 @@ def cells(chain: Chain, scores: Scores, *, names: Names = None) -> Cells:
     predecessors = came_from[:, :n_states].astype(np.int32)
     predecessors[:1] = predecessors[log_scores == -np.inf] = -1
     if (levelled := along_path(chain, scores, ids, log_probs)) is not None:
-        _, predecessors, path = cells(chain, levelled)
+        _, predecessors, path = viterbi_table(chain, levelled)
         ids = path.ids
-    return Cells(log_scores, predecessors, Path(ids, float(log_probs[0]), names))
+    return ViterbiTable(log_scores, predecessors, Path(ids, float(log_probs[0]), names))
 
 
 def extend(

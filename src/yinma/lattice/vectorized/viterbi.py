@@ -5,8 +5,8 @@ from functools import cache
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.lattice.chain import Edges
-from yinma.lattice.panels import GROUP, NARROW
-from yinma.lattice.recovery import EVERY_STATE, Recovery, recover
+from yinma.lattice.vectorized.lazy_backpointers import EVERY_STATE, Recovery, recover
+from yinma.lattice.vectorized.panels import GROUP, NARROW
 from yinma.lattice.viterbi import advance, advance_by_edges, best_ending, set_out, trace_back
 from yinma.native.jit import inline, kernel
 

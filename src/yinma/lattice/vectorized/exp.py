@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from yinma.arrays import Floats, aligned_array
-from yinma.lattice.panels import padded, panel_width
+from yinma.lattice.vectorized.panels import padded, panel_width
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import (
     WIDEST,

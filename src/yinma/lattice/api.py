@@ -9,7 +9,7 @@ from yinma import limits
 from yinma.arrays import Floats
 from yinma.errors import YinmaError
 from yinma.lattice.chain import Chain
-from yinma.lattice.decoding import decode
+from yinma.lattice.decode import decode
 from yinma.lattice.inference import expectations
 from yinma.lattice.paths import Path
 from yinma.lattice.scores import Computed

@@ -4,10 +4,10 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.errors import ImpossibleSequenceError, YinmaError
+from yinma.lattice.batching import blocks
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import blocks
-from yinma.lattice.decoding import extend
-from yinma.lattice.levelling import by_best_state
+from yinma.lattice.decode import extend
+from yinma.lattice.outliers import by_best_state
 from yinma.lattice.scores import Computed, Scores
 from yinma.lattice.viterbi import ANY_WIDTH, trace_back
 from yinma.native.jit import kernel
@@ -33,7 +33,7 @@ def _trace(predecessors: Array, row: int, state: int, path: Ints) -> None:
     trace_back(ANY_WIDTH, predecessors, row, state, path)
 
 
-class Stream:
+class OnlineViterbi:
     """A step is certain once the best paths into all live states agree on it.
 
     Only the predecessors of the steps after that are kept.

@@ -12,9 +12,9 @@ from functools import cache
 import numpy as np
 
 from yinma.arrays import Floats, Ints
-from yinma.lattice.forward import RUN, Block
-from yinma.lattice.panels import GROUP, NARROW, dot, multiply, panel_shape
-from yinma.lattice.slots import FREE, Slots, copy_narrow, fill
+from yinma.lattice.vectorized.forward import RUN, Block
+from yinma.lattice.vectorized.interleave import FREE, Slots, copy_narrow, fill
+from yinma.lattice.vectorized.panels import GROUP, NARROW, dot, multiply, panel_shape
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, local, minimum, select, splat, store, store_first
 

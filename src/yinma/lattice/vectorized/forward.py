@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma.arrays import Floats, Ints
-from yinma.lattice.panels import GROUP, NARROW, dot, multiply, panel_shape
-from yinma.lattice.slots import FREE, Slots, copy_narrow, fill
+from yinma.lattice.vectorized.interleave import FREE, Slots, copy_narrow, fill
+from yinma.lattice.vectorized.panels import GROUP, NARROW, dot, multiply, panel_shape
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, local, max_lane, minimum, select, splat, store, sum_lanes
 

@@ -8,8 +8,8 @@ sequence is decoded again with those steps levelled.
 import numpy as np
 
 from yinma.arrays import Floats, Ints
+from yinma.lattice.batching import blocks
 from yinma.lattice.chain import Chain
-from yinma.lattice.chunks import blocks
 from yinma.lattice.scores import Computed, Scores
 
 #: Beside a score of this size, float64 keeps about six decimals of the others.
