@@ -25,7 +25,7 @@ from tests.hmm.models import (
     random_chain,
 )
 from yinma import HMM, Categorical, Gaussian, Independent, Poisson, YinmaError
-from yinma.hmm import stationary
+from yinma.hmm.transitions import stationary
 
 NAMES = ["healthy", "fever"]
 

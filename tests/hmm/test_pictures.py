@@ -136,9 +136,9 @@ def test_only_svg_works_without_the_extra(tmp_path, monkeypatch):
 
 
 def test_the_trellis_loads_no_drawing_code():
-    code = "import sys, yinma.hmm.trellis; print(*sys.modules)"
+    code = "import sys, yinma.display.trellis; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "yinma.hmm.trellis" in loaded
+    assert "yinma.display.trellis" in loaded
     assert not loaded & {"yinma.hmm.pictures", "matplotlib", "pandas", "rich"}
 
 

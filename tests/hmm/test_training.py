@@ -30,9 +30,9 @@ from yinma import (
     fit_supervised,
     fit_unsupervised,
 )
-from yinma.hmm.baum_welch import baum_welch
-from yinma.hmm.counting import count_labelled
-from yinma.hmm.shards import Shard
+from yinma.hmm.training.baum_welch import baum_welch
+from yinma.hmm.training.dataset import Shard
+from yinma.hmm.training.supervised import count_labelled
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 EVERY_FAMILY = pytest.mark.parametrize("name", FAMILIES)

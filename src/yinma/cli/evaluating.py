@@ -10,10 +10,10 @@ import click
 from yinma.cli import options
 from yinma.cli.models import load_hmm, load_segmenter
 from yinma.cli.streams import check_inputs, check_outputs, read_all, write_report
+from yinma.display.format import printable
 from yinma.errors import YinmaError
 from yinma.io.text import name_of
 from yinma.jobs.job import json_line
-from yinma.text.display import printable
 
 _CONFUSIONS_SHOWN = 10
 _LABELS = {

@@ -8,8 +8,8 @@ import click
 
 from yinma.cli import options
 from yinma.cli.streams import check_outputs, write_report
+from yinma.display.format import printable
 from yinma.jobs.job import json_line
-from yinma.text.display import printable
 
 _BUNDLED = Path(__file__).parents[1] / "models"
 _SHORT_ITEM = 16

@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 
 import click
 
+from yinma.display.format import printable
 from yinma.errors import YinmaError
 from yinma.io.atomic import discard_partial_files
-from yinma.text.display import printable
 
 _SHOW_CURSOR = b"\x1b[?25h\n"
 

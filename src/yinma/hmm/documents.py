@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from yinma.errors import YinmaError, did_you_mean
+from yinma.hmm.emissions.base import BuiltIn
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.counts import Multinomial, Poisson
 from yinma.hmm.emissions.gaussian import Gaussian
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.mixture import GaussianMixture
-from yinma.hmm.emissions.protocol import BuiltIn
-from yinma.hmm.markov import Edges
-from yinma.hmm.tables import as_floats
+from yinma.hmm.inputs.parameters import as_floats
+from yinma.hmm.transitions.homogeneous import Edges
 
 FAMILIES: dict[str, type[BuiltIn]] = {
     Categorical.kind: Categorical,

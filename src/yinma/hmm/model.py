@@ -8,26 +8,26 @@ from typing import TYPE_CHECKING, Any, Self
 from yinma import lattice, limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import short_repr, whole_number
+from yinma.display.trellis import Trellis
 from yinma.errors import YinmaError
 from yinma.extras import require
 from yinma.hmm import opening, saving
-from yinma.hmm.emissions.protocol import construct
-from yinma.hmm.immutable import Immutable, same
-from yinma.hmm.known import Known
-from yinma.hmm.markov import Edges
-from yinma.hmm.names import Names
+from yinma.hmm.base.immutable import Immutable, same
+from yinma.hmm.emissions.base import construct
+from yinma.hmm.inputs.constraints import Known
+from yinma.hmm.inputs.observations import place_in_obs, read_batch, read_sequence, require_length
+from yinma.hmm.inputs.vocabulary import Names
 from yinma.hmm.parameters import read_parameters
 from yinma.hmm.results import Posteriors, Stream
-from yinma.hmm.sampling import generator
-from yinma.hmm.sequences import place_in_obs, read_batch, read_sequence, require_length
-from yinma.hmm.stationary import stationary
-from yinma.hmm.trellis import Trellis
+from yinma.hmm.transitions.homogeneous import Edges
+from yinma.hmm.transitions.sampling import generator
+from yinma.hmm.transitions.stationary import stationary
 from yinma.io.model_file import Saved
 from yinma.io.text import PathLike
 from yinma.lattice import Path, Paths, Scores
 
 if TYPE_CHECKING:
-    from yinma.hmm.pictures.picture import Picture
+    from yinma.display.canvas import Picture
 
 
 class HMM(Immutable):

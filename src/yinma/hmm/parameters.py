@@ -8,11 +8,17 @@ import numpy as np
 from yinma import limits
 from yinma.errors import YinmaError
 from yinma.hmm.documents import read_edges_document, read_family_document
+from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
-from yinma.hmm.emissions.protocol import Emissions
-from yinma.hmm.markov import Edges, Markov
-from yinma.hmm.names import Names
-from yinma.hmm.tables import Table, is_labelled, own_labels, read_labelled_row, read_table
+from yinma.hmm.inputs.parameters import (
+    Table,
+    is_labelled,
+    own_labels,
+    read_labelled_row,
+    read_table,
+)
+from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.transitions.homogeneous import Edges, Markov
 
 #: A mapping with more rows than this is kept as a list of edges.
 _MOST_ROWS_FOR_A_MATRIX = 1000

@@ -5,7 +5,7 @@ from typing import Any, overload
 
 from yinma import lattice
 from yinma.arrays import Floats, Ints
-from yinma.hmm.markov import Markov
+from yinma.hmm.transitions.homogeneous import Markov
 
 
 class Posteriors(Sequence[Floats]):

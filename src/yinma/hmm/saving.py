@@ -7,10 +7,10 @@ import numpy as np
 
 from yinma.errors import YinmaError
 from yinma.hmm.documents import EDGE_KEYS, FAMILIES, NAME_KEYS
+from yinma.hmm.emissions.base import BuiltIn, Emissions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.emissions.protocol import BuiltIn, Emissions
-from yinma.hmm.markov import Edges
+from yinma.hmm.transitions.homogeneous import Edges
 from yinma.io import model_file
 from yinma.io.atomic import atomic_write
 from yinma.io.text import PathLike, is_json

@@ -3,11 +3,11 @@
 import numpy as np
 
 from yinma.arrays import Floats
+from yinma.display.format import aligned, label, share
+from yinma.hmm.emissions.base import BuiltIn, Emissions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.emissions.protocol import BuiltIn, Emissions
-from yinma.hmm.labels import aligned, label, share
-from yinma.hmm.markov import Markov
+from yinma.hmm.transitions.homogeneous import Markov
 
 _MOST_STATES = 12
 

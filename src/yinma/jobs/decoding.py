@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from yinma.display.format import printable
 from yinma.errors import YinmaError
 from yinma.hmm import HMM
 from yinma.io.text import TextBlock
 from yinma.jobs.job import Job, convert_lines, json_line, to_utf8
 from yinma.jobs.sequences import Notation
 from yinma.lattice import Path
-from yinma.text.display import printable
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from yinma.segmenter.tables import N_STATES, STATES, E
 from yinma.text.codes import encode
 
 if TYPE_CHECKING:
-    from yinma.hmm.trellis import Trellis
+    from yinma.display.trellis import Trellis
 
 
 class Segmentation(list[str]):
@@ -44,7 +44,7 @@ def best_segmentations(model: Model, text: str, n: int) -> list[Segmentation]:
 
 
 def trellis_of(model: Model, text: str, probabilities: bool) -> "Trellis":
-    from yinma.hmm.trellis import Trellis
+    from yinma.display.trellis import Trellis
 
     unit = float(model.tables.weights.unit[0])
     log_scores, predecessors, path = lattice.viterbi_table(

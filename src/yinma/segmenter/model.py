@@ -26,7 +26,7 @@ from yinma.text.codes import Spans, checked
 from yinma.text.entries import Words, word_list
 
 if TYPE_CHECKING:
-    from yinma.hmm.trellis import Trellis
+    from yinma.display.trellis import Trellis
     from yinma.segmenter.counting import Counts
     from yinma.segmenter.training import Trained
     from yinma.text.metrics import WordScores

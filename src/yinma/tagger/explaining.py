@@ -3,7 +3,7 @@
 import numpy as np
 
 from yinma import lattice
-from yinma.hmm.trellis import Trellis
+from yinma.display.trellis import Trellis
 from yinma.tagger.model import Lattice
 
 

@@ -31,7 +31,7 @@ from yinma.text.metrics import TagScores, score_tags
 from yinma.threads import map_in_order, thread_count
 
 if TYPE_CHECKING:
-    from yinma.hmm.trellis import Trellis
+    from yinma.display.trellis import Trellis
     from yinma.segmenter import Segmenter
 
 _LEAST_SHARED = 0.05  # of the gold words must have a tag that the model has

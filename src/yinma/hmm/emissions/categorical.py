@@ -11,14 +11,12 @@ from numpy.typing import DTypeLike
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
 from yinma.checks import flag
 from yinma.errors import YinmaError
+from yinma.hmm.base.immutable import read_only
+from yinma.hmm.base.multinomial import log_prior, n_free, reestimated
 from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.protocol import BuiltIn, Rules
-from yinma.hmm.estimates import log_prior, n_free, reestimated
-from yinma.hmm.immutable import read_only
-from yinma.hmm.names import UNKNOWN, Names, is_missing
-from yinma.hmm.sampling import draw
-from yinma.hmm.sequences import Place, Values, not_a_name, one_column
-from yinma.hmm.tables import (
+from yinma.hmm.emissions.base import BuiltIn, Rules
+from yinma.hmm.inputs.observations import Place, Values, not_a_name, one_column
+from yinma.hmm.inputs.parameters import (
     Table,
     distributions,
     logarithm,
@@ -26,6 +24,8 @@ from yinma.hmm.tables import (
     read_table,
     require_probabilities,
 )
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Names, is_missing
+from yinma.hmm.transitions.sampling import draw
 from yinma.lattice import Lookup
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.checks import whole_number
 from yinma.errors import YinmaError
+from yinma.hmm.base.immutable import read_only
+from yinma.hmm.base.multinomial import log_prior, n_free, ratio, reestimated
 from yinma.hmm.emissions import kernels
+from yinma.hmm.emissions.base import BuiltIn, Rules, refuse_steps
 from yinma.hmm.emissions.moments import weighted_sums
-from yinma.hmm.emissions.protocol import BuiltIn, Rules, refuse_steps
-from yinma.hmm.estimates import log_prior, n_free, ratio, reestimated
-from yinma.hmm.immutable import read_only
-from yinma.hmm.sequences import Place, Values
-from yinma.hmm.tables import distributions, logarithm, read_per_state, require
+from yinma.hmm.inputs.observations import Place, Values
+from yinma.hmm.inputs.parameters import distributions, logarithm, read_per_state, require
 
 #: Above this, float64 cannot tell whole numbers from others.
 _LARGEST_COUNT = 2**53

@@ -7,13 +7,13 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.errors import YinmaError
+from yinma.hmm.base.multinomial import ratio
 from yinma.hmm.emissions import kernels
+from yinma.hmm.emissions.base import NEGLIGIBLE
 from yinma.hmm.emissions.moments import Moments
-from yinma.hmm.emissions.protocol import NEGLIGIBLE
-from yinma.hmm.estimates import ratio
-from yinma.hmm.names import Names
-from yinma.hmm.sampling import steps_by_state
-from yinma.hmm.tables import require
+from yinma.hmm.inputs.parameters import require
+from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.transitions.sampling import steps_by_state
 
 #: The least variance of a state, as a share of the variance of all the data. A matrix needs a
 #: higher floor, or rounding would spoil its factors.

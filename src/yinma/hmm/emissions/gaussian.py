@@ -7,13 +7,13 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
 from yinma.errors import YinmaError, did_you_mean
+from yinma.hmm.base.immutable import read_only
 from yinma.hmm.emissions import kernels
+from yinma.hmm.emissions.base import NEGLIGIBLE, BuiltIn, Rules
 from yinma.hmm.emissions.covariances import FullCovariances, estimate_spread, variance_scale
 from yinma.hmm.emissions.moments import Moments
-from yinma.hmm.emissions.protocol import NEGLIGIBLE, BuiltIn, Rules
-from yinma.hmm.immutable import read_only
-from yinma.hmm.sampling import steps_by_state
-from yinma.hmm.tables import LARGEST, read_per_state, require
+from yinma.hmm.inputs.parameters import LARGEST, read_per_state, require
+from yinma.hmm.transitions.sampling import steps_by_state
 
 STRUCTURES = ("diagonal", "spherical", "full", "tied")
 SPREAD_NAMES = frozenset({"variances", "covariances"})

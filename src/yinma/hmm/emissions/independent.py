@@ -9,10 +9,10 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.errors import YinmaError
+from yinma.hmm.emissions.base import BuiltIn, Emissions, Family, Rules
 from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.protocol import BuiltIn, Emissions, Family, Rules
-from yinma.hmm.names import Names, is_missing
-from yinma.hmm.sequences import Place, Values
+from yinma.hmm.inputs.observations import Place, Values
+from yinma.hmm.inputs.vocabulary import Names, is_missing
 
 
 @dataclass(frozen=True)

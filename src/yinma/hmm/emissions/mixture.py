@@ -8,15 +8,15 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import whole_number
 from yinma.errors import YinmaError
-from yinma.hmm.clusters import k_means, standardised
+from yinma.hmm.base.immutable import read_only
+from yinma.hmm.base.kmeans import k_means, standardised
+from yinma.hmm.base.multinomial import log_prior, n_free, reestimated
 from yinma.hmm.emissions import kernels
+from yinma.hmm.emissions.base import BuiltIn, Rules
 from yinma.hmm.emissions.gaussian import Gaussian, spread_argument
 from yinma.hmm.emissions.moments import Moments
-from yinma.hmm.emissions.protocol import BuiltIn, Rules
-from yinma.hmm.estimates import log_prior, n_free, reestimated
-from yinma.hmm.immutable import read_only
-from yinma.hmm.sampling import draw
-from yinma.hmm.tables import distributions, logarithm, read_per_state
+from yinma.hmm.inputs.parameters import distributions, logarithm, read_per_state
+from yinma.hmm.transitions.sampling import draw
 
 
 @dataclass(frozen=True)

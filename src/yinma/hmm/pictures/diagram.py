@@ -6,11 +6,9 @@ import math
 import numpy as np
 
 from yinma.arrays import Floats
-from yinma.hmm.emissions.protocol import Emissions
-from yinma.hmm.labels import label, share
-from yinma.hmm.markov import Markov
-from yinma.hmm.pictures.picture import INK, Picture, Point, Shape, Text
-from yinma.hmm.pictures.shapes import (
+from yinma.display.canvas import INK, Picture, Point, Shape, Text
+from yinma.display.format import label, share
+from yinma.display.shapes import (
     BLUE,
     COLOURS,
     MARGIN,
@@ -24,7 +22,9 @@ from yinma.hmm.pictures.shapes import (
     text_width,
     tint,
 )
+from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.summary import corner, emitted
+from yinma.hmm.transitions.homogeneous import Markov
 
 _MOST_IN_A_GRAPH = 8
 _MOST_ARROWS = 20

@@ -7,13 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.errors import YinmaError
-from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.independent import Independent, as_rows
-from yinma.hmm.emissions.protocol import read_numbers
-from yinma.hmm.labels import label
-from yinma.hmm.pictures.picture import INK, Command, Picture, Point, Shape, Text
-from yinma.hmm.pictures.shapes import (
+from yinma.display.canvas import INK, Command, Picture, Point, Shape, Text
+from yinma.display.format import label
+from yinma.display.shapes import (
     COLOURS,
     FAINT,
     MARGIN,
@@ -26,7 +22,11 @@ from yinma.hmm.pictures.shapes import (
     text_width,
     tint,
 )
-from yinma.hmm.sequences import Values, column_labels, place_in_obs
+from yinma.errors import YinmaError
+from yinma.hmm.emissions.base import read_numbers
+from yinma.hmm.emissions.categorical import Categorical
+from yinma.hmm.emissions.independent import Independent, as_rows
+from yinma.hmm.inputs.observations import Values, column_labels, place_in_obs
 
 if TYPE_CHECKING:
     from yinma.hmm.model import HMM

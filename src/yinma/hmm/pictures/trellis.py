@@ -2,9 +2,9 @@
 
 from textwrap import wrap
 
-from yinma.hmm.labels import label
-from yinma.hmm.pictures.picture import INK, Picture, Point, Shape, Text
-from yinma.hmm.pictures.shapes import (
+from yinma.display.canvas import INK, Picture, Point, Shape, Text
+from yinma.display.format import label
+from yinma.display.shapes import (
     ACCENT,
     FAINT,
     MARGIN,
@@ -18,7 +18,7 @@ from yinma.hmm.pictures.shapes import (
     text_width,
     tint,
 )
-from yinma.hmm.trellis import Trellis, View
+from yinma.display.trellis import Trellis, View
 
 _WIDEST = 1200
 _CELL_HEIGHT, _ROW, _HEADER = 30, 48, 50

@@ -8,13 +8,13 @@ import numpy as np
 
 from yinma.arrays import Array
 from yinma.checks import whole_number
+from yinma.display.format import aligned, label, probability
 from yinma.errors import YinmaError
-from yinma.hmm.labels import aligned, label, probability
 from yinma.io.text import PathLike
 from yinma.lattice import ViterbiTable
 
 if TYPE_CHECKING:
-    from yinma.hmm.pictures.picture import Picture
+    from yinma.display.canvas import Picture
 
 _MOST_STEPS = 40
 _STEPS_AT_EACH_END = 8

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from yinma.hmm.labels import width_of
-from yinma.hmm.pictures.picture import Command, Point, Shape, Text
+from yinma.display.canvas import Command, Point, Shape, Text
+from yinma.display.format import width_of
 
 WHITE, PAPER, RULE, FAINT, MUTED = "#ffffff", "#f5f7fa", "#cbd2d9", "#9aa5b1", "#52606d"
 ACCENT = "#c2410c"

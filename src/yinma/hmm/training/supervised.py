@@ -11,17 +11,24 @@ from yinma import limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import flag
 from yinma.errors import YinmaError
-from yinma.hmm.clusters import certain
+from yinma.hmm.base.kmeans import certain
+from yinma.hmm.base.multinomial import read_smoothing
+from yinma.hmm.emissions.base import Emissions, Family, Rules
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.emissions.protocol import Emissions, Family, Rules
-from yinma.hmm.estimates import read_smoothing
+from yinma.hmm.inputs.observations import Batch, names_in, one_column, read_alongside, read_batch
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Names, in_stable_order
 from yinma.hmm.model import HMM
-from yinma.hmm.names import UNKNOWN, Names, in_stable_order
 from yinma.hmm.parameters import require_dense
-from yinma.hmm.sampling import steps_by_state
-from yinma.hmm.sequences import Batch, names_in, one_column, read_alongside, read_batch
-from yinma.hmm.survey import Sample, Survey, nothing_observed, parts_of, read_family, width_for
+from yinma.hmm.training.subsample import (
+    Sample,
+    Survey,
+    nothing_observed,
+    parts_of,
+    read_family,
+    width_for,
+)
+from yinma.hmm.transitions.sampling import steps_by_state
 
 SMOOTHING = 0.1
 _STEPS_TO_GUESS_A_STATE = 2000

@@ -9,11 +9,11 @@ from yinma import lattice, limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.estimates import log_prior, n_free, ratio, reestimated
-from yinma.hmm.immutable import Immutable, read_only
-from yinma.hmm.names import Names
-from yinma.hmm.sampling import walk
-from yinma.hmm.tables import LARGEST, divisors, logarithm, require_probabilities
+from yinma.hmm.base.immutable import Immutable, read_only
+from yinma.hmm.base.multinomial import log_prior, n_free, ratio, reestimated
+from yinma.hmm.inputs.parameters import LARGEST, divisors, logarithm, require_probabilities
+from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.transitions.sampling import walk
 
 
 class Edges(NamedTuple):

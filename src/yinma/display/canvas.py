@@ -64,7 +64,7 @@ class Picture:
         if suffix == ".svg":
             content = self.svg().encode()
         elif suffix in (".png", ".pdf"):
-            from yinma.hmm.pictures.rendering import render
+            from yinma.display.rendering import render
 
             content = render(self, suffix[1:])
         else:

@@ -7,14 +7,21 @@ import numpy as np
 
 from yinma.arrays import Floats
 from yinma.errors import YinmaError
-from yinma.hmm.clusters import by_company, certain, k_means, moving_average, quantiles, standardised
-from yinma.hmm.emissions.protocol import Family
-from yinma.hmm.known import Known
+from yinma.hmm.base.kmeans import (
+    by_company,
+    certain,
+    k_means,
+    moving_average,
+    quantiles,
+    standardised,
+)
+from yinma.hmm.emissions.base import Family
+from yinma.hmm.inputs.constraints import Known
+from yinma.hmm.inputs.vocabulary import Names, in_stable_order
 from yinma.hmm.model import HMM
-from yinma.hmm.names import Names, in_stable_order
 from yinma.hmm.parameters import require_dense
-from yinma.hmm.regrouping import regrouped
-from yinma.hmm.survey import Sample, Survey, stretches
+from yinma.hmm.training.split_merge import regrouped
+from yinma.hmm.training.subsample import Sample, Survey, stretches
 
 _N_WAYS = 5
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from yinma.hmm.emissions.protocol import Rules
-from yinma.hmm.immutable import Immutable
+from yinma.hmm.base.immutable import Immutable
+from yinma.hmm.emissions.base import Rules
 from yinma.hmm.model import HMM
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from yinma.arrays import Array, Ints
 from yinma.checks import is_ordered
 from yinma.errors import YinmaError
-from yinma.hmm.names import Names, in_stable_order, is_missing
+from yinma.hmm.inputs.vocabulary import Names, in_stable_order, is_missing
 
 #: One entry a step.
 Values: TypeAlias = Sequence[Any] | Array

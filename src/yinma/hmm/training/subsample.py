@@ -8,13 +8,22 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.errors import YinmaError
-from yinma.hmm.clusters import standardised
+from yinma.hmm.base.kmeans import standardised
+from yinma.hmm.emissions.base import Emissions, Family, read_numbers
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent, as_rows, in_column
-from yinma.hmm.emissions.protocol import Emissions, Family, read_numbers
-from yinma.hmm.known import choices
-from yinma.hmm.names import UNKNOWN, Names, in_stable_order
-from yinma.hmm.sequences import Batch, Place, Values, join, names_in, not_a_name, one_column, take
+from yinma.hmm.inputs.constraints import choices
+from yinma.hmm.inputs.observations import (
+    Batch,
+    Place,
+    Values,
+    join,
+    names_in,
+    not_a_name,
+    one_column,
+    take,
+)
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Names, in_stable_order
 
 _SAMPLE_STEPS = 20_000
 _STRETCH = 500

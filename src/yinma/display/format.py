@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yinma.hmm.names import is_missing
-from yinma.text.display import printable
+from yinma.hmm.inputs.vocabulary import is_missing
 
 _LONGEST = 24
 
@@ -79,3 +78,11 @@ def aligned(rows: Sequence[Sequence[str]], width: int) -> str:
         )
         for band in bands
     )
+
+
+def printable(value: object) -> str:
+    """`value` as text on one line, with its control codes spelt out."""
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -9,12 +9,12 @@ import numpy as np
 from yinma import lattice
 from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
+from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.emissions.protocol import Emissions
-from yinma.hmm.known import Known
+from yinma.hmm.inputs.constraints import Known
+from yinma.hmm.inputs.observations import read_alongside, read_batch
 from yinma.hmm.model import HMM
-from yinma.hmm.sequences import read_alongside, read_batch
-from yinma.hmm.survey import Survey, read_family, stretches, width_for
+from yinma.hmm.training.subsample import Survey, read_family, stretches, width_for
 from yinma.threads import thread_count
 
 

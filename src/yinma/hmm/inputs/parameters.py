@@ -10,7 +10,7 @@ import numpy as np
 
 from yinma.arrays import Array, Floats
 from yinma.errors import YinmaError
-from yinma.hmm.names import Names
+from yinma.hmm.inputs.vocabulary import Names
 from yinma.limits import check_table
 
 #: Larger magnitudes overflow when they are squared and summed.

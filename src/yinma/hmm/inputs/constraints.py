@@ -7,8 +7,8 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.errors import YinmaError
-from yinma.hmm.names import Names, is_missing
-from yinma.hmm.sequences import Place, Values
+from yinma.hmm.inputs.observations import Place, Values
+from yinma.hmm.inputs.vocabulary import Names, is_missing
 from yinma.lattice import Computed
 
 _PLAIN_NAMES = {str, int}

@@ -4,7 +4,7 @@ import numpy as np
 
 from yinma import lattice
 from yinma.arrays import Floats
-from yinma.hmm.clusters import k_means, moving_average
+from yinma.hmm.base.kmeans import k_means, moving_average
 
 _REACH = 3
 # Keeps the sample possible, though it joins stretches that were never neighbours.

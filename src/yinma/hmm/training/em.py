@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Array
-from yinma.hmm.emissions.protocol import NEGLIGIBLE, Emissions, Rules
-from yinma.hmm.fit import Fit, log_prior
+from yinma.hmm.emissions.base import NEGLIGIBLE, Emissions, Rules
 from yinma.hmm.model import HMM
-from yinma.hmm.shards import Shard, TrainingData
+from yinma.hmm.training.dataset import Shard, TrainingData
+from yinma.hmm.training.result import Fit, log_prior
 from yinma.lattice import Expectations
 
 #: A restart gets this many iterations before it may be given up.

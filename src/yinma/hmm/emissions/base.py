@@ -10,10 +10,10 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.checks import short_repr
 from yinma.errors import YinmaError, did_you_mean
-from yinma.hmm.immutable import Immutable, same
-from yinma.hmm.names import Names, is_missing
-from yinma.hmm.sequences import Place, Values
-from yinma.hmm.tables import LARGEST, as_floats
+from yinma.hmm.base.immutable import Immutable, same
+from yinma.hmm.inputs.observations import Place, Values
+from yinma.hmm.inputs.parameters import LARGEST, as_floats
+from yinma.hmm.inputs.vocabulary import Names, is_missing
 from yinma.lattice import Computed, Lookup
 
 #: With less weight than this, in steps, the data say nothing about a state and it stays as it was.

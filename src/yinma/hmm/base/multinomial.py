@@ -6,7 +6,7 @@ import numpy as np
 
 from yinma.arrays import Floats
 from yinma.errors import YinmaError
-from yinma.hmm.emissions.protocol import NEGLIGIBLE
+from yinma.hmm.emissions.base import NEGLIGIBLE
 
 
 def reestimated(old: Floats, counts: Floats, smoothing: float) -> Floats:

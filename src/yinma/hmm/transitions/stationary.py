@@ -6,7 +6,7 @@ import numpy as np
 
 from yinma.arrays import Floats
 from yinma.extras import require
-from yinma.hmm.markov import Markov
+from yinma.hmm.transitions.homogeneous import Markov
 
 _MOST_STATES_TO_SQUARE = 1000
 # 2 ** 1100 steps outlast the smallest probability that float64 holds.

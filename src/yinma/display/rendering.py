@@ -3,8 +3,8 @@
 import io
 from typing import Any
 
+from yinma.display.canvas import BASELINE, FONTS, Picture, Shape, Text
 from yinma.extras import require
-from yinma.hmm.pictures.picture import BASELINE, FONTS, Picture, Shape, Text
 
 _POINTS_PER_INCH = 72
 _LONGEST_SIDE = 16_000

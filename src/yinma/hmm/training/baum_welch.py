@@ -10,15 +10,15 @@ import numpy as np
 
 from yinma.checks import flag, is_ordered, whole_number
 from yinma.errors import YinmaError, did_you_mean
-from yinma.hmm.climb import Run
-from yinma.hmm.emissions.protocol import Rules
-from yinma.hmm.estimates import read_smoothing
-from yinma.hmm.fit import Fit
-from yinma.hmm.guesses import Guesser, name_states
+from yinma.hmm.base.multinomial import read_smoothing
+from yinma.hmm.emissions.base import Rules
 from yinma.hmm.model import HMM
-from yinma.hmm.sampling import generator
-from yinma.hmm.shards import Shard, TrainingData, require_model
-from yinma.hmm.survey import read_family
+from yinma.hmm.training.dataset import Shard, TrainingData, require_model
+from yinma.hmm.training.em import Run
+from yinma.hmm.training.initialization import Guesser, name_states
+from yinma.hmm.training.result import Fit
+from yinma.hmm.training.subsample import read_family
+from yinma.hmm.transitions.sampling import generator
 from yinma.progress import progress
 
 RESTARTS = 12

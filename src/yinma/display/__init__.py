@@ -1,0 +1,1 @@
+"""Tables and pictures. They take plain arrays and names, never a model."""

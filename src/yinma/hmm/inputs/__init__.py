@@ -1,0 +1,1 @@
+"""Users' names, parameters and observations, checked and turned into arrays."""

@@ -1,0 +1,1 @@
+"""Estimating an HMM: by counting, and by Baum-Welch."""

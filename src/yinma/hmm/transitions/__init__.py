@@ -1,0 +1,1 @@
+"""How an HMM moves between its states."""
