@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 import yinma
 from tests.samples import RAW, SENTENCES
 from yinma import Segmenter, Tagger, YinmaError
-from yinma.text import codes
+from yinma.text import codepoints as codes
 
 TEXTS = [None, *RAW.splitlines(), "", None, " ", "é 😀\0 café\n在公园", "他", ""] * 3
 INDEX = pd.Index([f"row {number % 5}" for number in range(len(TEXTS))], name="key")

@@ -13,8 +13,8 @@ import pytest
 import yinma
 from tests.segmenter.samples import random_text
 from yinma import Segmenter, YinmaError
-from yinma.segmenter.strings import SHORT
-from yinma.text.codes import encode
+from yinma.segmenter.fast_path import SHORT
+from yinma.text.codepoints import encode
 
 CASES = list(map(json.loads, Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()))
 

@@ -8,13 +8,13 @@ import pytest
 
 from tests.segmenter.samples import CORPUS, HAN_WORDS, random_text
 from yinma import Segmenter, lattice
-from yinma.segmenter import tables
+from yinma.segmenter import weights as tables
 from yinma.segmenter.alphabet import ID_BITS, character_table
-from yinma.segmenter.decoding import Model, find_words
-from yinma.segmenter.user_words import SOFT, UserWords
+from yinma.segmenter.predict import Model, find_words
+from yinma.segmenter.user_dictionary import SOFT, UserWords
 from yinma.segmenter.workspace import WINDOW
-from yinma.text import trie
-from yinma.text.codes import encode
+from yinma.text.codepoints import encode
+from yinma.text.lookup import trie
 
 CHARACTERS = "甲乙丙丁一年"
 

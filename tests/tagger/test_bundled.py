@@ -5,8 +5,8 @@ import pytest
 import yinma
 from yinma import Segmenter, Tagger, YinmaError
 from yinma.tagger import BUNDLED
-from yinma.tagger.stored import model_path
-from yinma.text.codes import encode
+from yinma.tagger.serialization import model_path
+from yinma.text.codepoints import encode
 from yinma.text.conllu import UNIVERSAL_TAGS
 
 

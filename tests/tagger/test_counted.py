@@ -8,7 +8,7 @@ import pytest
 
 from yinma import Tagger
 from yinma.tagger import TagCounts
-from yinma.tagger.emissions import Emissions
+from yinma.tagger.tnt.emissions import Emissions
 
 
 def naive_transitions(counts, context):

@@ -8,7 +8,7 @@ import pytest
 
 from yinma import Tagger, YinmaError
 from yinma.tagger.sentences import MAX_WORDS
-from yinma.text.codes import encode
+from yinma.text.codepoints import encode
 
 TEXT = "we book the book. Zed watch a zorbous frobtion"
 TAGS = ["PRON", "VERB", "DET", "NOUN", "PUNCT", "PROPN", "VERB", "DET", "ADJ", "NOUN"]

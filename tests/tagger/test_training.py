@@ -3,11 +3,11 @@ import pytest
 
 from yinma import Tagger, YinmaError
 from yinma.tagger.corpus import numbered
-from yinma.tagger.learned import LearnedModel
-from yinma.tagger.training import train_perceptron
-from yinma.tagger.traits import PAIRED, PAIRS, REACH, describe_all
-from yinma.text.codes import encode
-from yinma.text.keys import combine_all, key_table
+from yinma.tagger.perceptron.features import PAIRED, PAIRS, REACH, describe_all
+from yinma.tagger.perceptron.model import LearnedModel
+from yinma.tagger.perceptron.training import train_perceptron
+from yinma.text.codepoints import encode
+from yinma.text.lookup.hash_table import combine_all, key_table
 
 
 def naive_scores(parameters, words):

@@ -5,7 +5,7 @@ import pytest
 
 from yinma import YinmaError
 from yinma.text.characters import KINDS, Kind, fold, fold_codes
-from yinma.text.codes import IS_SPACE, decode, encode
+from yinma.text.codepoints import IS_SPACE, decode, encode
 
 
 def test_texts_become_code_points_and_back():

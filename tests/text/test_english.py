@@ -3,8 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from yinma.text import english
-from yinma.text.codes import encode
+from yinma.text.codepoints import encode
+from yinma.text.english import tokenizer as english
 
 CASES = {
     "I don't think she can't, won't or shouldn't've.": (

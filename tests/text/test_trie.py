@@ -5,8 +5,9 @@ import pytest
 
 from yinma.native.jit import kernel
 from yinma.native.structs import no_wraparound, struct_from_address
-from yinma.text import hashing, trie
-from yinma.text.codes import encode
+from yinma.text.codepoints import encode
+from yinma.text.lookup import perfect_hash as hashing
+from yinma.text.lookup import trie
 
 open_trie, open_walk = struct_from_address(trie.Trie), struct_from_address(trie.Walk)
 

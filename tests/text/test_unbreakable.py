@@ -7,8 +7,8 @@ import regex
 from yinma.native.jit import kernel
 from yinma.native.structs import no_wraparound
 from yinma.text.characters import KINDS
-from yinma.text.codes import encode
-from yinma.text.unbreakable import CUT, FREE, SOLID, mark_gaps
+from yinma.text.codepoints import encode
+from yinma.text.pretokenize import CUT, FREE, SOLID, mark_gaps
 
 
 @kernel

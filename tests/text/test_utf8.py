@@ -4,7 +4,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pytest
 
-from yinma.text.codes import Spans, encode
+from yinma.text.codepoints import Spans, encode
 from yinma.text.utf8 import Joiner, decode_rows, encode_lines
 
 # The first and last character of each length in UTF-8, and several kinds of white space.

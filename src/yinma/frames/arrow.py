@@ -9,7 +9,7 @@ import pyarrow as pa
 from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
 from yinma.frames.calls import CutSpans, TagSpans
-from yinma.text.codes import batches
+from yinma.text.codepoints import batches
 from yinma.text.utf8 import decode_rows
 from yinma.threads import map_in_order
 

@@ -10,7 +10,7 @@ import numpy as np
 from yinma.errors import YinmaError
 from yinma.extras import require
 from yinma.frames.calls import CutSpans, TagSpans
-from yinma.text.codes import Spans, batches, encode
+from yinma.text.codepoints import Spans, batches, encode
 from yinma.threads import map_in_order, thread_count
 
 _COLUMNS = {

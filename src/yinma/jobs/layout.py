@@ -12,7 +12,7 @@ from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
 from yinma.jobs.job import safe_json, to_utf8
 from yinma.text import conllu
-from yinma.text.codes import Spans, decode
+from yinma.text.codepoints import Spans, decode
 from yinma.text.conllu import Word
 from yinma.text.utf8 import Joiner
 

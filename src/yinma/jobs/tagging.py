@@ -14,7 +14,7 @@ from yinma.jobs.layout import Layout
 from yinma.segmenter import Segmenter
 from yinma.tagger import Tagger, has_han
 from yinma.text import conllu
-from yinma.text.codes import Spans, encode
+from yinma.text.codepoints import Spans, encode
 from yinma.text.utf8 import encode_lines
 from yinma.text.wordlists import Entry
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from yinma.arrays import Array
 from yinma.text.characters import KINDS, VARIANTS, Kind, fold_codes
-from yinma.text.codes import N_CODE_POINTS
+from yinma.text.codepoints import N_CODE_POINTS
 
 #: Stands for all white space, and for what lies beyond either end of a text.
 BLANK = ord(" ")

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Array, Ints
-from yinma.segmenter.decoding import Model, find_words
+from yinma.segmenter.fast_path import SEARCH, words_of
 from yinma.segmenter.inputs import check_text
+from yinma.segmenter.predict import Model, find_words
 from yinma.segmenter.search import with_inner_words
-from yinma.segmenter.strings import SEARCH, words_of
-from yinma.text.codes import Spans, batches, encode
+from yinma.text.codepoints import Spans, batches, encode
 from yinma.threads import map_in_order
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from yinma.segmenter.model import Segmenter
+from yinma.segmenter.segmenter import Segmenter
 
 _Direct = tuple[Segmenter, Callable[[str, bytes], list[str] | None], bytes]
 

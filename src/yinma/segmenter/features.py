@@ -6,7 +6,8 @@ from yinma.arrays import Array
 from yinma.native.jit import inline
 from yinma.native.simd import convert, load, prefetch, shift_lanes, splat, store
 from yinma.segmenter.alphabet import BLANK, CLASS_BITS, ID_BITS, MAX_SYMBOLS
-from yinma.segmenter.tables import (
+from yinma.segmenter.user_dictionary import NOTHING, SOFT, UserWords, fold_into
+from yinma.segmenter.weights import (
     LONGEST_DISTINCT,
     N_STATES,
     N_WORD_CLASSES,
@@ -15,9 +16,8 @@ from yinma.segmenter.tables import (
     ROW,
     Tables,
 )
-from yinma.segmenter.user_words import NOTHING, SOFT, UserWords, fold_into
 from yinma.segmenter.workspace import PADDING, Workspace
-from yinma.text.trie import LABEL_SHIFT, LABELS, descend, value_of
+from yinma.text.lookup.trie import LABEL_SHIFT, LABELS, descend, value_of
 
 _THREE_CLASSES = 2 ** (3 * CLASS_BITS) - 1
 _PASSING, _ENDING = N_WORD_FEATURES, 2 * N_WORD_FEATURES

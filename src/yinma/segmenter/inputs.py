@@ -5,7 +5,7 @@ from itertools import accumulate, chain
 
 from yinma.checks import as_list
 from yinma.errors import YinmaError
-from yinma.segmenter.user_words import LONGEST_SPLIT
+from yinma.segmenter.user_dictionary import LONGEST_SPLIT
 from yinma.text.characters import KINDS, Kind
 
 

@@ -6,10 +6,10 @@ from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
 from yinma.native.structs import no_wraparound
 from yinma.segmenter.alphabet import MAX_SYMBOLS
-from yinma.segmenter.decoding import Model, open_model
-from yinma.segmenter.user_words import FORCED, SOFT, SPLIT, UNBREAKABLE
-from yinma.text.codes import Spans
-from yinma.text.trie import child, value_of
+from yinma.segmenter.predict import Model, open_model
+from yinma.segmenter.user_dictionary import FORCED, SOFT, SPLIT, UNBREAKABLE
+from yinma.text.codepoints import Spans
+from yinma.text.lookup.trie import child, value_of
 
 
 @inline

@@ -6,9 +6,9 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, aligned_array
 from yinma.native.structs import Struct, field
-from yinma.segmenter.tables import N_STATES
+from yinma.segmenter.weights import N_STATES
 from yinma.text.entries import LONGEST_WORD
-from yinma.text.trie import Walk
+from yinma.text.lookup.trie import Walk
 
 WINDOW = 2048
 #: Blanks on either side of a text, as many as a row can reach across.

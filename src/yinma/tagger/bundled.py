@@ -5,9 +5,9 @@ from functools import cache
 
 from yinma.errors import YinmaError, did_you_mean
 from yinma.tagger.corpus import Tagged
-from yinma.tagger.splitting import has_han
-from yinma.tagger.stored import BUNDLED
+from yinma.tagger.serialization import BUNDLED
 from yinma.tagger.tagger import Tagger
+from yinma.tagger.tokenization import has_han
 from yinma.tagger.words import checked_words, word_sequence
 
 _load = cache(Tagger.load)

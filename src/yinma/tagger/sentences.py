@@ -7,7 +7,7 @@ stop. Only a very long one is taken in pieces, to bound the memory and the wait 
 import numpy as np
 
 from yinma.arrays import Array, Ints
-from yinma.text.codes import Spans
+from yinma.text.codepoints import Spans
 
 MAX_WORDS = 4_096
 SENTENCE_ENDS = frozenset(".!?。！？।؟")

@@ -15,17 +15,18 @@ from yinma.checks import as_ordered_list, whole_number
 from yinma.errors import YinmaError
 from yinma.io import model_file
 from yinma.io.text import PathLike
-from yinma.tagger import building, stored
+from yinma.tagger import serialization as stored
+from yinma.tagger import training as building
+from yinma.tagger.backend import Lattice, Model
 from yinma.tagger.corpus import Sentences, Tagged, checked
-from yinma.tagger.counts import TagCounts
-from yinma.tagger.lists import BATCH_WORDS
-from yinma.tagger.model import Lattice, Model
+from yinma.tagger.perceptron.fast_path import BATCH_WORDS
 from yinma.tagger.sentences import MAX_WORDS
-from yinma.tagger.splitting import Splitter, Tokenizer, default_splitter, without_space
+from yinma.tagger.tnt.counts import TagCounts
+from yinma.tagger.tokenization import Splitter, Tokenizer, default_splitter, without_space
 from yinma.tagger.user_tags import pins_for
 from yinma.tagger.words import checked_words, tag_spans, tag_words, word_sequence
-from yinma.text.codes import Spans, batches
-from yinma.text.codes import checked as checked_codes
+from yinma.text.codepoints import Spans, batches
+from yinma.text.codepoints import checked as checked_codes
 from yinma.text.entries import Words
 from yinma.text.metrics import TagScores, score_tags
 from yinma.threads import map_in_order, thread_count
@@ -203,7 +204,7 @@ class Tagger:
 
     def explain(self, text_or_words: str | Iterable[str]) -> "Trellis":
         """The trellis of a sentence. With two tags of context, its states are pairs of tags."""
-        from yinma.tagger.explaining import trellis_of
+        from yinma.tagger.lattice import trellis_of
 
         tagged, problem = self._lattice(text_or_words)
         return trellis_of(problem, [word for word, _ in tagged], self._metadata["method"])

@@ -9,11 +9,11 @@ import numpy as np
 from yinma.arrays import Array, Ints, offsets_of_items
 from yinma.checks import as_ordered_list
 from yinma.errors import YinmaError
+from yinma.tagger.backend import Model
 from yinma.tagger.corpus import Tagged
-from yinma.tagger.lists import BATCH_WORDS
-from yinma.tagger.model import Model
+from yinma.tagger.perceptron.fast_path import BATCH_WORDS
 from yinma.tagger.sentences import pieces
-from yinma.text.codes import Spans, batches, encode
+from yinma.text.codepoints import Spans, batches, encode
 
 
 def word_sequence(given: Any, name: str) -> list[Any]:

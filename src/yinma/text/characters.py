@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from yinma.arrays import Array
-from yinma.text.codes import N_CODE_POINTS, decode, encode
+from yinma.text.codepoints import N_CODE_POINTS, decode, encode
 
 
 class Kind(IntEnum):

@@ -8,8 +8,8 @@ import numpy as np
 from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
 from yinma.text.characters import FOLDING, KINDS, Kind
-from yinma.text.codes import encode
-from yinma.text.keys import EMPTY_KEY, Key, combine, extend
+from yinma.text.codepoints import encode
+from yinma.text.lookup.hash_table import EMPTY_KEY, Key, combine, extend
 
 # The kinds from LOWER to DIGIT make up the words of spaced scripts. LOWER has the uncased too.
 HAN, NUMERAL, LOWER, UPPER, MARK, DIGIT, PUNCTUATION, OPENING, CLOSING, EMOJI, SPACE = range(11)

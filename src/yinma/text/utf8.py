@@ -7,7 +7,7 @@ import numpy as np
 
 from yinma.arrays import Array, Ints, as_kernel_array
 from yinma.native.jit import inline, kernel
-from yinma.text.codes import IS_SPACE, Spans, encode
+from yinma.text.codepoints import IS_SPACE, Spans, encode
 
 _LINE_FEED = 10
 _MOST_BYTES = 4

@@ -8,10 +8,10 @@ import numpy as np
 
 from yinma.arrays import Array, Ints
 from yinma.tagger.corpus import Corpus
-from yinma.tagger.traits import FORM, WORD, describe_all, listing_key
-from yinma.text.codes import encode
+from yinma.tagger.perceptron.features import FORM, WORD, describe_all, listing_key
+from yinma.text.codepoints import encode
 from yinma.text.entries import Words, entries_of
-from yinma.text.keys import MAX_VALUE, combine_all, key_table, put
+from yinma.text.lookup.hash_table import MAX_VALUE, combine_all, key_table, put
 
 _WORDS_PER_BLOCK = 400
 _FEWEST_BLOCKS = 10

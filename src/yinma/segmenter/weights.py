@@ -17,10 +17,10 @@ from yinma.lattice.chain import Chain
 from yinma.native.structs import Struct, field
 from yinma.segmenter.alphabet import CLASS_BITS, MAX_SYMBOLS, character_table
 from yinma.text.characters import KINDS
-from yinma.text.codes import N_CODE_POINTS
+from yinma.text.codepoints import N_CODE_POINTS
 from yinma.text.entries import LONGEST_WORD
-from yinma.text.trie import LABEL_SHIFT, LABELS, Trie
-from yinma.text.unbreakable import CUT, JOIN
+from yinma.text.lookup.trie import LABEL_SHIFT, LABELS, Trie
+from yinma.text.pretokenize import CUT, JOIN
 
 STATES = ("B", "M", "E", "S")
 B, M, E, S, EDGE = range(5)

@@ -18,7 +18,7 @@ from yinma.errors import YinmaError
 from yinma.native.jit import inline
 from yinma.native.simd import branchless_select, prefetch
 from yinma.native.structs import Struct, field
-from yinma.text.hashing import place, scaled, scrambled, steered
+from yinma.text.lookup.perfect_hash import place, scaled, scrambled, steered
 
 SYMBOL_BITS = 21
 VALUE_SHIFT = 56

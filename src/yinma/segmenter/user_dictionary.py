@@ -13,12 +13,12 @@ from yinma.native.jit import inline
 from yinma.native.simd import branchless_select
 from yinma.native.structs import Struct, field
 from yinma.segmenter.workspace import FORCED_TO, HONOURED_TO, Workspace
-from yinma.text import trie
 from yinma.text.characters import FOLDING, fold, fold_codes
-from yinma.text.codes import N_CODE_POINTS, decode, encode
+from yinma.text.codepoints import N_CODE_POINTS, decode, encode
 from yinma.text.entries import LONGEST_WORD
-from yinma.text.trie import Trie, descend, value_of
-from yinma.text.unbreakable import CUT, JOIN, SOLID
+from yinma.text.lookup import trie
+from yinma.text.lookup.trie import Trie, descend, value_of
+from yinma.text.pretokenize import CUT, JOIN, SOLID
 
 #: An entry's role.
 SOFT, FORCED, SPLIT = 1, 2, 3

@@ -9,7 +9,7 @@ import numpy as np
 from yinma.native import cpython
 from yinma.native.jit import expect_short_loops, inline, object_kernel
 from yinma.native.structs import Struct, field, struct_from_address
-from yinma.tagger.scoring import Scratch, Tables, tag_sentences
+from yinma.tagger.perceptron.predict import Scratch, Tables, tag_sentences
 from yinma.tagger.sentences import MAX_WORDS
 from yinma.text.shapes import SPACE, kind_of
 

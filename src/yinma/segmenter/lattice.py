@@ -7,9 +7,9 @@ import numpy as np
 
 from yinma import lattice
 from yinma.limits import check_table
-from yinma.segmenter.decoding import Model, find_words
-from yinma.segmenter.tables import N_STATES, STATES, E
-from yinma.text.codes import encode
+from yinma.segmenter.predict import Model, find_words
+from yinma.segmenter.weights import N_STATES, STATES, E
+from yinma.text.codepoints import encode
 
 if TYPE_CHECKING:
     from yinma.display.trellis import Trellis

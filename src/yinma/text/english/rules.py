@@ -9,7 +9,7 @@ import numpy as np
 
 from yinma.arrays import Array
 from yinma.native.jit import inline
-from yinma.text.english_words import (
+from yinma.text.english.exceptions import (
     ABBREVIATION,
     BEFORE_NUMBER,
     CLITIC,
@@ -18,7 +18,7 @@ from yinma.text.english_words import (
     SPLIT_AFTER,
     UNIT,
 )
-from yinma.text.keys import look_up
+from yinma.text.lookup.hash_table import look_up
 from yinma.text.shapes import (
     DIGIT,
     HAN,

@@ -10,12 +10,12 @@ from yinma.arrays import Array, Floats, Ints
 from yinma.io.model_file import Saved
 from yinma.lattice import Computed, Lookup, Scores, decode
 from yinma.native.jit import kernel
-from yinma.tagger.emissions import Emissions
-from yinma.tagger.model import Lattice
-from yinma.tagger.transitions import tag_chain
+from yinma.tagger.backend import Lattice
+from yinma.tagger.tnt.emissions import Emissions
+from yinma.tagger.tnt.transitions import tag_chain
 from yinma.text.characters import fold
-from yinma.text.codes import Spans
-from yinma.text.codes import decode as text_of
+from yinma.text.codepoints import Spans
+from yinma.text.codepoints import decode as text_of
 
 _LARGEST_COUNT = 2**48
 

@@ -12,12 +12,12 @@ from typing import Self
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.perceptron.compact import quantise
+from yinma.perceptron.quantize import quantise
 from yinma.segmenter.alphabet import symbols_of
-from yinma.segmenter.corpus import count_words, label
 from yinma.segmenter.inputs import sentences_of
-from yinma.segmenter.lexicon import N_LIST_CLASSES, Lexicon
-from yinma.segmenter.tables import (
+from yinma.segmenter.training.corpus import count_words, label
+from yinma.segmenter.training.lexicon import N_LIST_CLASSES, Lexicon
+from yinma.segmenter.weights import (
     EDGE,
     LEGAL,
     N_PLACES,
@@ -32,9 +32,9 @@ from yinma.segmenter.tables import (
     M,
     Weights,
 )
-from yinma.text.codes import N_CODE_POINTS
+from yinma.text.codepoints import N_CODE_POINTS
 from yinma.text.entries import WordList
-from yinma.text.trie import LABELS, SYMBOL_BITS, pair_keys
+from yinma.text.lookup.trie import LABELS, SYMBOL_BITS, pair_keys
 
 _PER_NAT = 128
 #: What a character gains, in nats, for having its place in a listed word; by context.

@@ -15,9 +15,9 @@ from yinma.lattice.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import convert, load, prefetch, splat, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
+from yinma.tagger.perceptron.features import N_TRAITS, PAIRED, PAIRS, REACH, WINDOW, describe
 from yinma.tagger.sentences import MAX_WORDS
-from yinma.tagger.traits import N_TRAITS, PAIRED, PAIRS, REACH, WINDOW, describe
-from yinma.text.keys import Key, combine, exact_key, look_up, prefetch_slot
+from yinma.text.lookup.hash_table import Key, combine, exact_key, look_up, prefetch_slot
 from yinma.text.shapes import folded_key
 
 #: A row of weights is a whole number of vectors of this many lanes.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, Self
 from yinma.arrays import Array, Ints
 from yinma.lattice import Chain, Scores
 from yinma.tagger.corpus import Tagged
-from yinma.text.codes import Spans
+from yinma.text.codepoints import Spans
 
 
 class Lattice(NamedTuple):

@@ -19,13 +19,13 @@ from yinma.native.cpython import OBJECT, address_of, as_object, compile_entry_po
 from yinma.native.jit import expect_short_loops, inline, object_kernel
 from yinma.native.simd import prefetch
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
-from yinma.segmenter.decoding import Model, cut_texts, open_model
+from yinma.segmenter.predict import Model, cut_texts, open_model
 from yinma.segmenter.search import add_inner_words
 from yinma.segmenter.workspace import N_WORDS, POSITION, TEXT, Workspace
-from yinma.text.codes import Spans
+from yinma.text.codepoints import Spans
 from yinma.text.entries import LONGEST_WORD
-from yinma.text.hashing import scaled, scrambled
-from yinma.text.trie import SYMBOL_BITS
+from yinma.text.lookup.perfect_hash import scaled, scrambled
+from yinma.text.lookup.trie import SYMBOL_BITS
 
 #: The longest text that is cut in one call.
 SHORT = 4096

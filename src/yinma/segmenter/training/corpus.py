@@ -9,11 +9,11 @@ import numpy as np
 from yinma.arrays import Array, Ints
 from yinma.native.jit import kernel
 from yinma.native.structs import no_wraparound
-from yinma.segmenter.tables import EDGE, B, E, M, S
+from yinma.segmenter.weights import EDGE, B, E, M, S
 from yinma.segmenter.workspace import PADDING
 from yinma.text.characters import KINDS
-from yinma.text.codes import IS_SPACE, encode
-from yinma.text.unbreakable import CUT, FREE, mark_gaps
+from yinma.text.codepoints import IS_SPACE, encode
+from yinma.text.pretokenize import CUT, FREE, mark_gaps
 
 _BETWEEN = [" " * PADDING]  # so that a sentence looks the same as it would alone
 

@@ -13,10 +13,10 @@ from yinma.segmenter.alphabet import (
     choose_alphabet,
     symbols_of,
 )
-from yinma.text import trie
 from yinma.text.characters import Kind
-from yinma.text.codes import encode
+from yinma.text.codepoints import encode
 from yinma.text.entries import WordList
+from yinma.text.lookup import trie
 
 #: A word's class is `8 * training band + 2 * list band + listed without a count`.
 N_LIST_CLASSES = 8

@@ -4,7 +4,7 @@ import numpy as np
 
 from yinma import lattice
 from yinma.display.trellis import Trellis
-from yinma.tagger.model import Lattice
+from yinma.tagger.backend import Lattice
 
 
 def trellis_of(problem: Lattice, words: list[str], method: str) -> Trellis:

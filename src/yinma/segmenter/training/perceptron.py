@@ -11,11 +11,12 @@ from yinma.limits import check_table
 from yinma.native.jit import kernel
 from yinma.native.structs import no_wraparound
 from yinma.segmenter.alphabet import symbols_of
-from yinma.segmenter.corpus import Corpus, count_words, label
-from yinma.segmenter.decoding import Model, open_model, open_workspace
 from yinma.segmenter.features import describe
-from yinma.segmenter.lexicon import Lexicon
-from yinma.segmenter.tables import (
+from yinma.segmenter.predict import Model, open_model, open_workspace
+from yinma.segmenter.training.corpus import Corpus, count_words, label
+from yinma.segmenter.training.lexicon import Lexicon
+from yinma.segmenter.user_dictionary import UserWords
+from yinma.segmenter.weights import (
     EDGE,
     LEGAL,
     N_PLACES,
@@ -27,10 +28,9 @@ from yinma.segmenter.tables import (
     Tables,
     Weights,
 )
-from yinma.segmenter.user_words import UserWords
 from yinma.segmenter.workspace import WINDOW, Workspace
 from yinma.text.entries import WordList
-from yinma.text.trie import LABELS, pair_keys
+from yinma.text.lookup.trie import LABELS, pair_keys
 
 _N_FOLDS = 10
 _N_SLOTS = 3 * N_PLACES + 3

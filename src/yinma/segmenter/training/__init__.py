@@ -7,13 +7,13 @@ from yinma.arrays import Array
 from yinma.checks import whole_number
 from yinma.errors import YinmaError, did_you_mean
 from yinma.io.model_file import pack_strings
-from yinma.segmenter.corpus import count_words
-from yinma.segmenter.counting import Counts, estimate
 from yinma.segmenter.inputs import sentences_of
-from yinma.segmenter.learning import learn
-from yinma.segmenter.tables import Weights
+from yinma.segmenter.training.corpus import count_words
+from yinma.segmenter.training.hmm import Counts, estimate
+from yinma.segmenter.training.perceptron import learn
+from yinma.segmenter.weights import Weights
 from yinma.text.entries import WordList, Words, word_list
-from yinma.text.trie import LABELS
+from yinma.text.lookup.trie import LABELS
 
 _METHODS = ("perceptron", "counts")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
-from yinma.text.keys import EMPTY_KEY, Key, combine, extend, look_up, prefetch_slot
+from yinma.text.lookup.hash_table import EMPTY_KEY, Key, combine, extend, look_up, prefetch_slot
 from yinma.text.shapes import DIGIT, PUNCTUATION, character_table, fold, kind_of
 
 #: A word scores the tags of this many words on each side.

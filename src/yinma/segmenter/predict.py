@@ -10,8 +10,8 @@ from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 from yinma.segmenter.features import add_rows, describe
-from yinma.segmenter.tables import EDGE, N_STATES, E, Tables
-from yinma.segmenter.user_words import UserWords, honour
+from yinma.segmenter.user_dictionary import UserWords, honour
+from yinma.segmenter.weights import EDGE, N_STATES, E, Tables
 from yinma.segmenter.workspace import (
     FORCED_TO,
     HONOURED_TO,
@@ -22,7 +22,7 @@ from yinma.segmenter.workspace import (
     WINDOW,
     Workspace,
 )
-from yinma.text.unbreakable import CUT, mark_gaps
+from yinma.text.pretokenize import CUT, mark_gaps
 
 #: How much of a window is decoded again with the next, if no character in it is surely a word.
 _OVERLAP = 256

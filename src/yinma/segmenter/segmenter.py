@@ -16,19 +16,19 @@ from yinma.errors import YinmaError
 from yinma.io import model_file
 from yinma.io.text import PathLike, as_path
 from yinma.segmenter import batches, inputs
-from yinma.segmenter.alternatives import Segmentation, best_segmentations, trellis_of
-from yinma.segmenter.decoding import Model
+from yinma.segmenter.fast_path import SEARCH, TOKENS, request, short_cutter
 from yinma.segmenter.inputs import check_text
-from yinma.segmenter.strings import SEARCH, TOKENS, request, short_cutter
-from yinma.segmenter.tables import Tables, Weights
-from yinma.segmenter.user_words import FORCED, SOFT, SPLIT, UserWords
-from yinma.text.codes import Spans, checked
+from yinma.segmenter.lattice import Segmentation, best_segmentations, trellis_of
+from yinma.segmenter.predict import Model
+from yinma.segmenter.user_dictionary import FORCED, SOFT, SPLIT, UserWords
+from yinma.segmenter.weights import Tables, Weights
+from yinma.text.codepoints import Spans, checked
 from yinma.text.entries import Words, word_list
 
 if TYPE_CHECKING:
     from yinma.display.trellis import Trellis
-    from yinma.segmenter.counting import Counts
     from yinma.segmenter.training import Trained
+    from yinma.segmenter.training.hmm import Counts
     from yinma.text.metrics import WordScores
 
 BUNDLED = ("zh",)
@@ -88,7 +88,7 @@ class Segmenter:
     @staticmethod
     def count(sentences: Iterable[Sequence[str]] | PathLike) -> "Counts":
         """The counts of a part of a corpus. Add the parts with `+`, then call `from_counts`."""
-        from yinma.segmenter.counting import Counts
+        from yinma.segmenter.training.hmm import Counts
 
         return Counts.of(sentences)
 

@@ -10,10 +10,10 @@ from numba import typeof
 from yinma.arrays import Array, Ints
 from yinma.native import cpython
 from yinma.native.jit import inline, kernel, object_kernel
-from yinma.text.codes import Spans, encode
-from yinma.text.english_rules import Text, kind_at, token_end
-from yinma.text.english_words import special_words
-from yinma.text.keys import key_table
+from yinma.text.codepoints import Spans, encode
+from yinma.text.english.exceptions import special_words
+from yinma.text.english.rules import Text, kind_at, token_end
+from yinma.text.lookup.hash_table import key_table
 from yinma.text.shapes import SPACE, character_table, folded_keys
 
 _CHUNK = 2**20  # characters between two chances for Ctrl-C

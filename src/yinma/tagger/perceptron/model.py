@@ -10,13 +10,19 @@ from yinma.arrays import Array, Ints, aligned_array
 from yinma.io.model_file import Saved
 from yinma.lattice import Chain, Computed
 from yinma.limits import check_table
+from yinma.tagger.backend import Lattice
 from yinma.tagger.corpus import Tagged
-from yinma.tagger.lists import Batch, lists_kernel, new_batch
-from yinma.tagger.model import Lattice
-from yinma.tagger.scoring import LANES, Tables, new_scratch, spans_kernel, sum_known_words
-from yinma.tagger.traits import PAIRED, WINDOW, describe_all
-from yinma.text.codes import Spans, encode
-from yinma.text.keys import exact_keys, key_table
+from yinma.tagger.perceptron.fast_path import Batch, lists_kernel, new_batch
+from yinma.tagger.perceptron.features import PAIRED, WINDOW, describe_all
+from yinma.tagger.perceptron.predict import (
+    LANES,
+    Tables,
+    new_scratch,
+    spans_kernel,
+    sum_known_words,
+)
+from yinma.text.codepoints import Spans, encode
+from yinma.text.lookup.hash_table import exact_keys, key_table
 from yinma.text.shapes import character_table, folded_keys
 
 

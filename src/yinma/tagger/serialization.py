@@ -8,11 +8,11 @@ from yinma.arrays import Array
 from yinma.errors import YinmaError, did_you_mean
 from yinma.io.model_file import Saved, pack_strings
 from yinma.io.text import PathLike, as_path
+from yinma.tagger.backend import Model
 from yinma.tagger.corpus import MAX_TAGS
-from yinma.tagger.counted import CountedModel
-from yinma.tagger.learned import LearnedModel, Parameters
-from yinma.tagger.model import Model
-from yinma.tagger.splitting import Splitter, saved_splitter, splitter_contents
+from yinma.tagger.perceptron.model import LearnedModel, Parameters
+from yinma.tagger.tnt.model import CountedModel
+from yinma.tagger.tokenization import Splitter, saved_splitter, splitter_contents
 
 BUNDLED = ("zh", "en", "en-penn")
 METHODS = ("perceptron", "counts")

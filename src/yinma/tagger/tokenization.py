@@ -10,9 +10,9 @@ import numpy as np
 
 from yinma.arrays import Array, Ints
 from yinma.io.model_file import Saved, pack_strings
-from yinma.text import english
 from yinma.text.characters import fold, fold_codes
-from yinma.text.codes import IS_SPACE, Spans, decode, encode
+from yinma.text.codepoints import IS_SPACE, Spans, decode, encode
+from yinma.text.english import tokenizer as english
 from yinma.text.entries import Words, entries_of
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""The tagger trained by the structured perceptron (Collins 2002)."""

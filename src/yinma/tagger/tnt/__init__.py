@@ -1,0 +1,1 @@
+"""The HMM tagger made by counting, after Brants's TnT (2000)."""

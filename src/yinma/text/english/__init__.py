@@ -1,0 +1,1 @@
+"""Splitting English, and other spaced languages, into tokens."""

@@ -1,0 +1,1 @@
+"""Tables from words to numbers that kernels can read."""
