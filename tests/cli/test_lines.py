@@ -11,8 +11,8 @@ import yinma
 from tests.command import refusal, run
 from tests.samples import BOXES, CONLLU, FEVER, FORMS, RAW, SEGMENTED, TAGGED, saved_as, write
 from yinma import HMM, Gaussian, Segmenter, Tagger
+from yinma.formats import output as layout
 from yinma.io import text as files
-from yinma.jobs import layout
 
 MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢 Python\n"
 

@@ -18,8 +18,8 @@ import yinma
 from tests.command import refusal, run
 from tests.samples import CONLLU, FEVER, RAW, SENTENCES, TAGGED, WORDS, write
 from yinma import HMM, Gaussian, Segmenter, Tagger, YinmaError, cluster
-from yinma.cluster import streaming
-from yinma.jobs.job import Job
+from yinma.cluster import files as streaming
+from yinma.jobs.base import Job
 
 SYMPTOMS = "normal cold dizzy\n\ndizzy dizzy cold normal\ncold\n"
 

@@ -3,12 +3,12 @@
 import click
 
 from yinma import __version__
-from yinma.cli.decoding import decode
-from yinma.cli.evaluating import evaluate
-from yinma.cli.inspecting import inspect
+from yinma.cli.commands.decode import decode
+from yinma.cli.commands.eval import evaluate
+from yinma.cli.commands.inspect import inspect
+from yinma.cli.commands.train import train
 from yinma.cli.lines import cut, tag
 from yinma.cli.process import Commands, run_as_process
-from yinma.cli.training import train
 
 __all__ = ["app", "main"]
 

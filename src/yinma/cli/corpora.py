@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from yinma.cli import options
-from yinma.cli.streams import check_inputs, check_outputs, connection, read_all
+from yinma.cli.io import check_inputs, check_outputs, connection, read_all
 
 if TYPE_CHECKING:
     from yinma.hmm import HMM

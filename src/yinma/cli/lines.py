@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from yinma.cli import options
+from yinma.cli.io import Run
 from yinma.cli.models import load_segmenter, word_lists
-from yinma.cli.streams import Run
 
 
 @click.command()
@@ -40,8 +40,8 @@ def cut(
     run = Run(**shared)
     run.check(model, *user_words)
 
-    from yinma.jobs.cutting import Cutting
-    from yinma.jobs.layout import Layout
+    from yinma.formats.output import Layout
+    from yinma.jobs.cut import Cutting
 
     segmenter = load_segmenter(model, user_words, run.encoding, force=not soft)
     run.perform(Cutting(segmenter, Layout(format or "text", delimiter), search, explain))
@@ -87,8 +87,8 @@ def tag(
     run = Run(**shared)
     run.check(model, segmenter_name, *user_words)
 
-    from yinma.jobs.layout import Layout
-    from yinma.jobs.tagging import Tagging, tag_column_for
+    from yinma.formats.output import Layout
+    from yinma.jobs.tag import Tagging, tag_column_for
     from yinma.tagger import Tagger
 
     segmenter = None if segmenter_name is None else load_segmenter(segmenter_name, (), run.encoding)

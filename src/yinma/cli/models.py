@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from yinma.cli.streams import read_all
+from yinma.cli.io import read_all
 from yinma.errors import YinmaError
 
 if TYPE_CHECKING:

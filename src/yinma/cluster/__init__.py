@@ -4,7 +4,7 @@ Paths are opened by the workers, so each worker must see the same files at the s
 """
 
 from yinma.cluster.collections import cut, decode, tag
-from yinma.cluster.streaming import cut_files, decode_files, tag_files
+from yinma.cluster.files import cut_files, decode_files, tag_files
 from yinma.cluster.training import fit_supervised, fit_unsupervised, train_segmenter, train_tagger
 
 __all__ = [

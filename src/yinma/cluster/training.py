@@ -11,12 +11,12 @@ from typing import Any
 from yinma.cluster import tasks
 from yinma.cluster.collections import is_bag
 from yinma.cluster.tasks import Client, Future
+from yinma.formats.observations import Notation, notation_for, read_labelled, read_sequences, unzip
 from yinma.hmm import HMM, Categorical, Fit
 from yinma.hmm.training.baum_welch import baum_welch
 from yinma.hmm.training.dataset import Shard
 from yinma.hmm.training.subsample import read_family
 from yinma.hmm.training.supervised import count_labelled
-from yinma.jobs.sequences import Notation, notation_for, read_labelled, read_sequences, unzip
 from yinma.segmenter import Segmenter
 from yinma.tagger import TagCounts, Tagger
 from yinma.text.corpora import read_segmented, read_tagged

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from yinma.cli import options
+from yinma.cli.commands.train_hmm import hmm
 from yinma.cli.corpora import Training, common, corpora
 from yinma.cli.models import word_lists
-from yinma.cli.training_hmm import hmm
 
 _text_options = options.combined(
     click.option(

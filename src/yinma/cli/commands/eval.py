@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from yinma.cli import options
+from yinma.cli.io import check_inputs, check_outputs, read_all, write_report
 from yinma.cli.models import load_hmm, load_segmenter
-from yinma.cli.streams import check_inputs, check_outputs, read_all, write_report
 from yinma.display.format import printable
 from yinma.errors import YinmaError
 from yinma.io.text import name_of
-from yinma.jobs.job import json_line
+from yinma.jobs.base import json_line
 
 _CONFUSIONS_SHOWN = 10
 _LABELS = {
@@ -116,7 +116,7 @@ def hmm(column: str | None, missing: str | None, model_encoding: str | None, **s
     evaluation = Evaluation(**shared)
     evaluation.check()
 
-    from yinma.jobs.sequences import notation_for, read_labelled, unzip
+    from yinma.formats.observations import notation_for, read_labelled, unzip
     from yinma.text.metrics import score_tags
 
     model = load_hmm(evaluation.model, model_encoding)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from yinma.formats.output import Layout
 from yinma.io.text import TextBlock
-from yinma.jobs.job import Job, convert_lines
-from yinma.jobs.layout import Layout
+from yinma.jobs.base import Job, convert_lines
 from yinma.segmenter import Segmenter
 from yinma.text.utf8 import encode_lines
 

@@ -10,8 +10,8 @@ import click
 from yinma import limits
 from yinma.cli import options
 from yinma.cli.corpora import Training, common, corpora
+from yinma.cli.io import check_tables
 from yinma.cli.models import load_hmm
-from yinma.cli.streams import check_tables
 from yinma.errors import YinmaError
 
 _FAMILIES = {
@@ -77,7 +77,7 @@ def hmm(
         check_tables(training.corpora, fields, characters, training.scheduler)
 
     import yinma.hmm
-    from yinma.jobs.sequences import notation_for
+    from yinma.formats.observations import notation_for
 
     start = None if initial is None else load_hmm(initial, model_encoding)
     symbols = start.symbols if start else () if family in (None, "categorical") else None
@@ -91,8 +91,8 @@ def hmm(
 
 
 def _count(training: Training, notation: Any, column: str, settings: dict[str, Any]) -> None:
+    from yinma.formats.observations import read_labelled, unzip
     from yinma.hmm import fit_supervised
-    from yinma.jobs.sequences import read_labelled, unzip
 
     try:
         if training.scheduler:
@@ -111,9 +111,9 @@ def _count(training: Training, notation: Any, column: str, settings: dict[str, A
 def _climb(
     training: Training, notation: Any, fields: Sequence[str], settings: dict[str, Any]
 ) -> None:
+    from yinma.formats.observations import read_sequences
+    from yinma.formats.tables import read_table
     from yinma.hmm import fit_unsupervised
-    from yinma.jobs.sequences import read_sequences
-    from yinma.jobs.tables import read_table
 
     def read(path: Any, encoding: str) -> list[list[Any]]:
         if fields:

@@ -11,15 +11,15 @@ import click
 
 from yinma import limits
 from yinma.cli import options
+from yinma.cli.io import Run, check_tables, open_output, write_pieces
 from yinma.cli.models import load_hmm
 from yinma.cli.process import note
-from yinma.cli.streams import Run, check_tables, open_output, write_pieces
 from yinma.errors import YinmaError
 from yinma.io.text import TextBlock, name_of
-from yinma.jobs.job import to_utf8
+from yinma.jobs.base import to_utf8
 
 if TYPE_CHECKING:
-    from yinma.jobs.decoding import Decoding
+    from yinma.jobs.decode import Decoding
 
 # Past this many steps a picture of the trellis would leave most of them out.
 _TRELLIS_STEPS = 40
@@ -69,8 +69,8 @@ def decode(
     if plot and run.scheduler:
         raise click.UsageError("--plot draws one sequence on this machine. Leave out --scheduler.")
 
-    from yinma.jobs.decoding import Decoding
-    from yinma.jobs.sequences import notation_for
+    from yinma.formats.observations import notation_for
+    from yinma.jobs.decode import Decoding
 
     # With -t, the model is the only file that --encoding could mean.
     hmm = load_hmm(model, model_encoding or (run.encoding if run.text else None))
@@ -83,7 +83,7 @@ def decode(
 
 
 def _decode_lines(run: Run, job: Decoding, plot: str | None) -> None:
-    from yinma.jobs.sequences import TABLE_HINT
+    from yinma.formats.observations import TABLE_HINT
 
     first_lines: list[str] = []
 
@@ -101,7 +101,7 @@ def _decode_lines(run: Run, job: Decoding, plot: str | None) -> None:
 
 
 def _decode_tables(run: Run, job: Decoding, fields: Sequence[str], plot: str | None) -> None:
-    from yinma.jobs.tables import has_headings, read_table
+    from yinma.formats.tables import has_headings, read_table
 
     heading = ""
     if job.format == "text" and job.delimiter == " " and job.nbest is None and not job.explain:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from yinma.cluster import tasks
 from yinma.cluster.tasks import Client, Paths, check_model
 from yinma.errors import YinmaError
+from yinma.formats.observations import notation_for
+from yinma.formats.output import Layout
 from yinma.hmm import HMM
 from yinma.io.atomic import atomic_write
 from yinma.io.text import (
@@ -21,12 +23,10 @@ from yinma.io.text import (
     read_blocks,
     read_lines,
 )
-from yinma.jobs.cutting import Cutting
-from yinma.jobs.decoding import Decoding
-from yinma.jobs.job import Job
-from yinma.jobs.layout import Layout
-from yinma.jobs.sequences import notation_for
-from yinma.jobs.tagging import Tagging, tag_column_for
+from yinma.jobs.base import Job
+from yinma.jobs.cut import Cutting
+from yinma.jobs.decode import Decoding
+from yinma.jobs.tag import Tagging, tag_column_for
 from yinma.progress import progress
 from yinma.segmenter import Segmenter
 from yinma.tagger import Tagger

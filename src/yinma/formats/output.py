@@ -10,7 +10,7 @@ import numpy as np
 
 from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
-from yinma.jobs.job import safe_json, to_utf8
+from yinma.jobs.base import safe_json, to_utf8
 from yinma.text import conllu
 from yinma.text.codepoints import Spans, decode
 from yinma.text.conllu import Word

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from yinma.errors import YinmaError
+from yinma.formats.observations import Notation
 from yinma.io.text import Source, line_error, name_of, read_lines
-from yinma.jobs.sequences import Notation
 
 
 def has_headings(fields: Sequence[str]) -> bool:

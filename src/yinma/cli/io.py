@@ -16,7 +16,7 @@ from yinma.cli.process import note
 from yinma.errors import YinmaError
 from yinma.io.atomic import atomic_write, write_error
 from yinma.io.text import Source, TextBlock, is_gzip, open_bytes, read_blocks
-from yinma.jobs.job import Job, to_utf8
+from yinma.jobs.base import Job, to_utf8
 from yinma.progress import progress
 
 
@@ -51,7 +51,7 @@ class Run:
         """
         with open_output(self.output) as file:
             if self.scheduler:
-                from yinma.cluster.streaming import run_job
+                from yinma.cluster.files import run_job
 
                 with connection(self.scheduler) as client:
                     write_pieces(run_job(client, job, self.files, self.encoding), file)

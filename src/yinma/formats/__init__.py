@@ -1,0 +1,1 @@
+"""Readers and writers of observations and results. They know no models."""
