@@ -61,3 +61,10 @@ def as_ordered_list(name: str, items: object, wanted: str) -> list[Any]:
     if not is_ordered(items):
         raise YinmaError(f"{name} is {short_repr(items)}, which has no order. Give {wanted}.")
     return as_list(name, items, wanted)
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value stands for no value: None, NaN or the NA of pandas."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ == "NAType"

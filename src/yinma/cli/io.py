@@ -14,9 +14,10 @@ import click
 
 from yinma.cli.process import note
 from yinma.errors import YinmaError
+from yinma.formats.output import to_utf8
 from yinma.io.atomic import atomic_write, write_error
 from yinma.io.text import Source, TextBlock, is_gzip, open_bytes, read_blocks
-from yinma.jobs.base import Job, to_utf8
+from yinma.jobs.base import Job
 from yinma.progress import progress
 
 

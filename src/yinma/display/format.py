@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from yinma.hmm.inputs.vocabulary import is_missing
+from yinma.checks import is_missing
 
 _LONGEST = 24
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from yinma.arrays import Array
-from yinma.checks import whole_number
+from yinma.checks import short_repr, whole_number
 from yinma.display.format import aligned, label, probability
 from yinma.errors import YinmaError
 from yinma.io.text import PathLike
@@ -130,7 +130,9 @@ class Trellis:
                 return list(every[steps.start : steps.stop])
         except (AttributeError, TypeError):
             pass
-        raise YinmaError(f"steps is {shown(steps)}. Give neighbouring steps, as range(100, 120).")
+        raise YinmaError(
+            f"steps is {short_repr(steps)}. Give neighbouring steps, as range(100, 120)."
+        )
 
     def _choose_states(self, steps: list[int], most: int) -> list[int]:
         n_states = len(self.states)

@@ -1,6 +1,8 @@
 """How the words of lines, and their tags if any, are written out."""
 
 import io
+import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise, repeat
@@ -10,11 +12,14 @@ import numpy as np
 
 from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
-from yinma.jobs.base import safe_json, to_utf8
 from yinma.text import conllu
 from yinma.text.codepoints import Spans, decode
 from yinma.text.conllu import Word
 from yinma.text.utf8 import Joiner
+
+# JSON allows these bare, but they end a line for some readers or command a terminal.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
 
 FORMATS = ("text", "json", "conllu")
 _WORDS_AT_A_TIME = 2**14
@@ -87,3 +92,18 @@ def _words(offsets: Ints, spans: Spans, ids: Array | None, tags: Sequence[str]) 
         starts, ends = spans.starts[part] - origins[part], spans.ends[part] - origins[part]
         names = repeat(None) if ids is None else map(tags.__getitem__, ids[part].tolist())
         yield from zip(starts.tolist(), ends.tolist(), names, strict=False)
+
+
+def json_line(value: object) -> str:
+    """One line of JSON Lines, with Chinese left readable."""
+    return safe_json(json.dumps(value, ensure_ascii=False)) + "\n"
+
+
+def safe_json(text: str) -> str:
+    """The same JSON, with every character escaped that could be taken for more than text."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def to_utf8(text: str) -> bytes:
+    """Output is UTF-8 whatever the locale."""
+    return text.encode("utf-8", "backslashreplace")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from yinma.checks import short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.emissions.base import BuiltIn
 from yinma.hmm.emissions.categorical import Categorical
@@ -59,7 +60,7 @@ def read_edges_document(document: Any) -> Any:
         if array is None or (
             is_ids and not ((np.abs(array) < 2**31) & (array == np.rint(array))).all()
         ):
-            raise YinmaError(f"{key} is {shown(document[key])}. Give a list of numbers.")
+            raise YinmaError(f"{key} is {short_repr(document[key])}. Give a list of numbers.")
     sources, targets, probabilities = (np.asarray(array) for array in arrays)
     return Edges(sources.astype(np.int64), targets.astype(np.int64), probabilities)
 

@@ -62,7 +62,7 @@ class HMM(Immutable):
         )
         self.column_names = _checked_columns(columns, own_columns, self._emissions.n_columns)
         if not isinstance(metadata, Mapping | None):
-            raise YinmaError(f"metadata is {shown(metadata)}. Give a mapping.")
+            raise YinmaError(f"metadata is {short_repr(metadata)}. Give a mapping.")
         self._metadata = deepcopy(dict(metadata or {}))
         names = self.markov.states
         self._names = None if names.are_numbered else names.names
@@ -275,9 +275,11 @@ class HMM(Immutable):
 
     def __repr__(self) -> str:
         kind = type(self._emissions).__name__
-        symbols = "" if self.symbols is None else f", symbols={shown(self.symbols)}"
+        symbols = "" if self.symbols is None else f", symbols={short_repr(self.symbols)}"
         states = (
-            f"{self.n_states:,} states" if self._names is None else f"states={shown(self._names)}"
+            f"{self.n_states:,} states"
+            if self._names is None
+            else f"states={short_repr(self._names)}"
         )
         return f"HMM({states}, {kind} emissions{symbols})"
 
@@ -301,5 +303,7 @@ def _checked_columns(given: Any, own: Names | None, n_columns: int) -> Names | N
     columns = own if given is None else Names.of(given, "column")
     if columns is not None and (len(columns) != n_columns or (own and own.names != columns.names)):
         wanted = short_repr(own.names) if own else f"{n_columns} names"
-        raise YinmaError(f"columns is {shown(columns.names)}. Give {wanted}, as in the emissions.")
+        raise YinmaError(
+            f"columns is {short_repr(columns.names)}. Give {wanted}, as in the emissions."
+        )
     return columns

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from yinma import limits
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.documents import checked_arguments, is_family
 from yinma.io import model_file
@@ -62,7 +63,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _object(document: Any) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise YinmaError(
-            f"the model is {shown(document)}. Give an object with start, transitions and emissions."
+            f"the model is {short_repr(document)}. Give an object with start, transitions and emissions."
         )
     return document
 

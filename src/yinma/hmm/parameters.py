@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from yinma import limits
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.documents import read_edges_document, read_family_document
 from yinma.hmm.emissions.base import Emissions
@@ -83,7 +84,7 @@ def _infer_states(n_states: int, *labellings: Sequence[Any] | None) -> Sequence[
     same = [each for each in labellings if each and set(each) == set(complete)]
     if not all(labellings) and any(list(each) != list(same[0]) for each in same):
         raise YinmaError(
-            f"the states come in different orders, {' and '.join(map(shown, same))}, so rows "
+            f"the states come in different orders, {' and '.join(map(short_repr, same))}, so rows "
             "without labels could mean either. Give their order as states=[...]."
         )
     return same[0]
@@ -93,7 +94,7 @@ def _read_edges(transitions: Any, states: Names) -> Edges:
     if isinstance(transitions, Edges):
         return transitions
     if not hasattr(transitions, "tocoo"):
-        places = [f"transitions[{shown(name)}]" for name in transitions]
+        places = [f"transitions[{short_repr(name)}]" for name in transitions]
         rows = list(map(read_labelled_row, places, transitions.values()))
         sources = states.ids_of(list(transitions), "a label in transitions")
         targets = [

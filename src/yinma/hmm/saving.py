@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.documents import EDGE_KEYS, FAMILIES, NAME_KEYS
 from yinma.hmm.emissions.base import BuiltIn, Emissions
@@ -61,7 +62,7 @@ def _checked_names(document: dict[str, Any]) -> dict[str, Any]:
     for key in document.keys() & NAME_KEYS:
         for name in (name for name in document[key] if not comes_back(name)):
             raise YinmaError(
-                f"{key} holds {shown(name)}, which a model file cannot. Use strings, numbers or "
+                f"{key} holds {short_repr(name)}, which a model file cannot. Use strings, numbers or "
                 "tuples of them as names, or pickle the model."
             )
     return document
@@ -99,7 +100,9 @@ def _as_text(value: Any, indent: str = "") -> str:
         try:
             return json.dumps(value, ensure_ascii=False, default=lambda item: item.tolist())
         except (AttributeError, TypeError):
-            raise YinmaError(f"the model holds {shown(value)}. Give only what JSON can.") from None
+            raise YinmaError(
+                f"the model holds {short_repr(value)}. Give only what JSON can."
+            ) from None
     inner = indent + "  "
     lines = [_as_text(item, inner) for item in items]
     if isinstance(value, dict):

@@ -1,17 +1,13 @@
 """What every job has in common: blocks in, UTF-8 out, in order."""
 
-import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from yinma.errors import YinmaError
+from yinma.formats.output import to_utf8
 from yinma.io.text import TextBlock, line_error
 from yinma.threads import map_in_order
-
-# JSON allows these bare, but they end a line for some readers or command a terminal.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 class Job(ABC):
@@ -44,18 +40,3 @@ def convert_lines(convert: Callable[[str], str], block: TextBlock) -> bytes:
         except YinmaError as error:
             raise line_error(block.name, number, str(error)) from None
     return to_utf8("".join(pieces))
-
-
-def json_line(value: object) -> str:
-    """One line of JSON Lines, with Chinese left readable."""
-    return safe_json(json.dumps(value, ensure_ascii=False)) + "\n"
-
-
-def safe_json(text: str) -> str:
-    """The same JSON, with every character escaped that could be taken for more than text."""
-    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def to_utf8(text: str) -> bytes:
-    """Output is UTF-8 whatever the locale."""
-    return text.encode("utf-8", "backslashreplace")

@@ -7,9 +7,10 @@ from typing import Any
 from yinma.display.format import printable
 from yinma.errors import YinmaError
 from yinma.formats.observations import Notation
+from yinma.formats.output import json_line, to_utf8
 from yinma.hmm import HMM
 from yinma.io.text import TextBlock
-from yinma.jobs.base import Job, convert_lines, json_line, to_utf8
+from yinma.jobs.base import Job, convert_lines
 from yinma.lattice import Path
 
 

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from yinma.formats.output import Layout
+from yinma.formats.output import Layout, to_utf8
 from yinma.io.text import TextBlock
-from yinma.jobs.base import Job, convert_lines, map_blocks, to_utf8
+from yinma.jobs.base import Job, convert_lines, map_blocks
 from yinma.segmenter import Segmenter
 from yinma.tagger import Tagger, has_han
 from yinma.text import conllu

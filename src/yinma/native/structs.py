@@ -26,7 +26,7 @@ from numba.np.arrayobj import populate_array
 from yinma.arrays import Array
 
 _Any: TypeAlias = Any
-Opened = TypeVar("Opened", bound="Block")
+Opened = TypeVar("Opened", bound="Struct")
 
 
 class _ForwardArray(types.Array):  # type: ignore[misc]

@@ -15,8 +15,8 @@ from yinma.cli.io import Run, check_tables, open_output, write_pieces
 from yinma.cli.models import load_hmm
 from yinma.cli.process import note
 from yinma.errors import YinmaError
+from yinma.formats.output import to_utf8
 from yinma.io.text import TextBlock, name_of
-from yinma.jobs.base import to_utf8
 
 if TYPE_CHECKING:
     from yinma.jobs.decode import Decoding

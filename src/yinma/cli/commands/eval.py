@@ -12,8 +12,8 @@ from yinma.cli.io import check_inputs, check_outputs, read_all, write_report
 from yinma.cli.models import load_hmm, load_segmenter
 from yinma.display.format import printable
 from yinma.errors import YinmaError
+from yinma.formats.output import json_line
 from yinma.io.text import name_of
-from yinma.jobs.base import json_line
 
 _CONFUSIONS_SHOWN = 10
 _LABELS = {

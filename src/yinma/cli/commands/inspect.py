@@ -9,7 +9,7 @@ import click
 from yinma.cli import options
 from yinma.cli.io import check_outputs, write_report
 from yinma.display.format import printable
-from yinma.jobs.base import json_line
+from yinma.formats.output import json_line
 
 _BUNDLED = Path(__file__).parents[1] / "models"
 _SHORT_ITEM = 16

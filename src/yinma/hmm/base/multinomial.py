@@ -5,6 +5,7 @@ from numbers import Real
 import numpy as np
 
 from yinma.arrays import Floats
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.base import NEGLIGIBLE
 
@@ -33,5 +34,5 @@ def n_free(probabilities: Floats) -> int:
 def read_smoothing(smoothing: object) -> float:
     """A trainer's pseudo-count, checked."""
     if not isinstance(smoothing, Real) or not 0 <= float(smoothing) <= 1e100:
-        raise YinmaError(f"smoothing is {shown(smoothing)}. Give a number, 0 or more.")
+        raise YinmaError(f"smoothing is {short_repr(smoothing)}. Give a number, 0 or more.")
     return float(smoothing)

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
-from yinma.checks import short_repr
+from yinma.checks import is_missing, short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.immutable import Immutable, same
 from yinma.hmm.inputs.observations import Place, Values
 from yinma.hmm.inputs.parameters import LARGEST, as_floats
-from yinma.hmm.inputs.vocabulary import Names, is_missing
+from yinma.hmm.inputs.vocabulary import Names
 from yinma.lattice import Computed, Lookup
 
 #: With less weight than this, in steps, the data say nothing about a state and it stays as it was.
@@ -97,7 +97,7 @@ class Emissions(ABC):
         wanted = (int(seen.sum()), self.n_states)
         if given is None or given.shape != wanted or not (given < np.inf).all():
             raise YinmaError(
-                f"{type(self).__name__}.log_densities gave {shown(given)}. Make it give an array "
+                f"{type(self).__name__}.log_densities gave {short_repr(given)}. Make it give an array "
                 f"of shape {wanted}, without NaN or +inf."
             )
         table[seen] = given
@@ -249,7 +249,7 @@ def _bad_step(values: Values, step: int, n_columns: int | None, place: Place) ->
     value = values[step]
     wanted = f"a row of {n_columns} numbers" if n_columns and n_columns > 1 else "one number"
     return YinmaError(
-        f"{place(step)} is {shown(value.tolist() if isinstance(value, np.ndarray) else value)}. "
+        f"{place(step)} is {short_repr(value.tolist() if isinstance(value, np.ndarray) else value)}. "
         f"Give {wanted} a step, or None for a missing one."
     )
 

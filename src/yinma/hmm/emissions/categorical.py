@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
-from yinma.checks import flag
+from yinma.checks import flag, is_missing, short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.multinomial import log_prior, n_free, reestimated
@@ -24,7 +24,7 @@ from yinma.hmm.inputs.parameters import (
     read_table,
     require_probabilities,
 )
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Names, is_missing
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Names
 from yinma.hmm.transitions.sampling import draw
 from yinma.lattice import Lookup
 
@@ -155,8 +155,8 @@ class Categorical(BuiltIn):
     def _require_characters(self, text: str) -> None:
         if text and not self._has_characters:
             raise YinmaError(
-                f"the text {shown(text)} would be read as characters, but the model's symbols are "
-                f"{shown(self.symbols)}. Give each sequence as a list of symbols."
+                f"the text {short_repr(text)} would be read as characters, but the model's symbols are "
+                f"{short_repr(self.symbols)}. Give each sequence as a list of symbols."
             )
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.multinomial import ratio
 from yinma.hmm.emissions import kernels
@@ -82,8 +83,8 @@ def _factor(covariance: Floats, state: int, states: Names | None) -> Floats:
         return np.asarray(np.linalg.cholesky(covariance))
     except np.linalg.LinAlgError:
         raise YinmaError(
-            f"covariances[{shown(states.names[state] if states else state)}] is "
-            f"{shown(covariance.tolist())}, which is not positive definite. Weaken its "
+            f"covariances[{short_repr(states.names[state] if states else state)}] is "
+            f"{short_repr(covariance.tolist())}, which is not positive definite. Weaken its "
             "correlations, or add to its diagonal."
         ) from None
 

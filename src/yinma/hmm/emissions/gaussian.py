@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
+from yinma.checks import short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.emissions import kernels
@@ -181,7 +182,7 @@ def _checked_structure(structure: object, allowed: tuple[str, ...]) -> str:
         return allowed[0]
     if not isinstance(structure, str) or structure not in allowed:
         raise YinmaError(
-            f"structure is {shown(structure)}.{did_you_mean(structure, allowed)} "
+            f"structure is {short_repr(structure)}.{did_you_mean(structure, allowed)} "
             f"With these parameters, choose from {', '.join(map(repr, allowed))}."
         )
     return structure

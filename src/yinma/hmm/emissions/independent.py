@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
+from yinma.checks import is_missing, short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.base import BuiltIn, Emissions, Family, Rules
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.inputs.observations import Place, Values
-from yinma.hmm.inputs.vocabulary import Names, is_missing
+from yinma.hmm.inputs.vocabulary import Names
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Independent(BuiltIn):
         elif more or isinstance(parts, Emissions):
             parts = [parts, *more]
         if not isinstance(parts, list | tuple) or not parts:
-            raise YinmaError(f"parts is {shown(parts)}. Give a list of families, one a column.")
+            raise YinmaError(
+                f"parts is {short_repr(parts)}. Give a list of families, one a column."
+            )
         families = [as_emissions(part) for part in parts]
         if len({part.n_states for part in families}) > 1:
             raise YinmaError(
@@ -137,7 +140,7 @@ def as_emissions(value: Any, symbols: Any = None) -> Emissions:
     if not isinstance(value, Emissions):
         if isinstance(value, type) or hasattr(value, "log_densities"):
             raise YinmaError(
-                f"emissions is {shown(value)}. Give a table, or an instance of a subclass of "
+                f"emissions is {short_repr(value)}. Give a table, or an instance of a subclass of "
                 "yinma.Emissions, such as Gaussian(means, variances)."
             )
         return Categorical(value, symbols=symbols)
@@ -158,7 +161,7 @@ def in_order_of(states: Names, emissions: Emissions) -> Emissions:
         absent = [name for name in states.names if name not in labels]
         raise YinmaError(
             f"emissions has {emissions.n_states} states, but the model has {len(states)}. "
-            f"Give one row for each state{f', {shown(absent[0])} too' if absent else ''}."
+            f"Give one row for each state{f', {short_repr(absent[0])} too' if absent else ''}."
         )
     if emissions.state_names is None or emissions.state_names.names == states.names:
         return emissions
@@ -182,7 +185,7 @@ def as_rows(values: Values, n_columns: int, place: Place) -> Array:
             rows[step, 0] = row
         else:
             raise YinmaError(
-                f"{place(step)} is {shown(row)}. Give a row of {n_columns} values a step, or None."
+                f"{place(step)} is {short_repr(row)}. Give a row of {n_columns} values a step, or None."
             )
     return rows
 

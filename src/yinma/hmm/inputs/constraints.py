@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
+from yinma.checks import is_missing
 from yinma.errors import YinmaError
 from yinma.hmm.inputs.observations import Place, Values
-from yinma.hmm.inputs.vocabulary import Names, is_missing
+from yinma.hmm.inputs.vocabulary import Names
 from yinma.lattice import Computed
 
 _PLAIN_NAMES = {str, int}

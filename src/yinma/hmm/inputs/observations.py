@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from yinma.arrays import Array, Ints
-from yinma.checks import is_ordered
+from yinma.checks import is_missing, is_ordered, short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.inputs.vocabulary import Names, in_stable_order, is_missing
+from yinma.hmm.inputs.vocabulary import Names, in_stable_order
 
 #: One entry a step.
 Values: TypeAlias = Sequence[Any] | Array
@@ -43,7 +43,7 @@ def read_sequence(obs: Any, argument: str = "obs", columns: Names | None = None)
         return obs  # type: ignore[no-any-return]
     if not (is_ordered(obs) or column_labels(obs) is not None):
         raise YinmaError(
-            f"{argument} is {shown(obs)}. Give a sequence with one entry a step, such as a list."
+            f"{argument} is {short_repr(obs)}. Give a sequence with one entry a step, such as a list."
         )
     if isinstance(obs, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(obs), np.array(None), obs.data)
@@ -73,7 +73,7 @@ def _select(frame: Any, columns: Names | None, argument: str) -> Any:
     absent = [name for name in columns.names if name not in given]
     if absent:
         raise YinmaError(
-            f"{argument} has the columns {shown(given)}, without the model's {shown(absent[0])}. "
+            f"{argument} has the columns {short_repr(given)}, without the model's {short_repr(absent[0])}. "
             "Add or rename that column."
         )
     return frame[list(columns.names)] if hasattr(frame, "iloc") else frame.select(columns.names)
@@ -104,7 +104,7 @@ def read_batch(
     kinds = set(map(type, items))
     if not (kinds <= _READY or kinds == {np.ndarray}):
         for single in (item for item in items if not np.iterable(item)):
-            raise _one_sequence(argument, f"holds the single value {shown(single)}")
+            raise _one_sequence(argument, f"holds the single value {short_repr(single)}")
         columns = columns or _columns_of(items[0])
         items = [read_sequence(item, f"{argument}[{i}]", columns) for i, item in enumerate(items)]
         kinds = set(map(type, items))
@@ -160,7 +160,9 @@ def _offsets(lengths: Any, n_steps: int, argument: str) -> Ints:
     except ValueError:
         counts = np.array(None)
     if counts.ndim != 1 or (counts.size and (counts.dtype.kind not in "iu" or counts.min() < 0)):
-        raise YinmaError(f"lengths is {shown(lengths)}. Give a list of whole numbers, 0 or more.")
+        raise YinmaError(
+            f"lengths is {short_repr(lengths)}. Give a list of whole numbers, 0 or more."
+        )
     offsets = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts.astype(np.int64, copy=False), out=offsets[1:])
     if offsets[-1] != n_steps or counts.max(initial=0) > n_steps:
@@ -243,7 +245,9 @@ def not_a_name(values: Values, place: Place) -> YinmaError:
             hash(value)
         except TypeError:
             return YinmaError(
-                f"{place(step)} is {shown(value)}. Give one name a step, such as a string or a "
+                f"{place(step)} is {short_repr(value)}. Give one name a step, such as a string or a "
                 "whole number. For several sequences, use decode_many and its like."
             )
-    return YinmaError(f"{shown(values)} cannot be read as names. Give strings or whole numbers.")
+    return YinmaError(
+        f"{short_repr(values)} cannot be read as names. Give strings or whole numbers."
+    )

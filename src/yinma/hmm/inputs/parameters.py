@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yinma.arrays import Array, Floats
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.inputs.vocabulary import Names
 from yinma.limits import check_table
@@ -55,7 +56,9 @@ class Table(NamedTuple):
                 continue  # pandas numbers an axis that was given no labels
             ids = names.ids_of(labels, f"a label in {self.argument}")
             if len(set(labels)) < len(labels):
-                raise YinmaError(f"{self.argument} repeats a label: {shown(labels)}. Merge them.")
+                raise YinmaError(
+                    f"{self.argument} repeats a label: {short_repr(labels)}. Merge them."
+                )
             placed = np.full((*values.shape[:axis], len(names), *values.shape[axis + 1 :]), fill)
             np.moveaxis(placed, axis, 0)[ids] = np.moveaxis(values, axis, 0)
             values = placed
@@ -110,12 +113,14 @@ def _labels(axis: Any) -> Sequence[Any] | None:
 def _numbers(argument: str, value: Any) -> Floats:
     array = None if value is None else as_floats(value)
     if array is None:
-        raise YinmaError(f"{argument} is {shown(value)}. Give numbers, as an array or a mapping.")
+        raise YinmaError(
+            f"{argument} is {short_repr(value)}. Give numbers, as an array or a mapping."
+        )
     return array
 
 
 def _read_rows(argument: str, rows: Sequence[Any], labels: list[Any] | None, fill: float) -> Table:
-    places = [f"{argument}[{shown(label)}]" for label in labels or range(len(rows))]
+    places = [f"{argument}[{short_repr(label)}]" for label in labels or range(len(rows))]
     if not any(map(is_labelled, rows)):
         arrays = list(map(_numbers, places, rows))
         for place, array in zip(places, arrays, strict=True):
@@ -140,7 +145,7 @@ def read_labelled_row(place: str, row: Any) -> tuple[list[Any], Floats]:
     keys = list(row.keys()) if is_labelled(row) else []
     numbers = as_floats([value for _, value in row.items()]) if is_labelled(row) else None
     if numbers is None or numbers.shape != (len(set(keys)),):
-        raise YinmaError(f"{place} is {shown(row)}. Give a mapping from names to numbers.")
+        raise YinmaError(f"{place} is {short_repr(row)}. Give a mapping from names to numbers.")
     return keys, numbers
 
 
@@ -170,7 +175,7 @@ def require(argument: str, values: Floats, good: Array, remedy: str, *axes: Name
     where = tuple(map(int, np.unravel_index(np.argmin(good), good.shape)))
     named = (*axes, *[None] * len(where))
     place = "".join(
-        f"[{shown(names.names[at] if names else at)}]"
+        f"[{short_repr(names.names[at] if names else at)}]"
         for at, names in zip(where, named, strict=False)
     )
     raise YinmaError(f"{argument}{place} is {values[where]}. {remedy}")
@@ -202,7 +207,7 @@ def distributions(
     totals = divisors(
         values.sum(axis=1),
         np.count_nonzero(values, axis=1),
-        lambda row: f"row {shown(rows.names[row] if rows else row)} of {argument}",
+        lambda row: f"row {short_repr(rows.names[row] if rows else row)} of {argument}",
     )
     return values / totals[:, None]
 

@@ -9,18 +9,11 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Array, Ints
-from yinma.checks import is_ordered, short_repr
+from yinma.checks import is_missing, is_ordered, short_repr
 from yinma.errors import YinmaError, did_you_mean
 
 UNKNOWN = -1
 _LONGEST_DIRECT_TABLE = 2**21
-
-
-def is_missing(value: object) -> bool:
-    """Whether a value stands for no value: None, NaN or the NA of pandas."""
-    if isinstance(value, float | np.floating):
-        return bool(value != value)
-    return value is None or type(value).__name__ == "NAType"
 
 
 def in_stable_order(names: Iterable[Any]) -> list[Any]:
@@ -50,19 +43,19 @@ class Names:
     def _checked(self, given: Any) -> tuple[Any, ...]:
         argument = f"{self.kind}s"
         if not is_ordered(given):
-            raise YinmaError(f"{argument} is {shown(given)}. Give a list of names, in order.")
+            raise YinmaError(f"{argument} is {short_repr(given)}. Give a list of names, in order.")
         names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
         try:
             counts = Counter(names)
         except TypeError:
             raise YinmaError(
-                f"{argument} is {shown(given)}. Give names such as strings or whole numbers."
+                f"{argument} is {short_repr(given)}. Give names such as strings or whole numbers."
             ) from None
         for name, count in counts.items():
             if is_missing(name):
                 raise YinmaError(f"{argument} holds {name}, which means missing. Rename it.")
             if count > 1:
-                raise YinmaError(f"{argument} holds {shown(name)} twice. Give each name once.")
+                raise YinmaError(f"{argument} holds {short_repr(name)} twice. Give each name once.")
         return names
 
     def __len__(self) -> int:
@@ -94,7 +87,7 @@ class Names:
         """The error for a name that is not among these."""
         listed = ", ".join(map(short_repr, self.names[:8])) + (", ..." if len(self) > 8 else "")
         return YinmaError(
-            f"{place} is {shown(name)}, which is not a {self.kind} of this model."
+            f"{place} is {short_repr(name)}, which is not a {self.kind} of this model."
             f"{did_you_mean(name, self.names)} The {self.kind}s are {listed}.{remedy}"
         )
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.checks import flag, is_ordered, whole_number
+from yinma.checks import flag, is_ordered, short_repr, whole_number
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.multinomial import read_smoothing
 from yinma.hmm.emissions.base import Rules
@@ -99,7 +99,7 @@ def baum_welch(
     if n_states is not None:
         n_states = whole_number("n_states", n_states, least=1)
     if isinstance(tol, bool) or not isinstance(tol, Real) or math.isnan(tol):
-        raise YinmaError(f"tol is {shown(tol)}. Give a number, such as {TOL}.")
+        raise YinmaError(f"tol is {short_repr(tol)}. Give a number, such as {TOL}.")
     if not data.n_steps:
         raise YinmaError("seqs holds no observations. Give at least one step.")
     if restarts is None:
@@ -140,7 +140,7 @@ def _read_frozen(frozen: Any, initial: HMM | None) -> frozenset[str]:
     if initial is None:
         if names:
             raise YinmaError(
-                f"frozen is {shown(frozen)}, with no values to keep. Give initial too."
+                f"frozen is {short_repr(frozen)}, with no values to keep. Give initial too."
             )
         return frozenset()
     require_model(initial)
@@ -148,7 +148,7 @@ def _read_frozen(frozen: Any, initial: HMM | None) -> frozenset[str]:
     for name in names:
         if not isinstance(name, str) or name not in accepted:
             raise YinmaError(
-                f"frozen holds {shown(name)}.{did_you_mean(name, accepted)} "
+                f"frozen holds {short_repr(name)}.{did_you_mean(name, accepted)} "
                 f"Choose from {', '.join(accepted)}."
             )
     return frozenset(names)

@@ -8,6 +8,7 @@ import numpy as np
 
 from yinma import lattice
 from yinma.arrays import Array, Ints
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.emissions.independent import Independent
@@ -98,7 +99,7 @@ class Shard:
 
 def require_model(initial: object) -> None:
     if not isinstance(initial, HMM):
-        raise YinmaError(f"initial is {shown(initial)}. Give an HMM.")
+        raise YinmaError(f"initial is {short_repr(initial)}. Give an HMM.")
 
 
 def _encoding_of(emissions: Emissions) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Array
+from yinma.checks import short_repr
 from yinma.hmm.emissions.base import NEGLIGIBLE, Emissions, Rules
 from yinma.hmm.model import HMM
 from yinma.hmm.training.dataset import Shard, TrainingData
@@ -128,9 +129,9 @@ def _warnings(
     unvisited: tuple[Any, ...], collapsed: tuple[Any, ...], fell: bool
 ) -> tuple[str, ...]:
     findings = {
-        f"Unvisited states, which explain none of the data: {shown(list(unvisited))}. Their "
+        f"Unvisited states, which explain none of the data: {short_repr(list(unvisited))}. Their "
         "parameters were not fitted. Use fewer states, or start them nearer the data.": unvisited,
-        f"States whose variance fell to the floor: {shown(list(collapsed))}. They sit on repeated "
+        f"States whose variance fell to the floor: {short_repr(list(collapsed))}. They sit on repeated "
         "or collinear values, and inflate the likelihood. Unless such states are real, use fewer "
         "states or freeze the variances.": collapsed,
         "An update lowered the objective, so the fit stopped before it. Check the family's "

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Floats
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import (
     by_company,
@@ -42,7 +43,7 @@ def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Nam
     named = in_stable_order(known)
     if len(named) > n_states:
         raise YinmaError(
-            f"known names {len(named)} states, {shown(named)}, but n_states is {n_states}. "
+            f"known names {len(named)} states, {short_repr(named)}, but n_states is {n_states}. "
             "Raise it, or correct the names."
         )
     spare = islice((number for number in count() if number not in known), n_states - len(named))

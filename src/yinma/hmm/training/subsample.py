@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import standardised
 from yinma.hmm.emissions.base import Emissions, Family, read_numbers
@@ -38,7 +39,7 @@ def read_family(family: Any) -> Family:
         family = (family or Categorical).family()
     if not isinstance(family, Family):
         raise YinmaError(
-            f"family is {shown(family)}. Give a class such as yinma.Gaussian, one with options "
+            f"family is {short_repr(family)}. Give a class such as yinma.Gaussian, one with options "
             'such as Gaussian.family(structure="full"), or a list of them with one a column.'
         )
     if family.kind is not Independent:

@@ -9,7 +9,7 @@ import numpy as np
 
 from yinma import limits
 from yinma.arrays import Array, Floats, Ints
-from yinma.checks import flag
+from yinma.checks import flag, short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import certain
 from yinma.hmm.base.multinomial import read_smoothing
@@ -205,7 +205,7 @@ def _fit_family(
     if collapsed.any():
         warnings.warn(
             "States whose variance is the floor, not their own: "
-            f"{shown(states.pick(np.flatnonzero(collapsed)))}. Their values are repeated, "
+            f"{short_repr(states.pick(np.flatnonzero(collapsed)))}. Their values are repeated, "
             "collinear or far closer together than the other data. Give them more steps, mark "
             "wild values as missing, or take logarithms.",
             RuntimeWarning,

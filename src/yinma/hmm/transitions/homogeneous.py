@@ -47,7 +47,7 @@ class Markov(Immutable):
         totals = divisors(
             self._row_sums(moves) + ending,
             self._row_sums(np.sign(moves)) + np.sign(ending),
-            lambda row: f"row {shown(states.names[row])} of {subject}",
+            lambda row: f"row {short_repr(states.names[row])} of {subject}",
         )
         self.moves = read_only(moves / self._per_move(totals))
         self.end = None if end is None else read_only(end / totals)
