@@ -93,9 +93,9 @@ def test_another_kind_of_model_is_named(path):
 
 def test_a_newer_format_is_named(path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(model_file, "FORMAT_VERSION", 2)
+        future.setattr(model_file, "FORMAT_VERSION", 3)
         model_file.save(path, "hmm", ARRAYS, {})
-    with pytest.raises(YinmaError, match="is in a newer format, version 2"):
+    with pytest.raises(YinmaError, match="is in a newer format, version 3"):
         model_file.load(path)
 
 

@@ -22,7 +22,7 @@ from yinma.errors import YinmaError
 from yinma.io.atomic import atomic_write
 from yinma.io.text import BLOCK_BYTES, PathLike, as_path, open_bytes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KINDS = {"hmm": "an HMM", "segmenter": "a segmenter", "tagger": "a tagger"}
 
 # A file is the header's length in 8 bytes, this opening, the checksum, and the rest.
@@ -43,17 +43,28 @@ class Saved:
     arrays: dict[str, NDArray[Any]]
     metadata: dict[str, Any]
     path: Path
+    version: int = FORMAT_VERSION
 
-    def array(self, name: str, dtype: DTypeLike, ndim: int) -> NDArray[Any]:
-        """The array `name`, C-contiguous and writable, if it has this type and number of axes."""
+    def array(
+        self, name: str, dtype: DTypeLike, shape: int | tuple[int | None, ...]
+    ) -> NDArray[Any]:
+        """The array `name`, C-contiguous and writable, if it has this type and shape.
+
+        None in `shape` allows any length, and a number in its place that many axes of any length.
+        """
         if name not in self.arrays:
             raise self.damaged(f"it has no array {name!r}")
         array = self.arrays[name]
-        if array.dtype != np.dtype(dtype) or array.ndim != ndim:
+        wanted = (None,) * shape if isinstance(shape, int) else shape
+        if array.dtype != np.dtype(dtype) or array.ndim != len(wanted):
             raise self.damaged(
                 f"{name!r} is {array.dtype} with {array.ndim} axes, "
-                f"not {np.dtype(dtype)} with {ndim}"
+                f"not {np.dtype(dtype)} with {len(wanted)}"
             )
+        if any(
+            length not in (None, found) for length, found in zip(wanted, array.shape, strict=True)
+        ):
+            raise self.damaged(f"{name!r} has the shape {array.shape}, not {wanted}")
         return array.view(np.uint8).astype(bool) if array.dtype == bool else array
 
     def strings(self, name: str) -> list[str]:
@@ -127,7 +138,7 @@ def load(path: PathLike, kind: str | None = None) -> Saved:
         header = _verified_header(path, data)
         arrays = safetensors.numpy.load(data)
         _unpack(path, arrays, header["packed"])
-        saved = Saved(header["kind"], arrays, {**header["metadata"]}, path)
+        saved = Saved(header["kind"], arrays, {**header["metadata"]}, path, header["format"])
         found = KINDS[saved.kind]
     except YinmaError:
         raise
@@ -176,7 +187,7 @@ def _verified_header(path: Path, data: bytes) -> dict[str, Any]:
     if newer:
         raise YinmaError(
             f"{path} {'is' if intact else 'is damaged, or is'} in a newer format, version "
-            f"{header['format']}, and this yinma reads version {FORMAT_VERSION}. Upgrade yinma."
+            f"{header['format']}, and this yinma reads up to {FORMAT_VERSION}. Upgrade yinma."
         )
     if cut_short:
         raise _damaged(path, f"it is cut short at {len(data):,} bytes")
