@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from yinma.errors import ImpossibleSequenceError, YinmaError
+from yinma.errors import EncodingError, FormatError, ImpossibleSequenceError, YinmaError
 
 if TYPE_CHECKING:
     from yinma.hmm import (
@@ -32,7 +32,9 @@ __all__ = [
     "HMM",
     "Categorical",
     "Emissions",
+    "EncodingError",
     "Fit",
+    "FormatError",
     "Gaussian",
     "GaussianMixture",
     "ImpossibleSequenceError",

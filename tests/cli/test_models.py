@@ -53,7 +53,7 @@ def test_the_column_is_remembered():
     assert scores("tagger", "model", corpus)["accuracy"] == 1
     assert run("tag", "-m", "model", corpus) == CONLLU
     message = refusal("eval", "tagger", "model", corpus, "--column", "upos")
-    assert "a.conllu, line 3: its tags ('PRON'" in message
+    assert "a.conllu, line 3: the gold tags ('PRON'" in message
 
 
 def test_a_counted_hmm_and_its_report():

@@ -7,7 +7,7 @@ from yinma import Segmenter, Tagger, YinmaError
 from yinma.tagger import BUNDLED
 from yinma.tagger.serialization import model_path
 from yinma.text.codepoints import encode
-from yinma.text.conllu import UNIVERSAL_TAGS
+from yinma.text.tagsets import UNIVERSAL_TAGS
 
 
 def tags_of(text, **options):

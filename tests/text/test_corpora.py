@@ -112,7 +112,11 @@ def test_conllu_gives_the_syntactic_words(text):
         (read_segmented, re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS), "Swap the columns"),
         (read_tagged, "\n \n", "empty"),
         (partial(read_tagged, column="feats"), CONLLU, "column is 'feats'"),
-        (partial(read_tagged, model_tags=["NOUN"]), "\n" + TAGGED, "line 2: its tags .* not the"),
+        (
+            partial(read_tagged, model_tags=["NOUN"]),
+            "\n" + TAGGED,
+            "line 2: the gold tags .* not the",
+        ),
         (read_segmented, SEGMENTED + "我们/r 散步/v\n", "line 5: .* another format"),
         (read_segmented, SEGMENTED + CONLLU.splitlines()[2], "line 5: .* another format"),
         (read_segmented, TAGGED + "我们 散步\n", "line 5"),

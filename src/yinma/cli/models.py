@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from yinma.cli.io import read_all
-from yinma.errors import YinmaError
+from yinma.errors import EncodingError
+from yinma.io.text import encoding_remedy
 
 if TYPE_CHECKING:
     from yinma.hmm import HMM
@@ -38,5 +39,6 @@ def load_hmm(name: str, encoding: str | None) -> HMM:
 
     try:
         return HMM.load(name, encoding=encoding or "utf-8")
-    except YinmaError as error:
-        raise YinmaError(str(error).replace("with --encoding", "with --model-encoding")) from None
+    except EncodingError as error:
+        error.remedy = encoding_remedy("--model-encoding")
+        raise

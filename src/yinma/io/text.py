@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from yinma import limits
-from yinma.errors import YinmaError
+from yinma.errors import EncodingError, FormatError, YinmaError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | io.BufferedIOBase
@@ -60,9 +60,17 @@ def is_json(path: PathLike) -> bool:
     return as_path(path).name.lower().endswith((".json", ".json.gz"))
 
 
-def line_error(name: str, line: int, problem: str) -> YinmaError:
+def line_error(name: str, line: int, problem: str, remedy: str = "") -> FormatError:
     """The error for a fault on one line of a file."""
-    return YinmaError(f"{name}, line {line}: {problem}")
+    return FormatError(problem, remedy).at(name, line)
+
+
+def encoding_remedy(option: str) -> str:
+    """How to read a file in another encoding, given the command's option for it."""
+    return (
+        f"Name the file's encoding, such as gbk, big5 or utf-16, with {option} "
+        "(in Python, encoding=)."
+    )
 
 
 @contextmanager
@@ -156,12 +164,9 @@ def _undecodable(name: str, line: int, encoding: str, error: UnicodeError) -> Yi
         before = error.object[: error.start].decode(encoding, "ignore")
         line += before.count("\n") or before.count("\r")
         detail = f"byte 0x{error.object[error.start]:02x}"
-    return line_error(
-        name,
-        line,
-        f"this is not {encoding.upper()} text ({detail}). Name the file's encoding, such as gbk, "
-        "big5 or utf-16, with --encoding (in Python, encoding=).",
-    )
+    return EncodingError(
+        f"this is not {encoding.upper()} text ({detail})", encoding_remedy("--encoding")
+    ).at(name, line)
 
 
 def _check_length(name: str, line: int, n_characters: int) -> None:

@@ -15,6 +15,7 @@ from yinma.segmenter import Segmenter
 from yinma.tagger import Tagger, has_han
 from yinma.text import conllu
 from yinma.text.codepoints import Spans, encode
+from yinma.text.tagsets import is_universal
 from yinma.text.utf8 import encode_lines
 from yinma.text.wordlists import Entry
 
@@ -155,8 +156,7 @@ def tag_column_for(tagger: Tagger | None) -> str:
     recorded = tagger.metadata.get("column")
     if isinstance(recorded, str) and recorded in conllu.COLUMNS:
         return recorded
-    n_universal = len(conllu.UNIVERSAL_TAGS.intersection(tagger.tags))
-    return "upos" if 2 * n_universal > len(tagger.tags) else "xpos"
+    return "upos" if is_universal(tagger.tags) else "xpos"
 
 
 def _look_for_conllu(blocks: Iterator[TextBlock]) -> tuple[bool, Iterable[TextBlock]]:

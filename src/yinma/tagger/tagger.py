@@ -1,6 +1,5 @@
 """The part-of-speech tagger."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import cache, cached_property
@@ -29,13 +28,12 @@ from yinma.text.codepoints import Spans, batches
 from yinma.text.codepoints import checked as checked_codes
 from yinma.text.entries import Words
 from yinma.text.metrics import TagScores, score_tags
+from yinma.text.tagsets import check_tag_set
 from yinma.threads import map_in_order, thread_count
 
 if TYPE_CHECKING:
     from yinma.display.trellis import Trellis
     from yinma.segmenter import Segmenter
-
-_LEAST_SHARED = 0.05  # of the gold words must have a tag that the model has
 
 
 class Tagging(list[tuple[str, str]]):
@@ -221,14 +219,7 @@ class Tagger:
     def evaluate(self, gold: Sentences, *, threads: int | None = None) -> TagScores:
         """Tag the words of lists of (word, tag), and compare."""
         sentences = checked(gold, "gold")
-        gold_tags = Counter(tag for sentence in sentences for _, tag in sentence)
-        # Different tag sets can have a name in common, as Penn's and UD's have SYM.
-        if sum(gold_tags[tag] for tag in self.tags) < _LEAST_SHARED * gold_tags.total():
-            raise YinmaError(
-                f"gold has tags such as {[tag for tag, _ in gold_tags.most_common(5)]}, and the "
-                f"model {list(self.tags[:5])}: they share none, or next to none. Use a corpus, or "
-                "a column of it, with the model's tag set."
-            )
+        check_tag_set((tag for sentence in sentences for _, tag in sentence), self.tags)
         words = [[word for word, _ in sentence] for sentence in sentences]
         predicted = self.tag_many(words, threads=threads)
         return score_tags(sentences, predicted, set(self._model.vocabulary).__contains__)

@@ -2,24 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-# Word lists for jieba use its tags, which come from the People's Daily corpus.
-_JIEBA_TAGS = {
-    "NOUN": "n ng an vn f s t tg j g",
-    "PROPN": "nr nrfg nrt ns nt nw nz per loc org",
-    "VERB": "v vd vg vi vq i l",
-    "ADJ": "a ag b z",
-    "ADV": "ad d df dg",
-    "PRON": "r rg rr rz",
-    "NUM": "m mg mq",
-    "ADP": "p",
-    "CCONJ": "c",
-    "PART": "u ud ug uj ul uv uz y h k",
-    "INTJ": "e o",
-    "PUNCT": "w",
-    "X": "x nx eng zg",
-}
-_UNIVERSAL = {tag: universal for universal, tags in _JIEBA_TAGS.items() for tag in tags.split()}
-_UNIVERSAL["q"] = "NOUN"  # classifiers, as the treebank has them
+from yinma.text.tagsets import UNIVERSAL_OF_JIEBA
 
 
 def pins_for(user_tags: Mapping[str, str], tags: Sequence[str]) -> tuple[list[str], dict[str, int]]:
@@ -32,6 +15,6 @@ def pins_for(user_tags: Mapping[str, str], tags: Sequence[str]) -> tuple[list[st
     is_universal = "NOUN" in labels
     label_of = {}
     for tag in dict.fromkeys(user_tags.values()):
-        name = _UNIVERSAL.get(tag.lower(), tag) if is_universal and tag not in tags else tag
+        name = UNIVERSAL_OF_JIEBA.get(tag.lower(), tag) if is_universal and tag not in tags else tag
         label_of[tag] = labels.setdefault(name, len(labels))
     return list(labels), {word: label_of[tag] for word, tag in user_tags.items()}

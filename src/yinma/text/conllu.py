@@ -12,9 +12,6 @@ from yinma.io.text import line_error
 Word: TypeAlias = tuple[int, int, str | None]
 
 COLUMNS = {"upos": 3, "xpos": 4}
-UNIVERSAL_TAGS = frozenset(
-    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
-)
 N_COLUMNS = 10
 SAMPLE_LINES = 500
 _FORM = 1

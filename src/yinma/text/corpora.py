@@ -3,20 +3,19 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
+from itertools import chain
 from typing import TypeAlias
 
-from yinma.errors import YinmaError
+from yinma.errors import MissingTagsError, YinmaError
 from yinma.io.text import Source, line_error
 from yinma.text import conllu
 from yinma.text.layouts import Layout, is_header, is_tagged_line, open_corpus, two_columns
+from yinma.text.tagsets import check_tag_set
 
 Tagged: TypeAlias = list[tuple[str, str]]
 NumberedLines: TypeAlias = Iterable[tuple[int, str]]
 
 _LONGEST_MEAN_WORD = 12
-# Tag sets that have nothing to do with each other can still share a rare tag, such as SYM.
-_LEAST_SHARED_TAGS = 0.1
 _DAILY_ID = re.compile(r"\s*[0-9]{8}-[0-9]{2}-[0-9]{3}-[0-9]{3}(?:/m)?(?!\S)")
 _GROUP_END = re.compile(r"([^\]]+/[A-Za-z0-9]+)((?:\]/?[A-Za-z]*)+)")
 _TAGGED_LAYOUTS = "word/TAG, word_TAG, two columns or CoNLL-U"
@@ -59,15 +58,10 @@ def read_tagged(
         raise _empty(name)
     sentences = [sentence for _, sentence in numbered]
     if model_tags is not None:
-        known = set(model_tags)
-        tags = [tag for sentence in sentences for _, tag in sentence]
-        if sum(tag in known for tag in tags) < _LEAST_SHARED_TAGS * len(tags):
-            raise line_error(
-                name,
-                numbered[0][0],
-                f"its tags ({_some(tags)}) are not the model's ({_some(model_tags)}). Give gold "
-                "data in the model's tag set; in CoNLL-U, choose upos or xpos with --column.",
-            )
+        try:
+            check_tag_set((tag for sentence in sentences for _, tag in sentence), model_tags)
+        except YinmaError as error:
+            raise error.at(name, numbered[0][0]) from None
     return sentences
 
 
@@ -137,9 +131,9 @@ def _inline_sentences(
     def split(token: str) -> tuple[str, str]:
         word, _, tag = token.rpartition(separator)
         if not word or not tag:
-            raise YinmaError(
-                f"{token[:60]!r} is not word{separator}TAG. Give every word a tag, "
-                f"in one layout throughout the file: {_TAGGED_LAYOUTS}."
+            raise MissingTagsError(
+                f"{token[:60]!r} is not word{separator}TAG",
+                f"Give every word a tag, in one layout throughout the file: {_TAGGED_LAYOUTS}.",
             )
         return word, tag
 
@@ -150,7 +144,7 @@ def _inline_sentences(
         try:
             sentence = list(map(split, tokens))
         except YinmaError as error:
-            raise line_error(name, number, str(error)) from None
+            raise error.at(name, number) from None
         if sentence:
             yield number, sentence
 
@@ -184,10 +178,6 @@ def _join_characters(sentence: Tagged) -> list[str]:
 def _without_id(line: str) -> str:
     leading_id = _DAILY_ID.match(line)
     return line[leading_id.end() :] if leading_id else line
-
-
-def _some(tags: Iterable[str]) -> str:
-    return ", ".join(map(repr, islice(dict.fromkeys(tags), 4))) + "…"
 
 
 def _stray_line(name: str, number: int, line: str, expected: str) -> YinmaError:

@@ -6,7 +6,8 @@ from itertools import chain, islice
 from typing import Literal, TypeAlias
 
 from yinma.io.text import Source, line_error, name_of, read_lines
-from yinma.text.conllu import SAMPLE_LINES, UNIVERSAL_TAGS, is_conllu
+from yinma.text.conllu import SAMPLE_LINES, is_conllu
+from yinma.text.tagsets import UNIVERSAL_TAGS
 
 # CoNLL-U, two columns with tabs or spaces between them, word/TAG, word_TAG, or words alone.
 Layout: TypeAlias = Literal["conllu", "tabs", "spaces", "/", "_", "words"]

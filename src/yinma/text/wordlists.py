@@ -13,16 +13,12 @@ from typing import NamedTuple
 
 from yinma.errors import YinmaError
 from yinma.io.text import Source, line_error, name_of, read_lines
-from yinma.text.conllu import UNIVERSAL_TAGS
 from yinma.text.layouts import is_header
+from yinma.text.tagsets import UNIVERSAL_OF_JIEBA, UNIVERSAL_TAGS
 
-_JIEBA_TAGS = (
-    "a ad ag an b c d df dg e eng f g h i j k l m mg mq n ng nr nrfg nrt ns nt nw nx nz o p q r rg "
-    "rr rz s t tg u ud ug uj ul uv uz v vd vg vi vn vq w x y z zg Ag Bg Dg Mg Ng Rg Tg Vg Yg"
-)
 # Capitals that often end a name are left out: Model X, Vitamin C, Windows NT.
-_CAPITAL_TAGS = "NN NNS NNP NNPS NR NS NZ JJ VB VN PER LOC ORG"
-_FAMILIAR_TAGS = {*_JIEBA_TAGS.split(), *_CAPITAL_TAGS.split(), *UNIVERSAL_TAGS} - {"X"}
+_CAPITAL_TAGS = "NN NNS NNP NNPS NR NS NZ JJ VB VN PER LOC ORG Ag Bg Dg Mg Ng Rg Tg Vg Yg"
+_FAMILIAR_TAGS = {*UNIVERSAL_OF_JIEBA, *_CAPITAL_TAGS.split(), *UNIVERSAL_TAGS} - {"X"}
 _ANY_TAG = re.compile(r"[a-z][a-z0-9_-]*|[A-Z][A-Z0-9_$-]*")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
 _COMMA_SEPARATED = re.compile(

@@ -12,7 +12,7 @@ from yinma.cli import options
 from yinma.cli.corpora import Training, common, corpora
 from yinma.cli.io import check_tables
 from yinma.cli.models import load_hmm
-from yinma.errors import YinmaError
+from yinma.errors import MissingTagsError, YinmaError
 
 _FAMILIES = {
     "categorical": "Categorical",
@@ -102,9 +102,9 @@ def _count(training: Training, notation: Any, column: str, settings: dict[str, A
         else:
             labelled = training.read(partial(read_labelled, notation=notation, column=column))
             model = fit_supervised(*unzip(labelled), **settings)
-    except YinmaError as error:
-        hint = " For lines without states, give --states N." if "word/TAG" in str(error) else ""
-        raise YinmaError(f"{error}{hint}") from None
+    except MissingTagsError as error:
+        error.remedy += " For lines without states, give --states N."
+        raise
     training.save(model)
 
 
