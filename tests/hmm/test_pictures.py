@@ -135,11 +135,11 @@ def test_only_svg_works_without_the_extra(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["x.svg"]
 
 
-def test_the_trellis_loads_no_drawing_code():
+def test_the_trellis_loads_no_model_and_no_plotting_library():
     code = "import sys, yinma.display.trellis; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "yinma.display.trellis" in loaded
-    assert not loaded & {"yinma.hmm.pictures", "matplotlib", "pandas", "rich"}
+    assert not loaded & {"yinma.hmm", "matplotlib", "pandas", "rich"}
 
 
 @pytest.mark.parametrize(

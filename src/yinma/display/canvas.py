@@ -1,9 +1,11 @@
-"""A picture as a list of shapes and texts, in pixels from the top left."""
+"""A picture as a list of shapes and texts, in pixels from the top left, and its files."""
 
+import io
 from html import escape
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from yinma.errors import YinmaError
+from yinma.extras import require
 from yinma.io.atomic import atomic_write
 from yinma.io.text import PathLike, as_path
 
@@ -18,6 +20,10 @@ INK = "#1f2933"
 #: From the middle of a line of text down to its baseline, in font sizes.
 BASELINE = 0.35
 
+_POINTS_PER_INCH = 72
+_LONGEST_SIDE = 16_000
+_ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
+
 
 class Shape(NamedTuple):
     commands: list[Command]
@@ -27,7 +33,7 @@ class Shape(NamedTuple):
 
 
 class Text(NamedTuple):
-    """One line, centred vertically on `at`. Pass names through `labels.label` first."""
+    """One line, centred vertically on `at`. Pass names through `format.label` first."""
 
     at: Point
     text: str
@@ -64,9 +70,7 @@ class Picture:
         if suffix == ".svg":
             content = self.svg().encode()
         elif suffix in (".png", ".pdf"):
-            from yinma.display.rendering import render
-
-            content = render(self, suffix[1:])
+            content = _render(self, suffix[1:])
         else:
             raise YinmaError(f"path is {str(path)!r}. Give a name that ends in .svg, .png or .pdf.")
         with atomic_write(path) as file:
@@ -98,4 +102,49 @@ def _text(text: Text) -> str:
         f'<text x="{_number(text.at.real)}" y="{_number(text.at.imag + BASELINE * text.size)}" '
         f'font-size="{text.size}" fill="{text.colour}" text-anchor="{text.anchor}"{weight}>'
         f"{escape(text.text)}</text>"
+    )
+
+
+def _render(picture: Picture, file_format: str) -> bytes:
+    """PNG at twice the picture's size, or PDF. These need fonts, so Matplotlib draws them."""
+    inches = picture.width / _POINTS_PER_INCH, picture.height / _POINTS_PER_INCH
+    figure = require("matplotlib.figure", "plot").Figure(figsize=inches, facecolor="white")
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, picture.width), ylim=(picture.height, 0))
+    axes.set_axis_off()
+    installed = set(require("matplotlib.font_manager", "plot").get_font_names())
+    fonts = [name for name in FONTS if name in installed]
+    for layer, mark in enumerate(picture.marks):
+        if isinstance(mark, Text):
+            axes.text(
+                mark.at.real,
+                mark.at.imag + BASELINE * mark.size,
+                mark.text,
+                size=mark.size,
+                color=mark.colour,
+                horizontalalignment=_ALIGNMENTS[mark.anchor],
+                weight="bold" if mark.bold else "normal",
+                family=fonts,
+                parse_math=False,
+                usetex=False,
+                zorder=layer,
+            )
+        elif mark.commands:
+            axes.add_artist(_patch(mark, layer))
+    content = io.BytesIO()
+    dots_per_inch = min(2 * _POINTS_PER_INCH, _LONGEST_SIDE / max(inches))
+    figure.savefig(content, format=file_format, dpi=dots_per_inch)
+    return content.getvalue()
+
+
+def _patch(shape: Shape, layer: int) -> Any:
+    path = require("matplotlib.path", "plot").Path
+    codes = {"M": path.MOVETO, "L": path.LINETO, "C": path.CURVE4, "Z": path.CLOSEPOLY}
+    steps = [(codes[letter], at) for letter, points in shape.commands for at in points or (0j,)]
+    return require("matplotlib.patches", "plot").PathPatch(
+        path([(at.real, at.imag) for _, at in steps], [code for code, _ in steps]),
+        facecolor=shape.fill,
+        edgecolor=shape.stroke,
+        linewidth=shape.width,
+        joinstyle="round",
+        zorder=layer,
     )

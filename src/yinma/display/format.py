@@ -1,11 +1,10 @@
-"""Names and numbers as short text that is safe on a terminal and in a picture."""
+"""Names and numbers as short text that is safe on a terminal and in a picture.
+
+`yinma --help` imports this, so whatever loads NumPy or rich is imported where it is used.
+"""
 
 import math
 from collections.abc import Sequence
-
-import numpy as np
-
-from yinma.checks import is_missing
 
 _LONGEST = 24
 
@@ -19,7 +18,9 @@ def width_of(text: str) -> int:
 
 def label(value: object, longest: int = _LONGEST) -> str:
     """A name or an observation, with control codes spelt out and its middle cut if it is long."""
-    if isinstance(value, np.ndarray | np.generic):
+    from yinma.checks import is_missing
+
+    if hasattr(value, "tolist"):
         value = value.tolist()
     if is_missing(value):
         return "?"

@@ -11,7 +11,7 @@ from yinma.checks import short_repr, whole_number
 from yinma.display.trellis import Trellis
 from yinma.errors import YinmaError
 from yinma.extras import require
-from yinma.hmm import opening, saving
+from yinma.hmm import opening, pictures, saving
 from yinma.hmm.base.immutable import Immutable, same
 from yinma.hmm.emissions.base import construct
 from yinma.hmm.inputs.constraints import Known
@@ -213,18 +213,16 @@ class HMM(Immutable):
 
     def diagram(self) -> "Picture":
         """The states and their probabilities: a graph, or a shaded matrix for a large model."""
-        from yinma.hmm.pictures.diagram import draw_diagram
-
-        return draw_diagram(self.markov, self._emissions)
+        return pictures.diagram(self.markov, self._emissions)
 
     def plot(self, obs: Any, *, known: Any = None) -> "Picture":
         """The observations over their decoded states, with each state's probability below."""
-        from yinma.hmm.pictures.timeline import draw_timeline
-
         values = read_sequence(obs, "obs", self.column_names)
         known = None if known is None else read_sequence(known, "known")
         ids, posterior = self.decode(values, known=known).ids, self.posterior(values, known=known)
-        return draw_timeline(self, obs, values, ids, posterior)
+        return pictures.timeline(
+            self.markov, self._emissions, self.columns, obs, values, ids, posterior
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the model atomically: as the constructor's arguments if `path` ends in .json."""

@@ -1,8 +1,8 @@
 """The observations over their decoded states, with the states' probabilities below."""
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,27 +22,51 @@ from yinma.display.shapes import (
     text_width,
     tint,
 )
-from yinma.errors import YinmaError
-from yinma.hmm.emissions.base import read_numbers
-from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.independent import Independent, as_rows
-from yinma.hmm.inputs.observations import Values, column_labels, place_in_obs
-
-if TYPE_CHECKING:
-    from yinma.hmm.model import HMM
 
 _WIDTH, _PANEL, _GAP = 860, 130, 26
-_MOST_PANELS, _MOST_SYMBOLS = 6, 10
-
-#: A panel's title, its value at each step, and for symbols the name of each whole value.
-Series = tuple[str, Floats, list[str] | None]
+_MOST_SYMBOLS = 10
+MOST_PANELS = 6
 
 
-def draw_timeline(hmm: "HMM", obs: Any, values: Values, path: Ints, posterior: Floats) -> Picture:
-    """A sequence with more steps than pixels is summed up pixel by pixel, extremes included."""
-    if not len(path):
-        raise YinmaError("obs is empty. Give at least one step to plot.")
-    series = list(_series(hmm, obs, values))
+class Series(NamedTuple):
+    """A panel's title, and its (T,) values, NaN where missing. `symbols` names whole values."""
+
+    title: str
+    values: Floats
+    symbols: list[str] | None = None
+
+    @classmethod
+    def of_symbols(cls, title: str, ids: Ints, symbols: Sequence[object]) -> "Series":
+        """A row for each of the commonest symbols, and one for all others.
+
+        An id below 0 is a missing step, and one past the end of `symbols` counts as another.
+        """
+        counts = np.bincount(ids[(ids >= 0) & (ids < len(symbols))], minlength=len(symbols))
+        common = np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]
+        common = np.sort(common[counts[common] > 0])
+        rows = np.full(len(symbols) + 2, float(len(common)))
+        rows[common], rows[-1] = np.arange(len(common)), np.nan
+        values = rows[ids.clip(-1, len(symbols))]
+        others = ["(others)"] if (values == len(common)).any() else []
+        return cls(title, values, [label(symbols[each]) for each in common] + others)
+
+
+def draw_timeline(
+    series: Sequence[Series],
+    states: Sequence[object],
+    path: Ints,
+    posterior: Floats,
+    *,
+    index: Sequence[object] | None = None,
+    n_columns: int = 0,
+) -> Picture:
+    """A panel for each of the first `MOST_PANELS` series, and one for the (T, K) `posterior`.
+
+    `index` labels the steps. `n_columns` is how many series there are, if not all are given.
+    With more steps than pixels, each pixel sums up its steps, extremes included.
+    """
+    n_states, n_columns = len(states), max(n_columns, len(series))
+    series = series[:MOST_PANELS]
     scales = [_scale(numbers, symbols) for _, numbers, symbols in series]
     left = (
         MARGIN + 8 + text_width([text for *_, ticks in scales for _, text in ticks] + ["0.5"], 11)
@@ -50,14 +74,14 @@ def draw_timeline(hmm: "HMM", obs: Any, values: Values, path: Ints, posterior: F
     bins = _Bins(len(path), left)
 
     # The most used states get colours, and the others share grey.
-    use = np.bincount(path, minlength=hmm.n_states) + posterior.mean(axis=0)
+    use = np.bincount(path, minlength=n_states) + posterior.mean(axis=0)
     coloured = np.sort(np.argsort(-use, kind="stable")[: len(COLOURS)])
-    groups = np.full(hmm.n_states, len(coloured))
+    groups = np.full(n_states, len(coloured))
     groups[coloured] = np.arange(len(coloured))
     colours = [*COLOURS[: len(coloured)], RULE]
-    names = [label(hmm.markov.states.names[state]) for state in coloured]
-    if len(coloured) < hmm.n_states:
-        names.append(f"{hmm.n_states - len(coloured):,} others")
+    names = [label(states[state]) for state in coloured]
+    if len(coloured) < n_states:
+        names.append(f"{n_states - len(coloured):,} others")
 
     marks, top = _legend(names, colours, left)
     decoded = bins.means(groups[path][:, None] == np.arange(len(colours))).argmax(axis=1)
@@ -66,51 +90,19 @@ def draw_timeline(hmm: "HMM", obs: Any, values: Values, path: Ints, posterior: F
         heights = top + _PANEL * (high - numbers) / (high - low)
         marks.append(bins.trace(heights) if symbols is None else bins.dashes(heights))
         levels = [((value - low) / (high - low), text) for value, text in ticks]
-        marks += _frame(complex(left, top), f"{title}, on the decoded state", levels)
+        marks += _frame(complex(left, top), f"{label(title)}, on the decoded state", levels)
         top += _PANEL + _GAP
     marks += bins.stack(bins.means(posterior[:, coloured]), colours, top)
     marks += _frame(complex(left, top), "state probabilities", [(0, "0"), (0.5, "0.5"), (1, "1")])
-    marks += bins.axis(getattr(obs, "index", None) if hasattr(obs, "iloc") else None, top + _PANEL)
+    marks += bins.axis(index, top + _PANEL)
 
     notes = []
     if len(path) > _WIDTH:
         notes.append(f"A pixel shows the commonest state of {len(path) / _WIDTH:,.0f} steps or so.")
-    if hmm.emissions.n_columns > _MOST_PANELS:
-        notes.append(f"Showing the first {_MOST_PANELS} of {hmm.emissions.n_columns:,} columns.")
+    if n_columns > len(series):
+        notes.append(f"Showing the first {len(series)} of {n_columns:,} columns.")
     texts, size = captions(notes, top + _PANEL + _GAP, left + _WIDTH + 2 * MARGIN)
     return Picture("Decoded states over the data", size, [*marks, *texts])
-
-
-def _series(hmm: "HMM", obs: Any, values: Values) -> Iterator[Series]:
-    emissions = hmm.emissions
-    parts = emissions.parts if isinstance(emissions, Independent) else [emissions]
-    owners = [part for part in parts for _ in range(part.n_columns)]
-    titles = hmm.columns or column_labels(obs)
-    if not titles:
-        name = getattr(obs, "name", None) or "observations"
-        titles = [name] if len(owners) == 1 else [f"column {i}" for i in range(len(owners))]
-    columns: list[Values] = [values]
-    if isinstance(emissions, Independent):
-        columns = list(as_rows(values, len(owners), place_in_obs).T)
-    elif not isinstance(emissions, Categorical):
-        columns = list(read_numbers(values, len(owners), place_in_obs).T)
-    for title, owner, column in list(zip(titles, owners, columns, strict=True))[:_MOST_PANELS]:
-        if isinstance(owner, Categorical):
-            yield label(title), *_symbol_rows(owner, column)
-        else:
-            yield label(title), read_numbers(column, 1, place_in_obs)[:, 0], None
-
-
-def _symbol_rows(family: Categorical, column: Values) -> tuple[Floats, list[str]]:
-    """A row for each of the commonest symbols, and one for all others."""
-    ids, n_symbols = family.encode(column, place_in_obs), len(family.symbols)
-    counts = np.bincount(ids, minlength=n_symbols)[:n_symbols]
-    common = np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]
-    common = np.sort(common[counts[common] > 0])
-    rows = np.full(n_symbols + 1 + (family.unseen is not None), float(len(common)))
-    rows[common], rows[-1] = np.arange(len(common)), np.nan
-    others = ["(others)"] if (rows[ids] == len(common)).any() else []
-    return rows[ids], [label(family.symbols[each]) for each in common] + others
 
 
 def _scale(
@@ -207,8 +199,8 @@ class _Bins:
         pairs = zip(layers, colours, strict=True)
         return [Shape(outline([*layer, *floor], True), colour) for layer, colour in pairs][::-1]
 
-    def axis(self, index: Any, top: float) -> list[Shape | Text]:
-        """Step numbers, or the labels of a pandas index."""
+    def axis(self, index: Sequence[object] | None, top: float) -> list[Shape | Text]:
+        """Step numbers, or the labels in `index`."""
         marks: list[Shape | Text] = []
         for step in map(int, _round_values(0, max(self.n_steps - 1, 6), 5)):
             if step < self.n_steps:

@@ -2,12 +2,14 @@
 
 import cmath
 import math
+from collections.abc import Mapping, Sequence
+from textwrap import wrap
 
 import numpy as np
 
 from yinma.arrays import Floats
 from yinma.display.canvas import INK, Picture, Point, Shape, Text
-from yinma.display.format import label, share
+from yinma.display.format import label, printable, share
 from yinma.display.shapes import (
     BLUE,
     COLOURS,
@@ -22,31 +24,34 @@ from yinma.display.shapes import (
     text_width,
     tint,
 )
-from yinma.hmm.emissions.base import Emissions
-from yinma.hmm.summary import corner, emitted
-from yinma.hmm.transitions.homogeneous import Markov
 
-_MOST_IN_A_GRAPH = 8
+MOST_IN_A_GRAPH = 8
+MOST_IN_A_MATRIX = 50
 _MOST_ARROWS = 20
-_MOST_IN_A_MATRIX = 50
+_MOST_LINES, _LONGEST_VALUE = 16, 30
 _LINE, _LOOP, _SQUARE = 17, 62, 24
 
 Curve = tuple[Point, Point, Point, Point]
+#: What a state emits, as (name, value) pairs of text.
+Description = Sequence[tuple[str, str]]
 
 
-def draw_diagram(markov: Markov, emissions: Emissions) -> Picture:
-    if markov.n_states <= _MOST_IN_A_GRAPH:
-        return _graph(markov, emissions)
-    return _matrix(markov)
+def draw_graph(
+    states: Sequence[object],
+    matrix: Floats,
+    ends: Mapping[str, Floats],
+    descriptions: Sequence[Description],
+    notes: Sequence[str] = (),
+) -> Picture:
+    """A card for each of up to `MOST_IN_A_GRAPH` states, on a circle, and an arrow for each move.
 
-
-def _graph(markov: Markov, emissions: Emissions) -> Picture:
-    """A card for each state, on a circle."""
-    n_states = markov.n_states
-    names = [label(name) for name in markov.states.names]
-    ends = {"start": markov.start} | ({} if markov.end is None else {"end": markov.end})
+    `matrix` is (K, K), and `ends` holds the (K,) probabilities of "start", and perhaps of "end".
+    Give each state's whole description: a caption tells what its card has no room for.
+    """
+    n_states = len(matrix)
+    names = [label(name) for name in states]
     borders = ["  ".join(f"{key} {share(ends[key][k])}" for key in ends) for k in range(n_states)]
-    outputs = [emitted(emissions, state, 4) for state in range(n_states)]
+    outputs, omissions = _card_lines(descriptions)
     lines = [*borders, *("   ".join(pair) for pairs in outputs for pair in pairs)]
     width = max(text_width(names, 16), text_width(lines, 12), 70) + 24
     card = complex(width, 56 + _LINE * max(map(len, outputs)))
@@ -57,8 +62,7 @@ def _graph(markov: Markov, emissions: Emissions) -> Picture:
     border = card / 2 + complex(_LOOP + 30, _LOOP + 10 if n_states > 2 else 0) + MARGIN * (1 + 1j)
     centres = [complex(x - xs.min(), y - ys.min()) + border for x, y in zip(xs, ys, strict=True)]
 
-    matrix = corner(markov, n_states)
-    moves, notes = _strongest(matrix)
+    moves, weak_moves = _strongest(matrix)
     marks: list[Shape | Text] = []
     curves = [
         _loop(centres[i], outwards[i], card) if i == j else _between(centres[i], centres[j], card)
@@ -76,11 +80,28 @@ def _graph(markov: Markov, emissions: Emissions) -> Picture:
         marks.append(Text(taken[-1], words, 12))
     for state, centre in enumerate(centres):
         marks += _card(centre, card, COLOURS[state], names[state], borders[state], outputs[state])
-    if emissions.symbol_names and len(emissions.symbol_names) > 4:
-        notes.append(f"Each state shows its likeliest of {len(emissions.symbol_names):,} symbols.")
     extent = complex(np.ptp(xs), np.ptp(ys)) + 2 * border
-    texts, size = captions(notes, extent.imag - MARGIN / 2, extent.real)
+    texts, size = captions([*weak_moves, *notes, *omissions], extent.imag - MARGIN / 2, extent.real)
     return Picture("States and transitions", size, [*marks, *texts])
+
+
+def _card_lines(descriptions: Sequence[Description]) -> tuple[list[Description], list[str]]:
+    """The lines of each card, with long values wrapped, and a note of those that do not fit."""
+    cards: list[Description] = []
+    omitted: dict[str, None] = {}
+    for description in descriptions:
+        lines = [
+            (label(name, 40) if name else "", part, row)
+            for name, value in description
+            for row, part in enumerate(wrap(printable(value), _LONGEST_VALUE) or [""])
+        ]
+        cards.append([("" if row else name, part) for name, part, row in lines[:_MOST_LINES]])
+        shown = {name for name, _, _ in lines[:_MOST_LINES]}
+        for name, _, _ in lines[_MOST_LINES:]:
+            omitted[f"the rest of {name}" if name in shown else name] = None
+    names = list(omitted)
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return cards, [f"Not shown: {', '.join(names[:3])}{more}."] if names else []
 
 
 def _strongest(matrix: Floats) -> tuple[list[tuple[int, int]], list[str]]:
@@ -130,7 +151,7 @@ def _clear_spot(curve: Curve, taken: list[Point]) -> Point:
 
 
 def _card(
-    centre: Point, size: Point, colour: str, name: str, border: str, outputs: list[tuple[str, str]]
+    centre: Point, size: Point, colour: str, name: str, border: str, outputs: Description
 ) -> list[Shape | Text]:
     top, reach = centre - size.imag / 2 * 1j, size.real / 2 - 12
     marks: list[Shape | Text] = [
@@ -148,16 +169,15 @@ def _card(
     return marks
 
 
-def _matrix(markov: Markov) -> Picture:
-    matrix = corner(markov, _MOST_IN_A_MATRIX)
+def draw_matrix(states: Sequence[object], matrix: Floats, ends: Mapping[str, Floats]) -> Picture:
+    """A shaded square for each move. `matrix` may hold only the first of `states`."""
     n_shown = len(matrix)
-    names = [f"{label(name)} ({i})" for i, name in enumerate(markov.states.names[:n_shown])]
-    if markov.states.are_numbered:
-        names = list(map(str, range(n_shown)))
+    names = [
+        str(i) if label(name) == str(i) else f"{label(name)} ({i})"
+        for i, name in enumerate(states[:n_shown])
+    ]
     columns = [(float(i), str(i), matrix[:, i]) for i in range(n_shown)]
-    columns.append((n_shown + 0.6, "start", markov.start))
-    if markov.end is not None:
-        columns.append((n_shown + 2, "end", markov.end))
+    columns += [(n_shown + 0.6 + 1.4 * i, key, ends[key]) for i, key in enumerate(ends)]
     origin = complex(MARGIN + text_width(names, 12) + 8, MARGIN + 18)
     marks: list[Shape | Text] = [
         Text(origin - 8 + _SQUARE * (row + 0.5) * 1j, name, 12, anchor="end")
@@ -175,8 +195,9 @@ def _matrix(markov: Markov) -> Picture:
                 colour = WHITE if value > 0.4 else INK
                 marks.append(Text(at + _SQUARE * (0.5 + 0.5j), f"{100 * value:.0f}", 10, colour))
     notes = ["Per cent, from the row's state to the column's. White is impossible."]
-    if n_shown < markov.n_states:
-        notes.append(f"Showing the first {n_shown} of {markov.n_states:,} states.")
+    notes.append("What the states emit is not shown: see describe().")
+    if n_shown < len(states):
+        notes.append(f"Showing the first {n_shown} of {len(states):,} states.")
     width = origin.real + _SQUARE * (columns[-1][0] + 1) + MARGIN
     texts, size = captions(notes, origin.imag + _SQUARE * n_shown + 10, width)
     return Picture("Transition probabilities", size, [*marks, *texts])
