@@ -15,7 +15,7 @@ from yinma.hmm.emissions.gaussian import Gaussian
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.emissions.mixture import GaussianMixture
 from yinma.hmm.inputs.parameters import as_floats
-from yinma.hmm.transitions.homogeneous import Edges
+from yinma.hmm.transitions.homogeneous import SparseTransitions
 
 FAMILIES: dict[str, type[BuiltIn]] = {
     Categorical.kind: Categorical,
@@ -51,7 +51,7 @@ def _tuples(value: Any) -> Any:
 
 
 def read_edges_document(document: Any) -> Any:
-    """`Edges` for a mapping of their three lists. Anything else comes back as it is."""
+    """`SparseTransitions` for a mapping of their three lists. Anything else comes back as it is."""
     if type(document) is not dict or document.keys() != set(EDGE_KEYS):
         return document
     arrays = [as_floats(document[key]) for key in EDGE_KEYS]
@@ -62,7 +62,7 @@ def read_edges_document(document: Any) -> Any:
         ):
             raise YinmaError(f"{key} is {short_repr(document[key])}. Give a list of numbers.")
     sources, targets, probabilities = (np.asarray(array) for array in arrays)
-    return Edges(sources.astype(np.int64), targets.astype(np.int64), probabilities)
+    return SparseTransitions(sources.astype(np.int64), targets.astype(np.int64), probabilities)
 
 
 def is_family(value: Any) -> bool:

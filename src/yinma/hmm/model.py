@@ -14,12 +14,12 @@ from yinma.extras import require
 from yinma.hmm import opening, pictures, saving
 from yinma.hmm.base.immutable import Immutable, same
 from yinma.hmm.emissions.base import construct
-from yinma.hmm.inputs.constraints import Known
+from yinma.hmm.inputs.constraints import StateConstraints
 from yinma.hmm.inputs.observations import place_in_obs, read_batch, read_sequence, require_length
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.hmm.parameters import read_parameters
 from yinma.hmm.results import Posteriors, Stream
-from yinma.hmm.transitions.homogeneous import Edges
+from yinma.hmm.transitions.homogeneous import SparseTransitions
 from yinma.hmm.transitions.sampling import generator
 from yinma.hmm.transitions.stationary import stationary
 from yinma.io.model_file import Saved
@@ -77,7 +77,7 @@ class HMM(Immutable):
     def transitions(self) -> Any:
         """(K, K) probabilities `[from, to]`: an array, or a SciPy sparse one for a sparse model."""
         given = self.markov.transitions
-        if not isinstance(given, Edges):
+        if not isinstance(given, SparseTransitions):
             return given
         entries = given.probabilities.copy(), (given.sources, given.targets)
         return require("scipy.sparse", "sparse").csr_array(entries, (self.n_states,) * 2)
@@ -261,7 +261,7 @@ class HMM(Immutable):
 
     def _essence(self) -> dict[str, Any]:
         moves = self.markov.transitions
-        transitions = moves._asdict() if isinstance(moves, Edges) else {"matrix": moves}
+        transitions = moves._asdict() if isinstance(moves, SparseTransitions) else {"matrix": moves}
         return self.arguments() | {
             "transitions": transitions,
             "states": self.states,
@@ -288,7 +288,7 @@ class HMM(Immutable):
             return emissions.scores(data)
         known = read_sequence(known, "known")
         require_length("known", len(known), len(data))
-        constraint = Known.read(known, self.markov.states, "known[{}]".format)
+        constraint = StateConstraints.read(known, self.markov.states, "known[{}]".format)
         return constraint.constrain(emissions.table, data)
 
     def _batch(self, seqs: Any, lengths: Any) -> tuple[Scores, Ints]:
@@ -297,8 +297,8 @@ class HMM(Immutable):
         return emissions.scores(emissions.encode(batch.values, batch.place)), batch.offsets
 
 
-def _checked_columns(given: Any, own: Names | None, n_columns: int) -> Names | None:
-    columns = own if given is None else Names.of(given, "column")
+def _checked_columns(given: Any, own: Vocabulary | None, n_columns: int) -> Vocabulary | None:
+    columns = own if given is None else Vocabulary.of(given, "column")
     if columns is not None and (len(columns) != n_columns or (own and own.names != columns.names)):
         wanted = short_repr(own.names) if own else f"{n_columns} names"
         raise YinmaError(

@@ -18,8 +18,8 @@ from yinma.hmm.inputs.parameters import (
     read_labelled_row,
     read_table,
 )
-from yinma.hmm.inputs.vocabulary import Names
-from yinma.hmm.transitions.homogeneous import Edges, Markov
+from yinma.hmm.inputs.vocabulary import Vocabulary
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions, SparseTransitions
 
 #: A mapping with more rows than this is kept as a list of edges.
 _MOST_ROWS_FOR_A_MATRIX = 1000
@@ -27,7 +27,7 @@ _MOST_ROWS_FOR_A_MATRIX = 1000
 
 def read_parameters(
     start: Any, transitions: Any, emissions: Any, end: Any, states: Any, symbols: Any
-) -> tuple[Markov, Emissions, Names | None]:
+) -> tuple[HomogeneousTransitions, Emissions, Vocabulary | None]:
     """The checked chain, the emissions in the order of its states, and their columns' labels."""
     family = as_emissions(read_family_document(emissions), symbols)
     transitions = read_edges_document(transitions)
@@ -40,18 +40,20 @@ def read_parameters(
         rows = table.rows if table else list(transitions) if is_mapping else None
         emitting = family.state_names and family.state_names.names
         states = _infer_states(family.n_states, first.rows, rows, emitting or None)
-    names = Names.of(states, "state")
+    names = Vocabulary.of(states, "state")
     if not 0 < len(names) <= limits.MAX_SPARSE_STATES:
         raise YinmaError(
             f"the model has {len(names):,} states. Give from 1 to {limits.MAX_SPARSE_STATES:,}."
         )
     moves = table.shaped(names, names) if table else _read_edges(transitions, names)
-    markov = Markov(names, first.shaped(names), moves, last.shaped(names) if last else None)
+    markov = HomogeneousTransitions(
+        names, first.shaped(names), moves, last.shaped(names) if last else None
+    )
     return markov, in_order_of(names, family), family.column_names
 
 
 def _is_sparse(transitions: Any) -> bool:
-    if isinstance(transitions, Edges) or hasattr(transitions, "tocoo"):
+    if isinstance(transitions, SparseTransitions) or hasattr(transitions, "tocoo"):
         return True
     is_large = isinstance(transitions, Mapping) and len(transitions) > _MOST_ROWS_FOR_A_MATRIX
     return is_large and all(map(is_labelled, transitions.values()))
@@ -90,8 +92,8 @@ def _infer_states(n_states: int, *labellings: Sequence[Any] | None) -> Sequence[
     return same[0]
 
 
-def _read_edges(transitions: Any, states: Names) -> Edges:
-    if isinstance(transitions, Edges):
+def _read_edges(transitions: Any, states: Vocabulary) -> SparseTransitions:
+    if isinstance(transitions, SparseTransitions):
         return transitions
     if not hasattr(transitions, "tocoo"):
         places = [f"transitions[{short_repr(name)}]" for name in transitions]
@@ -102,7 +104,7 @@ def _read_edges(transitions: Any, states: Names) -> Edges:
             for place, (keys, _) in zip(places, rows, strict=True)
         ]
         probabilities = np.concatenate([numbers for _, numbers in rows])
-        return Edges(
+        return SparseTransitions(
             sources.repeat(list(map(len, targets))), np.concatenate(targets), probabilities
         )
     if transitions.shape != (len(states),) * 2:
@@ -114,4 +116,6 @@ def _read_edges(transitions: Any, states: Names) -> Edges:
     listed.sum_duplicates()
     listed.eliminate_zeros()
     probabilities = read_table("transitions", listed.data).values
-    return Edges(listed.row.astype(np.int64), listed.col.astype(np.int64), probabilities)
+    return SparseTransitions(
+        listed.row.astype(np.int64), listed.col.astype(np.int64), probabilities
+    )

@@ -16,12 +16,12 @@ from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent, as_rows
 from yinma.hmm.inputs.observations import Values, column_labels, place_in_obs
 from yinma.hmm.summary import corner, emitted
-from yinma.hmm.transitions.homogeneous import Markov
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
 
 _MOST_SYMBOLS = 4
 
 
-def diagram(markov: Markov, emissions: Emissions) -> Picture:
+def diagram(markov: HomogeneousTransitions, emissions: Emissions) -> Picture:
     """A graph of a few states, or a shaded matrix of many."""
     names, matrix = markov.states.names, corner(markov, MOST_IN_A_MATRIX)
     ends = {"start": markov.start} | ({} if markov.end is None else {"end": markov.end})
@@ -51,7 +51,7 @@ def _description(emissions: Emissions, state: int) -> list[tuple[str, str]]:
 
 
 def timeline(
-    markov: Markov,
+    markov: HomogeneousTransitions,
     emissions: Emissions,
     columns: Sequence[object] | None,
     obs: object,

@@ -5,7 +5,7 @@ from typing import Any, overload
 
 from yinma import lattice
 from yinma.arrays import Floats, Ints
-from yinma.hmm.transitions.homogeneous import Markov
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
 
 
 class Posteriors(Sequence[Floats]):
@@ -41,7 +41,9 @@ class Stream:
     All that `push` and `finish` return, joined, equals `decode(...).states`.
     """
 
-    def __init__(self, score: Callable[[Any], lattice.Scores], markov: Markov) -> None:
+    def __init__(
+        self, score: Callable[[Any], lattice.Scores], markov: HomogeneousTransitions
+    ) -> None:
         self._score = score
         self._states = markov.states
         self._decoder = lattice.OnlineViterbi(markov.chain)

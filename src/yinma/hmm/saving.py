@@ -11,7 +11,7 @@ from yinma.hmm.documents import EDGE_KEYS, FAMILIES, NAME_KEYS
 from yinma.hmm.emissions.base import BuiltIn, Emissions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.transitions.homogeneous import Edges
+from yinma.hmm.transitions.homogeneous import SparseTransitions
 from yinma.io import model_file
 from yinma.io.atomic import atomic_write
 from yinma.io.text import PathLike, is_json
@@ -33,7 +33,7 @@ def save(path: PathLike, arguments: dict[str, Any]) -> None:
 
 def _document(arguments: dict[str, Any]) -> dict[str, Any]:
     document = arguments | {"emissions": _family_document(arguments["emissions"])}
-    if isinstance(document["transitions"], Edges):
+    if isinstance(document["transitions"], SparseTransitions):
         document["transitions"] = dict(zip(EDGE_KEYS, document["transitions"], strict=True))
     states = document["states"]
     document["states"] = None if states == range(len(states)) else tuple(states)

@@ -7,12 +7,12 @@ from yinma.display.format import aligned, label, share
 from yinma.hmm.emissions.base import BuiltIn, Emissions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.transitions.homogeneous import Markov
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
 
 _MOST_STATES = 12
 
 
-def corner(markov: Markov, n_states: int) -> Floats:
+def corner(markov: HomogeneousTransitions, n_states: int) -> Floats:
     """The transitions among the first states, as a matrix."""
     n_states = min(n_states, markov.n_states)
     if not markov.is_sparse:
@@ -42,7 +42,7 @@ def emitted(emissions: Emissions, state: int, most: int) -> list[tuple[str, str]
     ][:most]
 
 
-def describe(markov: Markov, emissions: Emissions) -> str:
+def describe(markov: HomogeneousTransitions, emissions: Emissions) -> str:
     """Tables of the start, transitions, end and emissions."""
     matrix = corner(markov, _MOST_STATES)
     names = [label(name) for name in markov.states.names[: len(matrix)]]

@@ -45,20 +45,20 @@ def _spread_centres(points: Floats, n_groups: int, rng: np.random.Generator) -> 
     return np.array(centres)
 
 
-def by_company(points: Floats, n_groups: int, rng: np.random.Generator) -> Ints:
+def cluster_by_context(points: Floats, n_groups: int, rng: np.random.Generator) -> Ints:
     """Small clusters, joined where alike steps come before and after them, however far apart.
 
     This finds states that emit in several places, as mixtures do.
     """
     n_clusters = min(3 * n_groups + 1, _MOST_SMALL_CLUSTERS)
     clusters = k_means(points, n_clusters, rng)
-    members = certain(clusters, n_clusters)
+    members = one_hot(clusters, n_clusters)
     pairs, sizes = members[:-1].T @ members[1:], members.sum(axis=0) + 1
     company = np.hstack([pairs, pairs.T]) / sizes[:, None] / np.sqrt(np.tile(sizes, 2))
     return k_means(company[clusters], n_groups, rng)
 
 
-def certain(groups: Ints, n_groups: int) -> Floats:
+def one_hot(groups: Ints, n_groups: int) -> Floats:
     """(T, n_groups) weights of 1 for each step's group, and 0 for the others."""
     return np.asarray(groups[:, None] == np.arange(n_groups), np.float64)
 

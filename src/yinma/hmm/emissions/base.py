@@ -13,14 +13,14 @@ from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.immutable import Immutable, same
 from yinma.hmm.inputs.observations import Place, Values
 from yinma.hmm.inputs.parameters import LARGEST, as_floats
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.lattice import Computed, Lookup
 
 #: With less weight than this, in steps, the data say nothing about a state and it stays as it was.
 NEGLIGIBLE = 1e-8
 
 
-class Rules(NamedTuple):
+class FitOptions(NamedTuple):
     """What the caller of a fit asked for: parameters to leave alone, and a pseudo-count."""
 
     frozen: frozenset[str] = frozenset()
@@ -42,9 +42,9 @@ class Emissions(ABC):
     parameter_names: tuple[str, ...] = ()
 
     # Labels that came with the parameters, and the symbols of a family that has any.
-    state_names: Names | None = None
-    column_names: Names | None = None
-    symbol_names: Names | None = None
+    state_names: Vocabulary | None = None
+    column_names: Vocabulary | None = None
+    symbol_names: Vocabulary | None = None
 
     @abstractmethod
     def log_densities(self, data: Array) -> Floats:
@@ -54,7 +54,7 @@ class Emissions(ABC):
         """What `updated` needs from steps with (T, K) `weights`, as a value that adds with `+`."""
         raise self._lacks("statistics", "be trained")
 
-    def updated(self, statistics: Any, rules: Rules) -> Self:
+    def updated(self, statistics: Any, rules: FitOptions) -> Self:
         """A new family that fits the summed statistics best: the M-step."""
         raise self._lacks("updated", "be trained")
 
@@ -116,11 +116,11 @@ class Emissions(ABC):
         """`n_parameters`, less the frozen ones."""
         return self.n_parameters
 
-    def log_prior(self, rules: Rules) -> float:
+    def log_prior(self, rules: FitOptions) -> float:
         """The term that `rules.smoothing` adds to the objective."""
         return 0.0
 
-    def collapsed(self, statistics: Any, rules: Rules) -> Array:
+    def collapsed(self, statistics: Any, rules: FitOptions) -> Array:
         """(K,): which states' spread is held up only by a floor."""
         return np.zeros(self.n_states, bool)
 

@@ -14,7 +14,7 @@ from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.multinomial import log_prior, n_free, reestimated
 from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.base import BuiltIn, Rules
+from yinma.hmm.emissions.base import BuiltIn, FitOptions
 from yinma.hmm.inputs.observations import Place, Values, not_a_name, one_column
 from yinma.hmm.inputs.parameters import (
     Table,
@@ -24,7 +24,7 @@ from yinma.hmm.inputs.parameters import (
     read_table,
     require_probabilities,
 )
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Names
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary
 from yinma.hmm.transitions.sampling import draw
 from yinma.lattice import Lookup
 
@@ -39,7 +39,7 @@ class Categorical(BuiltIn):
 
     kind = "categorical"
     parameter_names = ("probabilities",)
-    symbol_names: Names
+    symbol_names: Vocabulary
 
     def __init__(self, probabilities: Any, *, symbols: Any = None, unseen: Any = None) -> None:
         table = read_table("emissions", probabilities)
@@ -50,10 +50,10 @@ class Categorical(BuiltIn):
             )
         if symbols is None:
             symbols = own_labels(table.columns) or range(table.values.shape[1])
-        self.symbol_names = Names.of(symbols, "symbol")
-        self.state_names = Names(table.rows, "state") if isinstance(table.rows, list) else None
+        self.symbol_names = Vocabulary.of(symbols, "symbol")
+        self.state_names = Vocabulary(table.rows, "state") if isinstance(table.rows, list) else None
         self.n_states = len(table.values)
-        states = self.state_names or Names(range(self.n_states), "state")
+        states = self.state_names or Vocabulary(range(self.n_states), "state")
         outcomes = table.shaped(states, self.symbol_names)
         require_probabilities("emissions", outcomes, states, self.symbol_names)
         argument = "emissions"
@@ -108,7 +108,7 @@ class Categorical(BuiltIn):
         given = {"probabilities": self.probabilities, "symbols": symbols, "unseen": self.unseen}
         return {key: value for key, value in given.items() if value is not None}
 
-    def with_symbols(self, symbols: Names) -> Self:
+    def with_symbols(self, symbols: Vocabulary) -> Self:
         """These probabilities under a list of symbols: aligned by name if both have names."""
         if symbols.names == self.symbol_names.names:
             return self
@@ -169,11 +169,13 @@ class Categorical(BuiltIn):
     def scores(self, data: Array) -> Lookup:
         return Lookup(self._log_table, data)
 
-    def statistics(self, data: Array, weights: Floats) -> "Tally":
+    def statistics(self, data: Array, weights: Floats) -> "SymbolCounts":
         n_rows = len(self._log_table)
-        return Tally.of(n_rows, None, [(data, weights.copy() if len(data) < n_rows else weights)])
+        return SymbolCounts.of(
+            n_rows, None, [(data, weights.copy() if len(data) < n_rows else weights)]
+        )
 
-    def updated(self, statistics: "Tally", rules: Rules) -> Self:
+    def updated(self, statistics: "SymbolCounts", rules: FitOptions) -> Self:
         if "probabilities" in rules.frozen:
             return self
         outcomes = reestimated(self._outcomes, statistics.total()[:-1].T, rules.smoothing)
@@ -193,7 +195,7 @@ class Categorical(BuiltIn):
     ) -> Self:
         """`data` numbers the `symbols`, and holds their count at a missing step."""
         n_symbols, unseen = len(symbols), flag("unseen", unseen)
-        counts = Tally.of(n_symbols + 1, None, [(data, weights)]).total().T
+        counts = SymbolCounts.of(n_symbols + 1, None, [(data, weights)]).total().T
         counts[:, -1] = 0  # from here on, the column of unseen symbols
         counts = counts[:, : n_symbols + unseen] + 0.1
         # The other states' counts leave room to move, and noise parts states that look alike.
@@ -213,13 +215,13 @@ class Categorical(BuiltIn):
     def parameter_counts(self) -> dict[str, int]:
         return {"probabilities": n_free(self._outcomes)}
 
-    def log_prior(self, rules: Rules) -> float:
+    def log_prior(self, rules: FitOptions) -> float:
         frozen = "probabilities" in rules.frozen
         return 0.0 if frozen else log_prior(self._outcomes, rules.smoothing)
 
 
 @dataclass(frozen=True)
-class Tally:
+class SymbolCounts:
     """Expected counts of symbols.
 
     Steps wait until they outnumber the symbols, so that a large vocabulary does not cost a
@@ -231,15 +233,17 @@ class Tally:
     waiting: Sequence[tuple[Ints, Floats]]
 
     @classmethod
-    def of(cls, n_rows: int, counts: Floats | None, steps: list[tuple[Ints, Floats]]) -> "Tally":
+    def of(
+        cls, n_rows: int, counts: Floats | None, steps: list[tuple[Ints, Floats]]
+    ) -> "SymbolCounts":
         if sum(len(rows) for rows, _ in steps) >= n_rows:
             return cls(n_rows, cls(n_rows, counts, steps).total(), [])
         return cls(n_rows, counts, steps)
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: "SymbolCounts") -> "SymbolCounts":
         tables = [each for each in (self.counts, other.counts) if each is not None]
         counts = tables[0] + tables[1] if len(tables) == 2 else next(iter(tables), None)
-        return Tally.of(self.n_rows, counts, [*self.waiting, *other.waiting])
+        return SymbolCounts.of(self.n_rows, counts, [*self.waiting, *other.waiting])
 
     def total(self) -> Floats:
         """(rows, K)."""

@@ -11,7 +11,7 @@ from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.multinomial import log_prior, n_free, ratio, reestimated
 from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.base import BuiltIn, Rules, refuse_steps
+from yinma.hmm.emissions.base import BuiltIn, FitOptions, refuse_steps
 from yinma.hmm.emissions.moments import weighted_sums
 from yinma.hmm.inputs.observations import Place, Values
 from yinma.hmm.inputs.parameters import distributions, logarithm, read_per_state, require
@@ -22,7 +22,7 @@ _LARGEST_COUNT = 2**53
 _HUGE_COUNT = 2**24
 
 
-class _Counts(BuiltIn):
+class _CountFamily(BuiltIn):
     """What the Poisson and the multinomial distribution share."""
 
     def _prepare(self, rates: Floats, is_multinomial: bool) -> None:
@@ -86,7 +86,7 @@ def _rough_rates(data: Array, weights: Floats) -> Floats:
     return np.asarray(((sums + 0.1) / (totals + 0.1)).T)
 
 
-class Poisson(_Counts):
+class Poisson(_CountFamily):
     """Counts of events. `rates` is (K,), or (K, D) for independent columns."""
 
     kind = "poisson"
@@ -104,7 +104,7 @@ class Poisson(_Counts):
     def arguments(self) -> dict[str, Any]:
         return {"rates": self.rates}
 
-    def updated(self, statistics: Floats, rules: Rules) -> Self:
+    def updated(self, statistics: Floats, rules: FitOptions) -> Self:
         if "rates" in rules.frozen:
             return self
         totals, sums = statistics
@@ -126,7 +126,7 @@ class Poisson(_Counts):
         return {"rates": self.rates.size}
 
 
-class Multinomial(_Counts):
+class Multinomial(_CountFamily):
     """A row of counts a step: how often each of V outcomes came up. `probabilities` is (K, V).
 
     Each step's number of trials is the sum of its row. `n_trials` is only for `sample`.
@@ -145,7 +145,7 @@ class Multinomial(_Counts):
     def arguments(self) -> dict[str, Any]:
         return {"probabilities": self.probabilities, "n_trials": self.n_trials}
 
-    def updated(self, statistics: Floats, rules: Rules) -> Self:
+    def updated(self, statistics: Floats, rules: FitOptions) -> Self:
         if "probabilities" in rules.frozen:
             return self
         probabilities = reestimated(self.probabilities, statistics[1].T, rules.smoothing)
@@ -168,6 +168,6 @@ class Multinomial(_Counts):
     def parameter_counts(self) -> dict[str, int]:
         return {"probabilities": n_free(self.probabilities)}
 
-    def log_prior(self, rules: Rules) -> float:
+    def log_prior(self, rules: FitOptions) -> float:
         frozen = "probabilities" in rules.frozen
         return 0.0 if frozen else log_prior(self.probabilities, rules.smoothing)

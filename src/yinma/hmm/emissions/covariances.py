@@ -13,7 +13,7 @@ from yinma.hmm.emissions import kernels
 from yinma.hmm.emissions.base import NEGLIGIBLE
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.inputs.parameters import require
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.hmm.transitions.sampling import steps_by_state
 
 #: The least variance of a state, as a share of the variance of all the data. A matrix needs a
@@ -26,7 +26,9 @@ _RESOLUTION = 4 * float(np.finfo(np.float64).eps)
 class FullCovariances:
     """(K, D) means with (K, D, D) covariances, factored for the kernel."""
 
-    def __init__(self, means: Floats, covariances: Floats, states: Names | None = None) -> None:
+    def __init__(
+        self, means: Floats, covariances: Floats, states: Vocabulary | None = None
+    ) -> None:
         deviations = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
         slack = 1e-8 * deviations[:, :, None] * deviations[:, None, :]
         symmetric = np.abs(covariances - covariances.mT) <= slack
@@ -78,7 +80,7 @@ class FullCovariances:
         return replace(part, weights=weights, means=means.T, scatter=scatter.T)
 
 
-def _factor(covariance: Floats, state: int, states: Names | None) -> Floats:
+def _factor(covariance: Floats, state: int, states: Vocabulary | None) -> Floats:
     try:
         return np.asarray(np.linalg.cholesky(covariance))
     except np.linalg.LinAlgError:

@@ -10,7 +10,7 @@ from yinma.checks import short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.base import NEGLIGIBLE, BuiltIn, Rules
+from yinma.hmm.emissions.base import NEGLIGIBLE, BuiltIn, FitOptions
 from yinma.hmm.emissions.covariances import FullCovariances, estimate_spread, variance_scale
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.inputs.parameters import LARGEST, read_per_state, require
@@ -109,14 +109,14 @@ class Gaussian(BuiltIn):
             return self._full.moments(data, weights)
         return Moments.of(data, weights, is_full=False)
 
-    def updated(self, statistics: Moments, rules: Rules) -> Self:
+    def updated(self, statistics: Moments, rules: FitOptions) -> Self:
         means, spread, _ = self._estimate(statistics, rules)
         return self._with(means, spread, self.structure)
 
-    def collapsed(self, statistics: Moments, rules: Rules) -> Array:
+    def collapsed(self, statistics: Moments, rules: FitOptions) -> Array:
         return self._estimate(statistics, rules)[2]
 
-    def _estimate(self, moments: Moments, rules: Rules) -> tuple[Floats, Floats, Array]:
+    def _estimate(self, moments: Moments, rules: FitOptions) -> tuple[Floats, Floats, Array]:
         """The best means and spread, and which states needed the floor."""
         moves = (moments.weights.T > NEGLIGIBLE) & ("means" not in rules.frozen)
         means = np.where(moves, moments.means.T, self._means)
@@ -145,7 +145,7 @@ class Gaussian(BuiltIn):
                 np.full_like(variance, variance.mean()) if structure == "spherical" else variance
             )
             broad = cls(means, np.tile(variance, (len(means), 1)), structure=structure)
-        return broad.updated(broad.statistics(data, weights), Rules())
+        return broad.updated(broad.statistics(data, weights), FitOptions())
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         noise = rng.standard_normal((len(states), self.n_columns))

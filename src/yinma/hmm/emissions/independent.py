@@ -10,20 +10,20 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
 from yinma.checks import is_missing, short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.emissions.base import BuiltIn, Emissions, Family, Rules
+from yinma.hmm.emissions.base import BuiltIn, Emissions, Family, FitOptions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.inputs.observations import Place, Values
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class EachPart:
+class StatisticsTuple:
     """Statistics that add part by part."""
 
     parts: tuple[Any, ...]
 
-    def __add__(self, other: "EachPart") -> "EachPart":
-        return EachPart(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
+    def __add__(self, other: "StatisticsTuple") -> "StatisticsTuple":
+        return StatisticsTuple(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
 
 
 class Independent(BuiltIn):
@@ -37,7 +37,7 @@ class Independent(BuiltIn):
 
     def __init__(self, parts: Any, *more: Any) -> None:
         if isinstance(parts, Mapping) and not more:
-            self.column_names = Names(list(parts), "column")
+            self.column_names = Vocabulary(list(parts), "column")
             parts = list(parts.values())
         elif more or isinstance(parts, Emissions):
             parts = [parts, *more]
@@ -60,7 +60,7 @@ class Independent(BuiltIn):
         self.n_columns = bounds[-1]
         if not self.column_names and all(part.column_names for part in families):
             labels = (part.column_names.names for part in families if part.column_names)
-            self.column_names = Names(list(chain.from_iterable(labels)), "column")
+            self.column_names = Vocabulary(list(chain.from_iterable(labels)), "column")
         if self.column_names and len(self.column_names) != self.n_columns:
             raise YinmaError("a named part has several columns. Give one family for each name.")
         self.parameter_names = tuple({n: 0 for part in families for n in part.parameter_names})
@@ -99,14 +99,14 @@ class Independent(BuiltIn):
             table += part.table(own)
         return table
 
-    def statistics(self, data: Array, weights: Floats) -> EachPart:
-        return EachPart(tuple(part.collect(own, weights) for part, own in self._split(data)))
+    def statistics(self, data: Array, weights: Floats) -> StatisticsTuple:
+        return StatisticsTuple(tuple(part.collect(own, weights) for part, own in self._split(data)))
 
-    def updated(self, statistics: EachPart, rules: Rules) -> Self:
+    def updated(self, statistics: StatisticsTuple, rules: FitOptions) -> Self:
         pairs = zip(self.parts, statistics.parts, strict=True)
         return type(self)([part.updated(own, rules) for part, own in pairs])
 
-    def collapsed(self, statistics: EachPart, rules: Rules) -> Array:
+    def collapsed(self, statistics: StatisticsTuple, rules: FitOptions) -> Array:
         pairs = zip(self.parts, statistics.parts, strict=True)
         return np.asarray(np.any([part.collapsed(own, rules) for part, own in pairs], axis=0))
 
@@ -131,7 +131,7 @@ class Independent(BuiltIn):
     def count_parameters(self, frozen: frozenset[str]) -> int:
         return sum(part.count_parameters(frozen) for part in self.parts)
 
-    def log_prior(self, rules: Rules) -> float:
+    def log_prior(self, rules: FitOptions) -> float:
         return sum(part.log_prior(rules) for part in self.parts)
 
 
@@ -151,10 +151,10 @@ def as_emissions(value: Any, symbols: Any = None) -> Emissions:
         return value
     if not isinstance(value, Categorical):
         raise YinmaError(f"{type(value).__name__} has no symbols. Leave that argument out.")
-    return value.with_symbols(Names.of(symbols, "symbol"))
+    return value.with_symbols(Vocabulary.of(symbols, "symbol"))
 
 
-def in_order_of(states: Names, emissions: Emissions) -> Emissions:
+def in_order_of(states: Vocabulary, emissions: Emissions) -> Emissions:
     """`emissions` with its states in the order of these, if it has labels of its own."""
     if emissions.n_states != len(states):
         labels = emissions.state_names.index if emissions.state_names else states.index

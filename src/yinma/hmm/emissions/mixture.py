@@ -12,7 +12,7 @@ from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.kmeans import k_means, standardised
 from yinma.hmm.base.multinomial import log_prior, n_free, reestimated
 from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.base import BuiltIn, Rules
+from yinma.hmm.emissions.base import BuiltIn, FitOptions
 from yinma.hmm.emissions.gaussian import Gaussian, spread_argument
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.inputs.parameters import distributions, logarithm, read_per_state
@@ -95,14 +95,14 @@ class GaussianMixture(BuiltIn):
         moments = self._components.statistics(data, shares.reshape(len(data), self.weights.size))
         return ComponentStatistics(shares.sum(axis=0), moments)
 
-    def updated(self, statistics: ComponentStatistics, rules: Rules) -> Self:
+    def updated(self, statistics: ComponentStatistics, rules: FitOptions) -> Self:
         weights = self.weights
         if "weights" not in rules.frozen:
             weights = reestimated(weights, statistics.counts, rules.smoothing)
         components = self._components.updated(statistics.moments, rules)
         return type(self)(weights, **_nested(components, weights.shape))
 
-    def collapsed(self, statistics: ComponentStatistics, rules: Rules) -> Array:
+    def collapsed(self, statistics: ComponentStatistics, rules: FitOptions) -> Array:
         floored = self._components.collapsed(statistics.moments, rules)
         return np.asarray(floored.reshape(self.weights.shape).any(axis=1))
 
@@ -140,7 +140,7 @@ class GaussianMixture(BuiltIn):
     def parameter_counts(self) -> dict[str, int]:
         return {"weights": n_free(self.weights)} | self._components.parameter_counts()
 
-    def log_prior(self, rules: Rules) -> float:
+    def log_prior(self, rules: FitOptions) -> float:
         return 0.0 if "weights" in rules.frozen else log_prior(self.weights, rules.smoothing)
 
 

@@ -9,7 +9,7 @@ from yinma.arrays import Array, Floats, Ints
 from yinma.checks import is_missing
 from yinma.errors import YinmaError
 from yinma.hmm.inputs.observations import Place, Values
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.lattice import Computed
 
 _PLAIN_NAMES = {str, int}
@@ -24,7 +24,7 @@ def choices(entry: Any) -> list[Any] | None:
     return list(entry) if isinstance(entry, Set | list | range) else [entry]
 
 
-def _ids(name: Any, names: Names) -> list[int]:
+def _ids(name: Any, names: Vocabulary) -> list[int]:
     """One state's number, or those in a tuple that is not itself a state."""
     if isinstance(name, tuple) and name not in names.index:
         return [number for each in name for number in _ids(each, names)]
@@ -35,7 +35,7 @@ def _ids(name: Any, names: Names) -> list[int]:
     return [number]
 
 
-class Known(NamedTuple):
+class StateConstraints(NamedTuple):
     """Where `is_known` is true, only the listed (step, state) pairs are possible."""
 
     is_known: Array
@@ -43,7 +43,7 @@ class Known(NamedTuple):
     states: Ints
 
     @classmethod
-    def read(cls, known: Values, names: Names, place: Place) -> "Known":
+    def read(cls, known: Values, names: Vocabulary, place: Place) -> "StateConstraints":
         if isinstance(known, np.ndarray) and known.ndim > 1 and known.shape[1:] != (1,):
             raise YinmaError(
                 f"known has rows of shape {known.shape[1:]}, like a mask or weights. Give a "

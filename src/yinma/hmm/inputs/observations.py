@@ -9,7 +9,7 @@ import numpy as np
 from yinma.arrays import Array, Ints
 from yinma.checks import is_missing, is_ordered, short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.inputs.vocabulary import Names, in_stable_order
+from yinma.hmm.inputs.vocabulary import Vocabulary, in_stable_order
 
 #: One entry a step.
 Values: TypeAlias = Sequence[Any] | Array
@@ -24,7 +24,7 @@ class Batch(NamedTuple):
 
     values: Values
     offsets: Ints
-    columns: Names | None = None
+    columns: Vocabulary | None = None
     argument: str = "seqs"
 
     def place(self, step: int) -> str:
@@ -36,7 +36,7 @@ def place_in_obs(step: int) -> str:
     return f"step {step} of obs"
 
 
-def read_sequence(obs: Any, argument: str = "obs", columns: Names | None = None) -> Values:
+def read_sequence(obs: Any, argument: str = "obs", columns: Vocabulary | None = None) -> Values:
     """One sequence. A DataFrame's columns are taken by their labels, if `columns` has any."""
     kind = type(obs)
     if kind in _READY or (kind is np.ndarray and obs.ndim):
@@ -64,7 +64,7 @@ def column_labels(frame: Any) -> list[Any] | None:
     return list(labels) if labels is not None and len(frame.shape) == 2 else None
 
 
-def _select(frame: Any, columns: Names | None, argument: str) -> Any:
+def _select(frame: Any, columns: Vocabulary | None, argument: str) -> Any:
     given = column_labels(frame)
     if columns is None or given is None:
         return frame
@@ -79,16 +79,16 @@ def _select(frame: Any, columns: Names | None, argument: str) -> Any:
     return frame[list(columns.names)] if hasattr(frame, "iloc") else frame.select(columns.names)
 
 
-def _columns_of(frame: Any) -> Names | None:
+def _columns_of(frame: Any) -> Vocabulary | None:
     labels = column_labels(frame) or []
-    return None if labels == list(range(len(labels))) else Names(labels, "column")
+    return None if labels == list(range(len(labels))) else Vocabulary(labels, "column")
 
 
 def read_batch(
     seqs: Any,
     lengths: Any,
     n_columns: int | None,
-    columns: Names | None = None,
+    columns: Vocabulary | None = None,
     argument: str = "seqs",
 ) -> Batch:
     """Many sequences. `n_columns` is the width of one observation, or None if any would do."""
@@ -132,7 +132,7 @@ def join(sequences: Any, kinds: set[type]) -> Values:
 
 
 def _read_rectangle(
-    array: Array, n_columns: int | None, columns: Names | None, argument: str
+    array: Array, n_columns: int | None, columns: Vocabulary | None, argument: str
 ) -> Batch:
     n_sequences, n_steps = array.shape[:2]
     if array.ndim == 2 and n_sequences > 1:
@@ -219,7 +219,7 @@ def take(values: Values, steps: Ints) -> Values:
     return values[steps] if isinstance(values, np.ndarray) else [values[i] for i in steps.tolist()]
 
 
-def names_in(values: Values, place: Place, kind: str = "symbol") -> Names:
+def names_in(values: Values, place: Place, kind: str = "symbol") -> Vocabulary:
     """The distinct names among `values`, sorted."""
     values = one_column(values, place)
     if isinstance(values, np.ndarray):
@@ -235,7 +235,7 @@ def names_in(values: Values, place: Place, kind: str = "symbol") -> Names:
                 "family=yinma.Gaussian; for names, use strings or whole numbers."
             )
     whole = (int(name) if isinstance(name, float) and name.is_integer() else name for name in names)
-    return Names(in_stable_order(whole), kind)
+    return Vocabulary(in_stable_order(whole), kind)
 
 
 def not_a_name(values: Values, place: Place) -> YinmaError:

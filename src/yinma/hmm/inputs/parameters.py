@@ -11,7 +11,7 @@ import numpy as np
 from yinma.arrays import Array, Floats
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.limits import check_table
 
 #: Larger magnitudes overflow when they are squared and summed.
@@ -46,7 +46,7 @@ class Table(NamedTuple):
     rows: Sequence[Any] | None = None
     columns: Sequence[Any] | None = None
 
-    def aligned(self, *axes: Names | None, fill: float = 0.0) -> Floats:
+    def aligned(self, *axes: Vocabulary | None, fill: float = 0.0) -> Floats:
         """The values with each labelled axis in the order of its names."""
         values = self.values
         for axis, (labels, names) in enumerate(zip(self[2:], axes, strict=False)):
@@ -64,7 +64,7 @@ class Table(NamedTuple):
             values = placed
         return values
 
-    def shaped(self, *axes: Names) -> Floats:
+    def shaped(self, *axes: Vocabulary) -> Floats:
         """The aligned values, which must have exactly these axes."""
         values = self.aligned(*axes)
         wanted = tuple(map(len, axes))
@@ -151,7 +151,7 @@ def read_labelled_row(place: str, row: Any) -> tuple[list[Any], Floats]:
 
 def read_per_state(
     fill: float = np.nan, /, **arguments: Any
-) -> tuple[list[Floats], Names | None, Names | None]:
+) -> tuple[list[Floats], Vocabulary | None, Vocabulary | None]:
     """A family's parameters, aligned with each other, and any labels of states and columns."""
     tables = [read_table(name, value, fill) for name, value in arguments.items()]
     states = _first_names((table.rows for table in tables), "state")
@@ -163,12 +163,14 @@ def read_per_state(
     return arrays, states, columns
 
 
-def _first_names(candidates: Iterable[Sequence[Any] | None], kind: str) -> Names | None:
+def _first_names(candidates: Iterable[Sequence[Any] | None], kind: str) -> Vocabulary | None:
     labels = next((each for each in candidates if isinstance(each, list)), None)
-    return None if labels is None else Names(labels, kind)
+    return None if labels is None else Vocabulary(labels, kind)
 
 
-def require(argument: str, values: Floats, good: Array, remedy: str, *axes: Names | None) -> None:
+def require(
+    argument: str, values: Floats, good: Array, remedy: str, *axes: Vocabulary | None
+) -> None:
     """Refuse the first entry of `values` that is not `good`, by the names of its place."""
     if good.all():
         return
@@ -181,7 +183,7 @@ def require(argument: str, values: Floats, good: Array, remedy: str, *axes: Name
     raise YinmaError(f"{argument}{place} is {values[where]}. {remedy}")
 
 
-def require_probabilities(argument: str, values: Floats, *axes: Names | None) -> None:
+def require_probabilities(argument: str, values: Floats, *axes: Vocabulary | None) -> None:
     """Refuse NaN, infinite and negative entries. Sums are for `divisors` to judge."""
     good = (values >= 0) & (values <= LARGEST)
     require(argument, values, good, "Give a probability, from 0 to 1.", *axes)
@@ -198,7 +200,7 @@ def divisors(sums: Floats, n_entries: Array | int, describe: Callable[[int], str
 
 
 def distributions(
-    argument: str, values: Floats, rows: Names | None, columns: Names | None
+    argument: str, values: Floats, rows: Vocabulary | None, columns: Vocabulary | None
 ) -> Floats:
     """A (rows, columns) table, checked, in which every row sums to 1."""
     if values.ndim != 2 or not values.size:

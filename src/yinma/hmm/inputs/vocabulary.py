@@ -25,7 +25,7 @@ def in_stable_order(names: Iterable[Any]) -> list[Any]:
         return sorted(distinct, key=repr)
 
 
-class Names:
+class Vocabulary:
     """Distinct names in a fixed order. `kind` is what they name, such as "state"."""
 
     def __init__(self, names: Any, kind: str) -> None:
@@ -36,9 +36,9 @@ class Names:
         )
 
     @classmethod
-    def of(cls, names: Any, kind: str) -> "Names":
-        """`names` itself if it is a `Names` already."""
-        return names if isinstance(names, Names) else cls(names, kind)
+    def of(cls, names: Any, kind: str) -> "Vocabulary":
+        """`names` itself if it is a `Vocabulary` already."""
+        return names if isinstance(names, Vocabulary) else cls(names, kind)
 
     def _checked(self, given: Any) -> tuple[Any, ...]:
         argument = f"{self.kind}s"
@@ -62,7 +62,7 @@ class Names:
         return len(self.names)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Names, (self.names, self.kind)
+        return Vocabulary, (self.names, self.kind)
 
     @cached_property
     def as_tuple(self) -> tuple[Any, ...]:

@@ -11,11 +11,11 @@ import numpy as np
 from yinma.checks import flag, is_ordered, short_repr, whole_number
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.multinomial import read_smoothing
-from yinma.hmm.emissions.base import Rules
+from yinma.hmm.emissions.base import FitOptions
 from yinma.hmm.model import HMM
 from yinma.hmm.training.dataset import Shard, TrainingData, require_model
-from yinma.hmm.training.em import Run
-from yinma.hmm.training.initialization import Guesser, name_states
+from yinma.hmm.training.em import EMRun
+from yinma.hmm.training.initialization import Initializer, name_states
 from yinma.hmm.training.result import Fit
 from yinma.hmm.training.subsample import read_family
 from yinma.hmm.transitions.sampling import generator
@@ -107,24 +107,24 @@ def baum_welch(
     restarts = whole_number("restarts", restarts, least=1, most=100_000)
     if smoothing is None:
         smoothing = _FAINT_SMOOTHING if initial is None else 0.0
-    rules = Rules(_read_frozen(frozen, initial), read_smoothing(smoothing))
+    rules = FitOptions(_read_frozen(frozen, initial), read_smoothing(smoothing))
 
     guess: Callable[[int, HMM | None], HMM]
     if initial is None:
         survey = data.survey()
         names = name_states(n_states, states, survey.known_states)
         mean_length = data.n_steps / survey.n_sequences if end else None
-        guess = Guesser(survey, read_family(family), names, mean_length, generator(seed)).guess
+        guess = Initializer(survey, read_family(family), names, mean_length, generator(seed)).guess
         may_sort = not survey.known_states
     else:
         _require_agreement(initial, n_states, family, states, end, restarts)
         guess, may_sort = lambda *_: initial, False
 
-    best: Run | None = None
+    best: EMRun | None = None
     with progress("Baum-Welch", restarts * max_iter) as advance:
         for attempt in range(restarts):
-            run = Run(data, guess(attempt, best.model if best else None), rules)
-            run.climb(max_iter, float(tol), best, advance)
+            run = EMRun(data, guess(attempt, best.model if best else None), rules)
+            run.run(max_iter, float(tol), best, advance)
             if best is None or run.rank > best.rank:
                 best = run
     assert best is not None

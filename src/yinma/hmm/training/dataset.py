@@ -12,10 +12,10 @@ from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.inputs.constraints import Known
+from yinma.hmm.inputs.constraints import StateConstraints
 from yinma.hmm.inputs.observations import read_alongside, read_batch
 from yinma.hmm.model import HMM
-from yinma.hmm.training.subsample import Survey, read_family, stretches, width_for
+from yinma.hmm.training.subsample import DataSummary, read_family, subsample_steps, width_for
 from yinma.threads import thread_count
 
 
@@ -24,7 +24,7 @@ class TrainingData(Protocol):
 
     @property
     def n_steps(self) -> int: ...
-    def survey(self) -> Survey: ...
+    def survey(self) -> DataSummary: ...
     def expectations(self, model: HMM) -> lattice.Expectations: ...
     def log_likelihood(self, model: HMM) -> float: ...
 
@@ -55,12 +55,12 @@ class Shard:
         if known is not None:
             self._known = read_alongside(known, self._batch, lengths is not None, "known")
         self._threads = None if threads is None else thread_count(threads)
-        self._encoded: tuple[Any, Array, Known | None] | None = None
+        self._encoded: tuple[Any, Array, StateConstraints | None] | None = None
         self.n_steps = len(self._batch.values)
 
-    def survey(self) -> Survey:
+    def survey(self) -> DataSummary:
         """What a fit from scratch makes its guesses from."""
-        return Survey.of(self._batch, self._family, stretches(self.n_steps), self._known)
+        return DataSummary.of(self._batch, self._family, subsample_steps(self.n_steps), self._known)
 
     def expectations(self, model: HMM) -> lattice.Expectations:
         """The E-step."""
@@ -85,14 +85,16 @@ class Shard:
             data = data.astype(np.min_scalar_type(len(symbols) + 1) if symbols else data.dtype)
         return partial(_log_likelihood, model, data, known, self._batch.offsets, self._threads)
 
-    def _encode(self, model: HMM) -> tuple[Array, Known | None]:
+    def _encode(self, model: HMM) -> tuple[Array, StateConstraints | None]:
         """The data as the model takes them. They serve again while its names stay the same."""
         key = _encoding_of(model.emissions), model.markov.states.names
         encoded = self._encoded
         if encoded is None or encoded[0] != key:
             data, known = model.emissions.encode(self._batch.values, self._batch.place), None
             if self._known is not None:
-                known = Known.read(self._known.values, model.markov.states, self._known.place)
+                known = StateConstraints.read(
+                    self._known.values, model.markov.states, self._known.place
+                )
             encoded = self._encoded = key, data, known
         return encoded[1:]
 
@@ -110,13 +112,13 @@ def _encoding_of(emissions: Emissions) -> Any:
     return type(emissions), emissions.n_columns, symbols, has_unseen
 
 
-def _scores(model: HMM, data: Array, known: Known | None) -> lattice.Scores:
+def _scores(model: HMM, data: Array, known: StateConstraints | None) -> lattice.Scores:
     emissions: Emissions = model.emissions
     return emissions.scores(data) if known is None else known.constrain(emissions.table, data)
 
 
 def _log_likelihood(
-    model: HMM, data: Array, known: Known | None, offsets: Ints, threads: int | None
+    model: HMM, data: Array, known: StateConstraints | None, offsets: Ints, threads: int | None
 ) -> float:
     scores = _scores(model, data, known)
     return float(

@@ -10,7 +10,7 @@ import numpy as np
 
 from yinma.arrays import Array
 from yinma.checks import short_repr
-from yinma.hmm.emissions.base import NEGLIGIBLE, Emissions, Rules
+from yinma.hmm.emissions.base import NEGLIGIBLE, Emissions, FitOptions
 from yinma.hmm.model import HMM
 from yinma.hmm.training.dataset import Shard, TrainingData
 from yinma.hmm.training.result import Fit, log_prior
@@ -22,35 +22,39 @@ _ROUNDING = 1e-7
 
 
 @dataclass
-class Run:
+class EMRun:
     """One climb. `earlier` holds the objective of each model before `model`."""
 
     data: TrainingData
     initial: HMM
-    rules: Rules
+    rules: FitOptions
     earlier: list[float] = field(default_factory=list)
     log_likelihood: float | None = None
     converged: bool = False
-    fell: bool = False
+    decreased: bool = False
 
-    def climb(
-        self, max_iter: int, tol: float, rival: "Run | None", advance: Callable[[float], None]
+    def run(
+        self, max_iter: int, tol: float, best_run: "EMRun | None", advance: Callable[[float], None]
     ) -> None:
         self.model = previous = self.initial
         for n_left in range(max_iter, 0, -1):
             counts = self.data.expectations(self.model)
             objective = counts.log_likelihood + log_prior(self.model, self.rules)
             gain = objective - self.earlier[-1] if self.earlier else math.inf
-            self.fell = gain < -_ROUNDING * (abs(objective) + self.data.n_steps)
+            self.decreased = gain < -_ROUNDING * (abs(objective) + self.data.n_steps)
             self.converged = (
-                bool(self.earlier) and gain <= tol * self.data.n_steps and not self.fell
+                bool(self.earlier) and gain <= tol * self.data.n_steps and not self.decreased
             )
-            if self.fell or (self.converged and gain < 0):
+            if self.decreased or (self.converged and gain < 0):
                 self.model = previous
                 self.earlier.pop()
             else:
                 self.counts = counts
-            if self.fell or self.converged or self._trails(rival, objective + gain * n_left):
+            if (
+                self.decreased
+                or self.converged
+                or self._should_prune(best_run, objective + gain * n_left)
+            ):
                 self.log_likelihood = self.counts.log_likelihood
                 advance(n_left)
                 return
@@ -58,9 +62,9 @@ class Run:
             previous, self.model = self.model, _maximised(self.model, counts, self.rules)
             advance(1)
 
-    def _trails(self, rival: "Run | None", at_this_pace: float) -> bool:
+    def _should_prune(self, best_run: "EMRun | None", at_this_pace: float) -> bool:
         return len(self.earlier) >= _FAIR_CHANCE and bool(
-            rival and (True, at_this_pace) < rival.rank
+            best_run and (True, at_this_pace) < best_run.rank
         )
 
     @cached_property
@@ -95,11 +99,16 @@ class Run:
             outcome = self.data.log_likelihood(model)
         return Fit(
             *(model, self.initial, self.rules, self.data.n_steps, self.earlier, outcome),
-            *(self.converged, unvisited, collapsed, _warnings(unvisited, collapsed, self.fell)),
+            *(
+                self.converged,
+                unvisited,
+                collapsed,
+                _warnings(unvisited, collapsed, self.decreased),
+            ),
         )
 
 
-def _maximised(model: HMM, counts: Expectations, rules: Rules) -> HMM:
+def _maximised(model: HMM, counts: Expectations, rules: FitOptions) -> HMM:
     """The M-step."""
     emissions = model.emissions
     if "emissions" not in rules.frozen:

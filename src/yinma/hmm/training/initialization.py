@@ -9,28 +9,28 @@ from yinma.arrays import Floats
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import (
-    by_company,
-    certain,
+    cluster_by_context,
     k_means,
     moving_average,
+    one_hot,
     quantiles,
     standardised,
 )
 from yinma.hmm.emissions.base import Family
-from yinma.hmm.inputs.constraints import Known
-from yinma.hmm.inputs.vocabulary import Names, in_stable_order
+from yinma.hmm.inputs.constraints import StateConstraints
+from yinma.hmm.inputs.vocabulary import Vocabulary, in_stable_order
 from yinma.hmm.model import HMM
 from yinma.hmm.parameters import require_dense
-from yinma.hmm.training.split_merge import regrouped
-from yinma.hmm.training.subsample import Sample, Survey, stretches
+from yinma.hmm.training.split_merge import split_merge
+from yinma.hmm.training.subsample import DataSummary, InitSample, subsample_steps
 
 _N_WAYS = 5
 
 
-def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Names:
+def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Vocabulary:
     """The states of a fit from scratch: as given, else those in `known` and then numbers."""
     if states is not None:
-        names = Names(states, "state")
+        names = Vocabulary(states, "state")
         if n_states in (None, len(names)) and len(names):
             return names
         raise YinmaError(f"states has {len(names)} names, and n_states is {n_states}. Match them.")
@@ -39,7 +39,7 @@ def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Nam
     n_states = n_states or len(known)
     require_dense(n_states)
     if known <= set(range(n_states)):
-        return Names(range(n_states), "state")
+        return Vocabulary(range(n_states), "state")
     named = in_stable_order(known)
     if len(named) > n_states:
         raise YinmaError(
@@ -47,25 +47,25 @@ def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Nam
             "Raise it, or correct the names."
         )
     spare = islice((number for number in count() if number not in known), n_states - len(named))
-    return Names([*named, *spare], "state")
+    return Vocabulary([*named, *spare], "state")
 
 
-class Guesser:
+class Initializer:
     """Makes the starting models of one fit. With `mean_length`, they have end probabilities."""
 
     def __init__(
         self,
-        survey: Survey,
+        survey: DataSummary,
         family: Family,
-        states: Names,
+        states: Vocabulary,
         mean_length: float | None,
         rng: np.random.Generator,
     ) -> None:
         require_dense(len(states))
-        steps = stretches(len(survey.known))
+        steps = subsample_steps(len(survey.known))
         entries = [survey.known[step] for step in steps]
-        self._sample = Sample(survey, family, steps)
-        self._known = Known.read(entries, states, lambda _: "an entry of known")
+        self._sample = InitSample(survey, family, steps)
+        self._known = StateConstraints.read(entries, states, lambda _: "an entry of known")
         self._ending = 0.0 if mean_length is None else 1 / (mean_length + 1)
         self._states, self._columns, self._rng = states, survey.columns, rng
 
@@ -73,9 +73,11 @@ class Guesser:
         """The first attempts try each way afresh. Most later ones rearrange the `best` fit yet."""
         n_states = len(self._states)
         if attempt >= _N_WAYS and attempt % 4 == 3:
-            weights = certain(by_company(self._sample.points, n_states, self._rng), n_states)
+            weights = one_hot(
+                cluster_by_context(self._sample.points, n_states, self._rng), n_states
+            )
         elif attempt >= _N_WAYS and best is not None and n_states > 2:
-            weights = regrouped(
+            weights = split_merge(
                 self._sample.table(best.emissions), best.transitions, self._sample.points, self._rng
             )
         else:
@@ -94,7 +96,7 @@ class Guesser:
         )
 
 
-def _weights(sample: Sample, n_states: int, attempt: int, rng: np.random.Generator) -> Floats:
+def _weights(sample: InitSample, n_states: int, attempt: int, rng: np.random.Generator) -> Floats:
     """(T, K): how much each step belongs to each state."""
     points, measurements = sample.points, sample.measurements
     way = attempt % _N_WAYS
@@ -115,7 +117,7 @@ def _weights(sample: Sample, n_states: int, attempt: int, rng: np.random.Generat
         spreads = moving_average(np.abs(points - levels)[:, : measurements.shape[1]], reach)
         log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
         groups = k_means(np.hstack([levels, log_spreads]), n_states, rng)
-    return certain(groups, n_states)
+    return one_hot(groups, n_states)
 
 
 def _ranks(points: Floats) -> Floats:
@@ -124,7 +126,7 @@ def _ranks(points: Floats) -> Floats:
     return standardised(np.column_stack(ranks).astype(np.float64))
 
 
-def _respecting(known: Known, weights: Floats) -> Floats:
+def _respecting(known: StateConstraints, weights: Floats) -> Floats:
     """The groups renumbered to agree best with the known states, which then overrule them."""
     if not len(known.steps):
         return weights

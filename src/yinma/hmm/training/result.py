@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from yinma.hmm.base.immutable import Immutable
-from yinma.hmm.emissions.base import Rules
+from yinma.hmm.emissions.base import FitOptions
 from yinma.hmm.model import HMM
 
 
-def log_prior(model: HMM, rules: Rules) -> float:
+def log_prior(model: HMM, rules: FitOptions) -> float:
     """What smoothing adds to the log-likelihood in the objective."""
     emitting = 0.0 if "emissions" in rules.frozen else model.emissions.log_prior(rules)
     return model.markov.log_prior(rules.frozen, rules.smoothing) + emitting
@@ -28,7 +28,7 @@ class Fit(Immutable):
         self,
         model: HMM,
         initial: HMM,
-        rules: Rules,
+        rules: FitOptions,
         n_steps: int,
         earlier: list[float],
         log_likelihood: float | Callable[[], float],

@@ -11,7 +11,7 @@ _REACH = 3
 _FAINT = 1e-9
 
 
-def regrouped(
+def split_merge(
     log_densities: Floats, transitions: Floats, points: Floats, rng: np.random.Generator
 ) -> Floats:
     """(T, K) weights of a fit's states, with two similar states merged and a mixed one split."""

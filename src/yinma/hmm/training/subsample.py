@@ -24,7 +24,7 @@ from yinma.hmm.inputs.observations import (
     one_column,
     take,
 )
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Names, in_stable_order
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary, in_stable_order
 
 _SAMPLE_STEPS = 20_000
 _STRETCH = 500
@@ -70,7 +70,7 @@ def nothing_observed() -> YinmaError:
     )
 
 
-def stretches(n_steps: int) -> Ints:
+def subsample_steps(n_steps: int) -> Ints:
     """All steps, or evenly spaced runs of them. Runs show what tends to follow what."""
     if n_steps <= _SAMPLE_STEPS:
         return np.arange(n_steps)
@@ -79,7 +79,7 @@ def stretches(n_steps: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class Survey:
+class DataSummary:
     """A sample of the steps, and the names in all of them. The surveys of shards add with `+`."""
 
     #: For each of `parts_of(family)`: its sample, and its symbols if it has any.
@@ -88,11 +88,13 @@ class Survey:
     #: The entries of `known` at the sampled steps, and the states that it names anywhere.
     known: list[Any]
     known_states: frozenset[Any]
-    columns: Names | None
+    columns: Vocabulary | None
     n_sequences: int
 
     @classmethod
-    def of(cls, batch: Batch, family: Family, steps: Ints, known: Batch | None = None) -> "Survey":
+    def of(
+        cls, batch: Batch, family: Family, steps: Ints, known: Batch | None = None
+    ) -> "DataSummary":
         parts = parts_of(family)
         columns: list[tuple[Values, Place]] = [(batch.values, batch.place)]
         if family.kind is Independent:
@@ -114,11 +116,11 @@ class Survey:
         n_sequences = int(np.count_nonzero(np.diff(batch.offsets)))
         return cls(tuple(samples), tuple(symbols), entries, states, batch.columns, n_sequences)
 
-    def __add__(self, other: "Survey") -> "Survey":
+    def __add__(self, other: "DataSummary") -> "DataSummary":
         if not (self.known and other.known):
             return self if self.known else other
         pairs = zip(self.samples, other.samples, strict=True)
-        return Survey(
+        return DataSummary(
             tuple(join(pair, set(map(type, pair))) for pair in pairs),
             tuple(map(frozenset.union, self.symbols, other.symbols)),
             self.known + other.known,
@@ -128,10 +130,10 @@ class Survey:
         )
 
 
-class Sample:
+class InitSample:
     """The surveyed steps in the form that `guess` takes, and as points to be clustered."""
 
-    def __init__(self, survey: Survey, family: Family, steps: Ints) -> None:
+    def __init__(self, survey: DataSummary, family: Family, steps: Ints) -> None:
         self._family = family
         self._parts: list[tuple[type[Emissions], Array, Mapping[str, Any]]] = []
         nothing = np.empty((len(steps), 0))
@@ -142,7 +144,9 @@ class Sample:
             values = take(sample, steps)
             if issubclass(kind, Categorical):
                 listed = options.get("symbols")
-                symbols = Names.of(in_stable_order(seen) if listed is None else listed, "symbol")
+                symbols = Vocabulary.of(
+                    in_stable_order(seen) if listed is None else listed, "symbol"
+                )
                 if not len(symbols):
                     raise nothing_observed()
                 data: Array = symbols.look_up(values)

@@ -11,18 +11,18 @@ from yinma import limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import flag, short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.base.kmeans import certain
+from yinma.hmm.base.kmeans import one_hot
 from yinma.hmm.base.multinomial import read_smoothing
-from yinma.hmm.emissions.base import Emissions, Family, Rules
+from yinma.hmm.emissions.base import Emissions, Family, FitOptions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import Independent
 from yinma.hmm.inputs.observations import Batch, names_in, one_column, read_alongside, read_batch
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Names, in_stable_order
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary, in_stable_order
 from yinma.hmm.model import HMM
 from yinma.hmm.parameters import require_dense
 from yinma.hmm.training.subsample import (
-    Sample,
-    Survey,
+    DataSummary,
+    InitSample,
     nothing_observed,
     parts_of,
     read_family,
@@ -57,7 +57,7 @@ def fit_supervised(
 
 
 @dataclass(frozen=True)
-class Counts:
+class LabelledCounts:
     """What labelled sequences show, by name. The counts of shards add with `+`."""
 
     family: Family
@@ -67,10 +67,10 @@ class Counts:
     moves: Counter[tuple[Any, Any]]
     emitted: Counter[tuple[Any, Any]]
     #: Other families may need several passes, so they keep each shard's steps and states.
-    steps: tuple[tuple[Batch, Names, Ints], ...]
+    steps: tuple[tuple[Batch, Vocabulary, Ints], ...]
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
+    def __add__(self, other: "LabelledCounts") -> "LabelledCounts":
+        return LabelledCounts(
             self.family,
             self.starts + other.starts,
             self.ends + other.ends,
@@ -84,7 +84,7 @@ class Counts:
         smoothing, end = read_smoothing(smoothing), flag("end", end)
         if not self.starts:
             raise YinmaError("seqs holds no observations. Give at least one labelled step.")
-        states = Names(in_stable_order([*self.starts, *(to for _, to in self.moves)]), "state")
+        states = Vocabulary(in_stable_order([*self.starts, *(to for _, to in self.moves)]), "state")
         require_dense(len(states))
         start, stop = ([each[name] for name in states.names] for each in (self.starts, self.ends))
         rows = _table(self.moves, states, states)
@@ -103,12 +103,12 @@ class Counts:
             metadata={"method": "counts", "steps": self.starts.total() + self.moves.total()},
         )
 
-    def _symbol_frequencies(self, states: Names, smoothing: float) -> Categorical:
+    def _symbol_frequencies(self, states: Vocabulary, smoothing: float) -> Categorical:
         listed = self.family.options.get("symbols")
         seen = in_stable_order(symbol for _, symbol in self.emitted)
         if not seen:
             raise nothing_observed()
-        symbols = Names.of(seen if listed is None else listed, "symbol")
+        symbols = Vocabulary.of(seen if listed is None else listed, "symbol")
         counts = _table(self.emitted, states, symbols)
         if not smoothing:
             return Categorical(_frequencies(counts), symbols=symbols)
@@ -120,7 +120,9 @@ class Counts:
         return Categorical(shares[:, :-1], symbols=symbols, unseen=shares[:, -1])
 
 
-def count_labelled(seqs: Any, labels: Any, *, family: Any = None, lengths: Any = None) -> Counts:
+def count_labelled(
+    seqs: Any, labels: Any, *, family: Any = None, lengths: Any = None
+) -> LabelledCounts:
     """The first half of `fit_supervised`, which each shard of a large corpus can do alone."""
     family = read_family(family)
     # Labels of the same shape settle that an (N, T) array is not one sequence of rows.
@@ -139,21 +141,21 @@ def count_labelled(seqs: Any, labels: Any, *, family: Any = None, lengths: Any =
     starts, ends = (Counter(states.pick(ids[steps])) for steps in (firsts, lasts))
     if family.kind is not Categorical:
         steps = ((batch, states, ids),) if len(ids) else ()
-        return Counts(family, starts, ends, moves, Counter(), steps)
+        return LabelledCounts(family, starts, ends, moves, Counter(), steps)
     symbols, emitted = _numbered(batch, "symbol")
     seen = emitted != UNKNOWN
-    return Counts(
+    return LabelledCounts(
         family, starts, ends, moves, _pairs(states, ids[seen], symbols, emitted[seen]), ()
     )
 
 
-def _numbered(batch: Batch, kind: str) -> tuple[Names, Ints]:
+def _numbered(batch: Batch, kind: str) -> tuple[Vocabulary, Ints]:
     names = names_in(batch.values, batch.place, kind)
     return names, names.look_up(one_column(batch.values, batch.place))
 
 
 def _pairs(
-    rows: Names, row_ids: Ints, columns: Names, column_ids: Ints
+    rows: Vocabulary, row_ids: Ints, columns: Vocabulary, column_ids: Ints
 ) -> Counter[tuple[Any, Any]]:
     width = max(len(columns), 1)
     keys, counts = np.unique(row_ids * width + column_ids, return_counts=True)
@@ -161,7 +163,7 @@ def _pairs(
     return Counter(dict(zip(pairs, counts.tolist(), strict=True)))
 
 
-def _table(counts: Counter[tuple[Any, Any]], rows: Names, columns: Names) -> Floats:
+def _table(counts: Counter[tuple[Any, Any]], rows: Vocabulary, columns: Vocabulary) -> Floats:
     what = f"Counts of {len(rows):,} states by {len(columns):,} {columns.kind}s"
     limits.check_table(what, 32 * len(rows) * len(columns), "Use fewer of either.")
     table = np.zeros((len(rows), len(columns)))
@@ -177,7 +179,10 @@ def _frequencies(counts: Floats) -> Floats:
 
 
 def _fit_family(
-    family: Family, shards: tuple[tuple[Batch, Names, Ints], ...], states: Names, smoothing: float
+    family: Family,
+    shards: tuple[tuple[Batch, Vocabulary, Ints], ...],
+    states: Vocabulary,
+    smoothing: float,
 ) -> Emissions:
     """The M-step with certain weights, repeated for families that hide more, such as mixtures."""
     if smoothing and family.kind is Independent:
@@ -189,9 +194,9 @@ def _fit_family(
     for batch, ids in labelled:
         data = emissions.encode(batch.values, batch.place)
         blocks += [(data[at : at + size], ids[at : at + size]) for at in range(0, len(ids), size)]
-    rules, before = Rules(smoothing=smoothing), -np.inf
+    rules, before = FitOptions(smoothing=smoothing), -np.inf
     for _ in range(_MOST_ROUNDS):
-        parts = (emissions.collect(data, certain(ids, len(states))) for data, ids in blocks)
+        parts = (emissions.collect(data, one_hot(ids, len(states))) for data, ids in blocks)
         first = next(parts)
         statistics = sum(parts, first)
         collapsed = emissions.collapsed(statistics, rules)
@@ -224,8 +229,8 @@ def _guess(family: Family, labelled: list[tuple[Batch, Ints]], n_states: int) ->
     for batch, ids in labelled:
         groups = (steps for _, steps in steps_by_state(ids))
         chosen = np.concatenate([own[:: 1 + len(own) // _STEPS_TO_GUESS_A_STATE] for own in groups])
-        surveys.append(Survey.of(batch, family, chosen))
+        surveys.append(DataSummary.of(batch, family, chosen))
         owners.append(ids[chosen])
-    weights = certain(np.concatenate(owners), n_states)
-    sample = Sample(sum(surveys[1:], surveys[0]), family, np.arange(len(weights)))
+    weights = one_hot(np.concatenate(owners), n_states)
+    sample = InitSample(sum(surveys[1:], surveys[0]), family, np.arange(len(weights)))
     return sample.guess(weights, np.random.default_rng(0))

@@ -12,11 +12,11 @@ from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import Immutable, read_only
 from yinma.hmm.base.multinomial import log_prior, n_free, ratio, reestimated
 from yinma.hmm.inputs.parameters import LARGEST, divisors, logarithm, require_probabilities
-from yinma.hmm.inputs.vocabulary import Names
+from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.hmm.transitions.sampling import walk
 
 
-class Edges(NamedTuple):
+class SparseTransitions(NamedTuple):
     """Sparse transitions: the possible moves between state numbers, and their probabilities."""
 
     sources: Ints
@@ -24,16 +24,20 @@ class Edges(NamedTuple):
     probabilities: Floats
 
 
-class Markov(Immutable):
+class HomogeneousTransitions(Immutable):
     """Checked probabilities. `moves` is (K, K), or has one entry for each of the `edges`."""
 
     def __init__(
-        self, states: Names, start: Floats, transitions: Floats | Edges, end: Floats | None
+        self,
+        states: Vocabulary,
+        start: Floats,
+        transitions: Floats | SparseTransitions,
+        end: Floats | None,
     ) -> None:
         self.states = states
         self.n_states = len(states)
-        self.is_sparse = isinstance(transitions, Edges)
-        if isinstance(transitions, Edges):
+        self.is_sparse = isinstance(transitions, SparseTransitions)
+        if isinstance(transitions, SparseTransitions):
             self._sources, self._targets, moves = self._checked(transitions)
         else:
             require_probabilities("transitions", moves := transitions, states, states)
@@ -55,7 +59,7 @@ class Markov(Immutable):
             raise YinmaError("end is 0 for every state, so nothing could end. Give end=None.")
         self._seal()
 
-    def _checked(self, edges: Edges) -> Edges:
+    def _checked(self, edges: SparseTransitions) -> SparseTransitions:
         """The edges by rising source and target."""
         sources, targets, probabilities = edges
         ends = np.concatenate([sources, targets], axis=None)
@@ -65,7 +69,7 @@ class Markov(Immutable):
             raise YinmaError(f"transitions has an edge at state number {state}. Remove it.")
         keys = sources * self.n_states + targets
         order = np.argsort(keys, kind="stable")
-        ordered = Edges(sources[order], targets[order], probabilities[order])
+        ordered = SparseTransitions(sources[order], targets[order], probabilities[order])
         repeats = np.diff(keys[order], prepend=-1) == 0
         bad = repeats | ~((ordered.probabilities >= 0) & (ordered.probabilities <= LARGEST))
         for at in np.flatnonzero(bad)[:1]:
@@ -85,20 +89,24 @@ class Markov(Immutable):
         return per_row[self._sources] if self.is_sparse else per_row[:, None]
 
     @property
-    def transitions(self) -> Floats | Edges:
+    def transitions(self) -> Floats | SparseTransitions:
         """As the constructor takes them."""
         return self._like_transitions(self.moves)
 
-    def _like_transitions(self, per_move: Floats) -> Floats | Edges:
-        return Edges(self._sources, self._targets, per_move) if self.is_sparse else per_move
+    def _like_transitions(self, per_move: Floats) -> Floats | SparseTransitions:
+        return (
+            SparseTransitions(self._sources, self._targets, per_move)
+            if self.is_sparse
+            else per_move
+        )
 
     @property
-    def edges(self) -> Edges:
+    def edges(self) -> SparseTransitions:
         """The moves as a list, whichever form they came in."""
         if self.is_sparse:
-            return Edges(self._sources, self._targets, self.moves)
+            return SparseTransitions(self._sources, self._targets, self.moves)
         sources, targets = np.nonzero(self.moves)
-        return Edges(sources, targets, self.moves[sources, targets])
+        return SparseTransitions(sources, targets, self.moves[sources, targets])
 
     @cached_property
     def chain(self) -> lattice.Chain:
@@ -109,7 +117,7 @@ class Markov(Immutable):
             return lattice.Chain.sparse(log_start, self._sources, self._targets, log_moves, log_end)
         return lattice.Chain.dense(log_start, log_moves, log_end)
 
-    def advanced(self, shares: Floats) -> Floats:
+    def propagate(self, shares: Floats) -> Floats:
         """(K,) shares of the states, one step later. What ends is lost."""
         if self.is_sparse:
             flows = shares[self._sources] * self.moves
@@ -121,7 +129,7 @@ class Markov(Immutable):
         limits.check_table("The forecast", 8 * n_steps * self.n_states, "Ask for fewer steps.")
         ahead = np.empty((n_steps, self.n_states))
         for step in range(n_steps):
-            now = self.start if now is None else self.advanced(now)
+            now = self.start if now is None else self.propagate(now)
             if not now.any():
                 raise YinmaError(
                     f"steps is {n_steps}, but the sequence must end after {step} more. "
@@ -160,7 +168,7 @@ class Markov(Immutable):
 
     def updated(
         self, counts: lattice.Expectations, frozen: frozenset[str], smoothing: float
-    ) -> "Markov":
+    ) -> "HomogeneousTransitions":
         """The M-step. Zeros stay zeros, and a state that was never left keeps its row."""
         start, moves, end = self.start, self.moves, self.end
         if "start" not in frozen:
@@ -175,7 +183,7 @@ class Markov(Immutable):
                 totals += ended
                 end = ratio(ended, totals, end)
             moves = ratio(moved, self._per_move(totals), moves)
-        return Markov(self.states, start, self._like_transitions(moves), end)
+        return HomogeneousTransitions(self.states, start, self._like_transitions(moves), end)
 
     def _free(self, frozen: frozenset[str]) -> dict[str, Floats]:
         parts = {"start": self.start, "transitions": self.moves}

@@ -32,18 +32,27 @@ def steps_by_state(states: Ints) -> list[tuple[int, Ints]]:
 
 @kernel
 def _walk(
-    bounds: Ints, neighbours: Ints, weights: Floats, tilt: Floats, chances: Floats, path: Ints
+    bounds: Ints,
+    neighbours: Ints,
+    weights: Floats,
+    step_weights: Floats,
+    uniforms: Floats,
+    path: Ints,
 ) -> bool:
-    for step in range(len(chances)):
+    for step in range(len(uniforms)):
         first, stop = bounds[path[step]], bounds[path[step] + 1]
         total = 0.0
         for edge in range(first, stop):
-            total += weights[edge] * (tilt[step, neighbours[edge]] if len(tilt) else 1.0)
+            total += weights[edge] * (
+                step_weights[step, neighbours[edge]] if len(step_weights) else 1.0
+            )
         if total == 0:
             return False
-        remaining = chances[step] * total
+        remaining = uniforms[step] * total
         for edge in range(first, stop):
-            weight = weights[edge] * (tilt[step, neighbours[edge]] if len(tilt) else 1.0)
+            weight = weights[edge] * (
+                step_weights[step, neighbours[edge]] if len(step_weights) else 1.0
+            )
             if weight > 0:
                 path[step + 1] = neighbours[edge]
                 remaining -= weight
@@ -55,13 +64,13 @@ def _walk(
 def walk(
     first: Floats,
     edges: tuple[Ints, Ints, Floats],
-    tilt: Floats,
+    step_weights: Floats,
     length: int,
     rng: np.random.Generator,
 ) -> Ints | None:
     """A random path along (origins, neighbours, weights) `edges`, or None if it gets stuck.
 
-    `first` weighs the first state. Row t of `tilt`, unless that is empty, weighs state t + 1.
+    `first` weighs the first state. Row t of `step_weights`, unless that is empty, weighs state t + 1.
     """
     if not first.any():
         return None
@@ -70,11 +79,13 @@ def walk(
     bounds = np.searchsorted(origins, np.arange(len(first) + 1))
     path = np.empty(length, np.int64)
     path[0] = rng.choice(len(first), p=first / first.sum())
-    chances = rng.random(length - 1)
+    uniforms = rng.random(length - 1)
     size = 1 + _MOVES_AT_A_TIME // (16 + int(np.diff(bounds).max()))
     for begin in range(0, length - 1, size):
         block = slice(begin, begin + size)
-        if not _walk(bounds, neighbours, weights, tilt[block].copy(), chances[block], path[begin:]):
+        if not _walk(
+            bounds, neighbours, weights, step_weights[block].copy(), uniforms[block], path[begin:]
+        ):
             return None
     return path
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from yinma.arrays import Floats
 from yinma.extras import require
-from yinma.hmm.transitions.homogeneous import Markov
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
 
 _MOST_STATES_TO_SQUARE = 1000
 # 2 ** 1100 steps outlast the smallest probability that float64 holds.
@@ -14,7 +14,7 @@ _MOST_SQUARINGS = 1100
 _MOST_STEPS = 2000
 
 
-def stationary(markov: Markov) -> Floats:
+def stationary(markov: HomogeneousTransitions) -> Floats:
     """(K,) shares from the start on. A sequence that ends is followed by a new one."""
     if markov.n_states <= _MOST_STATES_TO_SQUARE:
         return _by_squaring(markov)
@@ -22,13 +22,13 @@ def stationary(markov: Markov) -> Floats:
     shares = markov.start
     for _ in range(_MOST_STEPS):
         restarted = 0.0 if markov.end is None else (shares @ markov.end) * markov.start
-        shares, before = (shares + markov.advanced(shares) + restarted) / 2, shares
+        shares, before = (shares + markov.propagate(shares) + restarted) / 2, shares
         if np.allclose(shares, before, rtol=1e-14, atol=0):
             return np.asarray(shares / shares.sum())
     return _by_solving(markov)
 
 
-def _by_squaring(markov: Markov) -> Floats:
+def _by_squaring(markov: HomogeneousTransitions) -> Floats:
     sources, targets, probabilities = markov.edges
     # Staying put half of the time breaks any cycle, and changes no share.
     power = np.eye(markov.n_states)
@@ -43,7 +43,7 @@ def _by_squaring(markov: Markov) -> Floats:
     return markov.start @ power
 
 
-def _by_solving(markov: Markov) -> Floats:
+def _by_solving(markov: HomogeneousTransitions) -> Floats:
     sparse, graphs = require("scipy.sparse", "sparse"), require("scipy.sparse.csgraph", "sparse")
     sources, targets, probabilities = markov.edges
     # One more state stands between sequences, and begins the first.
