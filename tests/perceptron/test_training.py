@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from yinma import YinmaError, lattice, perceptron
+from yinma.perceptron.updates import DROPOUT_MASK_LENGTH
 
 
 def random_examples(seed, n_states=4, n_sequences=30, longest=4):
@@ -20,10 +21,13 @@ def naive_training(examples, epochs, margin, seed):
     rows, moves = np.zeros((n_features, n_states)), np.zeros((n_states + 1, n_states + 1))
     history = []
     random = np.random.default_rng(seed)
-    random.random(perceptron.updates.N_TOSSES + features.shape[1])
-    for _ in range(epochs):
-        order = random.permutation(np.flatnonzero(np.diff(offsets)))
-        random.integers(perceptron.updates.N_TOSSES, size=len(order))
+    random.random(DROPOUT_MASK_LENGTH + features.shape[1])
+    sequences = random.permutation(np.flatnonzero(np.diff(offsets)))
+    n_held_out = sum(np.diff(offsets)[sequences].cumsum() <= len(gold) / 10)
+    assert n_held_out
+    for some in sequences[n_held_out:], sequences[:n_held_out], *[sequences] * (epochs - 1):
+        order = random.permutation(some)
+        random.integers(DROPOUT_MASK_LENGTH, size=len(order))
         for sequence in order:
             steps = slice(offsets[sequence], offsets[sequence + 1])
             right, table = gold[steps], rows[features[steps]].sum(axis=1)
@@ -49,9 +53,7 @@ def test_equals_the_naive_averaged_perceptron(n_states):
     weights = perceptron.train(examples, epochs=3, margin=2, dropout=0, seed=5)
     rows, moves = naive_training(examples, epochs=3, margin=2, seed=5)
     np.testing.assert_allclose(weights.features, rows, atol=1e-4)
-    np.testing.assert_allclose(weights.transitions, moves[:-1, :-1], atol=1e-9)
-    np.testing.assert_allclose(weights.start, moves[-1, :-1], atol=1e-9)
-    np.testing.assert_allclose(weights.end, moves[:-1, -1], atol=1e-9)
+    np.testing.assert_allclose(weights.transitions, moves, atol=1e-9)
 
 
 @pytest.mark.parametrize("n_states", [4, 45])
@@ -61,18 +63,18 @@ def test_learns_a_rule_through_noise_and_dropout(n_states):
     features = np.column_stack([1 + gold, noise])
     weights = perceptron.train(perceptron.Examples(features, gold, offsets, 99, n_states))
     table = weights.features[features].sum(axis=1)
-    decoded = lattice.decode(weights.chain(), lattice.Computed.of(table), offsets)
+    decoded = lattice.decode(
+        lattice.Chain.bordered(weights.transitions), lattice.Computed.of(table), offsets
+    )
     np.testing.assert_array_equal(decoded.ids, gold)
     assert not weights.features[0].any()
 
 
 def test_forbidden_moves_stay_impossible():
     examples = random_examples(3)._replace(gold=random_examples(3).gold % 3)
-    last = np.arange(4) == 3
-    forbidden = perceptron.Forbidden(last, np.tile(last, (4, 1)), last)
-    weights = perceptron.train(examples, forbidden=forbidden)
-    for part, mask in zip(weights[1:], forbidden, strict=True):
-        np.testing.assert_array_equal(np.isfinite(part), ~mask)
+    legal = np.tile(np.arange(5) != 3, (5, 1))
+    weights = perceptron.train(examples, legal=legal)
+    np.testing.assert_array_equal(np.isfinite(weights.transitions), legal)
     assert not weights.features[:, 3].any()
 
 
@@ -95,9 +97,19 @@ def test_pruning_and_rounding():
     assert perceptron.strongest(rows, 2).tolist() == [1, 3]
     assert perceptron.strongest(rows, 9).tolist() == [1, 2, 3]
     assert perceptron.scale_for(rows) == 127 / 2
-    assert perceptron.quantise(rows, 100).tolist() == [
+    assert perceptron.quantize(rows, 100).tolist() == [
         [100, 100],
         [-127, 127],
         [50, -50],
         [100, -100],
     ]
+
+
+def test_initial_weights_that_are_already_right_come_back_unchanged():
+    _, gold, offsets, _, _ = random_examples(1)
+    rows = np.vstack([np.zeros(4), 100.25 * np.eye(4), np.full(4, 0.4)]).astype(np.float32)
+    initial = perceptron.Weights(rows, np.arange(25.0).reshape(5, 5) % 3, 7.0)
+    examples = perceptron.Examples(1 + gold[:, None], gold, offsets, 6, 4)
+    weights = perceptron.train(examples, initial=initial, dropout=0)
+    np.testing.assert_array_equal(weights.features, rows)
+    assert weights.temperature == pytest.approx(7, rel=0.05)

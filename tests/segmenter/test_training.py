@@ -89,9 +89,39 @@ def test_a_corpus_file_is_read(tmp_path):
         (CORPUS, {"context": 3}, "context is 3"),
         (CORPUS, {"seed": -1}, "seed is -1"),
         (CORPUS, {"epochs": 0}, "epochs is 0"),
+        (CORPUS, {"epochs": 3, "method": "counts"}, "epochs is for"),
+        (CORPUS, {"initial": "zh"}, "initial is 'zh'.*Segmenter.load"),
         (CORPUS, {"lexicon": 5}, "lexicon is 5"),
     ],
 )
 def test_bad_arguments_are_named(sentences, options, message):
     with pytest.raises(YinmaError, match=message):
         Segmenter.train(sentences, **options)
+
+
+CORRECTED = [["他", "研究", "龘靐齉", "。"], ["图书", "馆", "很", "大"], ["我们", "喜欢", "龘靐齉"]]
+
+
+def test_going_on_learns_new_words_and_keeps_the_rest(small):
+    mine = small.with_words(["京大"]).with_metadata(name="small", licence="MIT")
+    adapted = Segmenter.train(CORRECTED, initial=mine)
+    assert adapted.evaluate(CORRECTED).f1 == 1
+    assert adapted.cut("她喜欢龘靐齉的生活")[2] == "龘靐齉"
+    assert "京大" in adapted.cut("北京大学")
+    others = [words for words in CORPUS if "图书馆" not in words]
+    assert adapted.evaluate(others).f1 > (0.97 if small.metadata["context"] == 2 else 0.9)
+    assert adapted.evaluate(CORPUS + CORRECTED).n_unseen == 0
+    assert (adapted.metadata["initial"], adapted.metadata["licence"]) == ("small", "MIT")
+    assert "name" not in adapted.metadata
+
+
+def test_going_on_with_nothing_to_correct_changes_no_result(zh):
+    adapted = Segmenter.train([["，"], ["。"]], initial=zh)
+    text = random_text(0, 2000)
+    assert adapted.cut_for_search(text) == zh.cut_for_search(text)
+
+
+@pytest.mark.parametrize("option", [{"method": "counts"}, {"context": 1}])
+def test_going_on_keeps_the_models_form(zh, option):
+    with pytest.raises(YinmaError, match=f"Leave {next(iter(option))} out"):
+        Segmenter.train(CORRECTED, initial=zh, **option)

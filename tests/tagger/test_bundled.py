@@ -4,8 +4,7 @@ import pytest
 
 import yinma
 from yinma import Segmenter, Tagger, YinmaError
-from yinma.tagger import BUNDLED
-from yinma.tagger.serialization import model_path
+from yinma.bundled import BUNDLED, bundled_path
 from yinma.text.codepoints import encode
 from yinma.text.tagsets import UNIVERSAL_TAGS
 
@@ -47,10 +46,10 @@ def test_a_segmenters_user_words_reach_the_tagger(tmp_path):
     assert "PRODUCT" not in Tagger.load("zh").tags
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", BUNDLED["tagger"])
 def test_each_model_is_small_and_says_what_it_is(name):
     tagger = Tagger.load(name)
-    assert model_path(name).stat().st_size <= 8_000_000
+    assert bundled_path("tagger", name).stat().st_size <= 8_000_000
     assert tagger.metadata["licence"] == "CC BY-SA 4.0"
     assert tagger.metadata["sources"] and tagger.metadata["scores"]
     assert (set(tagger.tags) <= set(UNIVERSAL_TAGS)) == (tagger.metadata["column"] == "upos")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from yinma import Tagger, YinmaError
-from yinma.tagger.sentences import MAX_WORDS
+from yinma.tagger.long_lines import MAX_WORDS
 from yinma.text.codepoints import encode
 
 TEXT = "we book the book. Zed watch a zorbous frobtion"
@@ -71,7 +71,7 @@ def test_nbest_and_explain_begin_from_tag(tagger):
 
 
 def test_user_words_keep_their_tags(tagger, tmp_path):
-    mine = tagger.with_words({"dog": "VERB", "Visual Studio": "nz", "C++": "LANGUAGE", "a-b": None})
+    mine = tagger.with_words({"DOG": "VERB", "Visual Studio": "nz", "C++": "LANGUAGE", "a-b": None})
     text = "the DOG liked visual studio, c++ and a-b"
     for copy in mine, pickle.loads(pickle.dumps(mine)):
         tagged = dict(copy.tag(text))
@@ -81,6 +81,50 @@ def test_user_words_keep_their_tags(tagger, tmp_path):
     assert all(dict(each)["c++"] == "LANGUAGE" for each in mine.nbest(text, 3))
     assert mine.nbest(text, 3)[0] == mine.tag(text)
     assert tagger.tag("the dog")[1] == ("dog", "NOUN")
+
+
+def test_a_tag_goes_to_the_spelling_that_was_given(tagger):
+    mine = tagger.with_words({"WE": "PROPN", "Polish": "ADJ", "polish": "VERB", "Zork": "GAME"})
+    for words in (
+        ["we", "WE", "ＷＥ", "polish", "Polish", "zork", "ZORK"],
+        "we WE ＷＥ polish Polish zork ZORK",
+    ):
+        tags = [tag for _, tag in mine.tag(words)]
+        assert tags == ["PRON", "PROPN", "PROPN", "VERB", "ADJ", "GAME", "GAME"]
+
+
+@pytest.mark.parametrize("spelling", ["Café\xa0Rouge", "Cafe\u0301 Rouge", "CAFÉ ROUGE"])
+def test_user_words_match_however_they_are_typed(tagger, spelling):
+    mine = tagger.with_words({"Café Rouge": "PLACE"})
+    assert mine.tag(f"we liked {spelling}")[2:] == [(spelling, "PLACE")]
+
+
+def test_a_tags_confidence_is_the_share_of_all_readings_that_have_it(tagger):
+    words = ["watch", "book", "zorb", "cook"]
+    readings = tagger.nbest(words, 5000)
+    scores = np.array([each.score for each in readings]) / tagger.contents()[0]["temperature"]
+    weights = np.exp(scores - np.logaddexp.reduce(scores))
+    found = tagger.confidence(words)
+    assert [(word, tag) for word, tag, _ in found] == tagger.tag(words)
+    for place, (word, tag, probability) in enumerate(found):
+        has_it = [reading[place] == (word, tag) for reading in readings]
+        assert probability == pytest.approx(weights @ has_it)
+
+
+def test_confidences_of_any_text(tagger):
+    assert tagger.confidence("") == []
+    assert tagger.with_words({"zorb": "MINE"}).confidence("zorb") == [
+        ("zorb", "MINE", pytest.approx(1))
+    ]
+    text = "we book the book . " * MAX_WORDS
+    assert [(word, tag) for word, tag, _ in tagger.confidence(text)] == tagger.tag(text)
+
+
+def test_calibrating_changes_the_confidences_alone(tagger, corpus):
+    noisy = [[(word, "NOUN") for word, _ in each] for each in corpus[:40]] + corpus[40:]
+    before, after = tagger.confidence(TEXT), tagger.calibrated(noisy).confidence(TEXT)
+    assert [each[:2] for each in after] == [each[:2] for each in before]
+    assert sum(p for *_, p in after) < sum(p for *_, p in before)
 
 
 def test_evaluate(tagger):

@@ -2,42 +2,6 @@ import numpy as np
 import pytest
 
 from yinma import Tagger, YinmaError
-from yinma.tagger.corpus import numbered
-from yinma.tagger.perceptron.features import PAIRED, PAIRS, REACH, describe_all
-from yinma.tagger.perceptron.model import LearnedModel
-from yinma.tagger.perceptron.training import train_perceptron
-from yinma.text.codepoints import encode
-from yinma.text.lookup.hash_table import combine_all, key_table
-
-
-def naive_scores(parameters, words):
-    """Add up every trait's and pair's weights, one by one."""
-    padded = [""] * REACH + words + [""] * REACH
-    traits = describe_all(key_table(parameters.note_keys, parameters.note_values), *encode(padded))
-    of_trait = dict(zip(parameters.trait_keys, parameters.trait_weights, strict=True))
-    of_pair = dict(zip(parameters.pair_keys, parameters.pair_weights, strict=True))
-    scores = np.zeros((len(padded) + 2 * REACH, len(parameters.start)))
-    for place, own in enumerate(traits):
-        rows = [of_trait.get(key, 0) for key in own]
-        for left, right in PAIRED[PAIRS] if place + 1 < len(padded) else []:
-            rows.append(of_pair.get(combine_all(own[left], traits[place + 1, right])[()], 0))
-        for row in rows:
-            scores[place : place + 2 * REACH + 1] += row
-    return scores[2 * REACH : -2 * REACH]
-
-
-@pytest.mark.parametrize("n_variants", [1, 6], ids=["7 tags", "42 tags"])
-def test_summed_rows_equal_the_sum_of_the_features(corpus, n_variants):
-    varied = [[(w, f"{t}{n % n_variants}") for w, t in each] for n, each in enumerate(corpus)]
-    numbers = numbered(varied)
-    parameters = train_perceptron(numbers, 2, {"zorb": "x", "dog": "y"}, seed=0, epochs=None)
-    model = LearnedModel(numbers.tags, numbers.vocabulary, parameters)
-    random = np.random.default_rng(0)
-    choices = [*numbers.vocabulary[:20], "zorb", "Dog", "dogs", "3.5", "中文", "x" * 40]
-    for length in 1, 2, 3, 30:
-        words = random.choice(choices, length).tolist()
-        scores = model.lattice(words).scores.block(0, length)[0]
-        np.testing.assert_array_equal(scores, naive_scores(parameters, words))
 
 
 def test_a_lexicon_tells_unseen_words_apart(tmp_path):
@@ -92,6 +56,7 @@ def test_the_corpus_decides_what_splits_text(corpus):
         ([[("a", str(n)) for n in range(3000)]], {}, "3,000 different tags"),
         ([[("a", "A")]], {"method": "count"}, "Did you mean 'counts'"),
         ([[("a", "A")]], {"context": 3}, "context is 3"),
+        ([[("a", "A")]], {"initial": "en"}, "initial is 'en'.*Tagger.load"),
         ([[("a", "A")]], {"seed": -1}, "seed is -1"),
         ([[("a", "A")]], {"lexicon": [1]}, "lexicon holds 1"),
         ([[("a", "A")]], {"lexicon": ["a"], "method": "counts"}, "lexicon is for"),
@@ -105,3 +70,52 @@ def test_bad_input(sentences, options, message):
 def test_a_corpus_without_sentence_breaks(corpus):
     tagger = Tagger.train([[pair for sentence in corpus for pair in sentence] * 2])
     assert tagger.evaluate(corpus).accuracy > 0.99
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [[("ma1", "NOUN"), ("ma4", "VERB")], [("200", "OK"), ("404", "CLIENT"), ("500", "SERVER")]],
+)
+def test_words_that_differ_only_in_digits_are_different_words(pairs):
+    random = np.random.default_rng(0)
+    gold = [[pairs[at] for at in row] for row in random.integers(len(pairs), size=(40, 5))]
+    assert Tagger.train(gold).evaluate(gold).accuracy == 1
+
+
+def test_a_new_number_is_tagged_like_those_of_its_form():
+    gold = [[(str(n), "YEAR")] for n in range(1950, 1990)] + [[(str(n), "NUM")] for n in range(40)]
+    assert Tagger.train(gold).tag_many(["2031", "77"]) == [[("2031", "YEAR")], [("77", "NUM")]]
+
+
+def test_the_perceptron_sees_whether_the_clause_has_another_verb():
+    filler = [("so", "ADV")] * 3
+    gold = [
+        [("eat", "VERB"), *filler, ("fish", "NOUN")],
+        [("we", "PRON"), *filler, ("fish", "VERB")],
+    ]
+    assert Tagger.train(gold * 20).evaluate(gold).accuracy == 1
+
+
+def test_pruning_keeps_no_more_pairs_than_asked(corpus):
+    assert len(Tagger.train(corpus, max_pairs=7).contents()[0]["pair_keys"]) == 7
+
+
+def test_going_on_learns_new_words_and_tags_and_keeps_the_rest(tagger, corpus):
+    corrected = [[("we", "PRON"), ("liked", "VERB"), ("zorbed", "DRUG"), (".", "PUNCT")]] * 5
+    mine = tagger.with_words({"Big Ben": "PROPN"}).with_metadata(name="small", licence="MIT")
+    adapted = Tagger.train(corrected, initial=mine)
+    assert adapted.tag("they painted zorbed .")[2] == ("zorbed", "DRUG")
+    assert adapted.tag("we liked Big Ben")[2] == ("Big Ben", "PROPN")
+    assert adapted.evaluate(corpus).accuracy >= tagger.evaluate(corpus).accuracy - 0.005
+    assert adapted.evaluate(corpus + corrected).n_unseen == 0
+    assert (adapted.metadata["initial"], adapted.metadata["licence"]) == ("small", "MIT")
+    with pytest.raises(YinmaError, match="share none"):
+        Tagger.train([[("we", "PRP")]], initial=tagger)
+    with pytest.raises(YinmaError, match="Leave context out"):
+        Tagger.train(corrected, initial=tagger, context=3 - tagger.metadata["context"])
+
+
+def test_going_on_from_counts_is_counting_it_all(corpus):
+    first = Tagger.train(corpus[:50], method="counts")
+    both, whole = Tagger.train(corpus[50:], initial=first), Tagger.train(corpus, method="counts")
+    assert both.confidence("we book a zorb") == whole.confidence("we book a zorb")

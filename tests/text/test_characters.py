@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from yinma import YinmaError
-from yinma.text.characters import KINDS, Kind, fold, fold_codes
-from yinma.text.codepoints import IS_SPACE, decode, encode
+from yinma.text.characters import IS_SPACE, fold, fold_codes
+from yinma.text.codepoints import decode, encode
 
 
 def test_texts_become_code_points_and_back():
@@ -20,7 +20,6 @@ def test_texts_become_code_points_and_back():
 def test_white_space_is_what_python_calls_so():
     expected = [code for code in range(sys.maxunicode + 1) if chr(code).isspace()]
     assert np.flatnonzero(IS_SPACE).tolist() == expected
-    assert np.flatnonzero(KINDS == Kind.SPACE).tolist() == expected
 
 
 def test_folding_covers_width_case_and_script():

@@ -51,6 +51,11 @@ class Chain:
         return cls(log_start, np.asarray(log_transitions, float), log_end, None)
 
     @classmethod
+    def bordered(cls, table: Floats) -> Self:
+        """From a (K + 1, K + 1) table whose last state stands for both ends of a sequence."""
+        return cls.dense(table[-1, :-1], table[:-1, :-1], table[:-1, -1])
+
+    @classmethod
     def sparse(
         cls,
         log_start: Floats,
@@ -72,6 +77,12 @@ class Chain:
         """The same chain with no scores for ending."""
         log_start, log_weights, _, ends = self._arguments
         return Chain(log_start, log_weights, None, ends)
+
+    def scaled(self, factor: float) -> "Chain":
+        """The same chain with every score multiplied by a positive `factor`."""
+        log_start, log_weights, log_end, ends = self._arguments
+        log_end = None if log_end is None else log_end * factor
+        return Chain(log_start * factor, log_weights * factor, log_end, ends)
 
     def between(self, first: int, stop: int) -> "Chain":
         """The chain for steps `first` to `stop` alone, which differs if the transitions vary."""

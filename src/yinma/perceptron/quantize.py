@@ -24,7 +24,7 @@ def scale_for(*tables: Array, dtype: type[np.signedinteger[Any]] = np.int8) -> f
     return np.iinfo(dtype).max / largest if largest else 1.0
 
 
-def quantise(rows: Array, scale: float, dtype: type[np.signedinteger[Any]] = np.int8) -> Array:
+def quantize(rows: Array, scale: float, dtype: type[np.signedinteger[Any]] = np.int8) -> Array:
     """`rows * scale` as the nearest integers that `dtype` can hold."""
     limit = np.iinfo(dtype).max
     rounded: Array = np.clip(np.rint(rows * scale), -limit, limit).astype(dtype)

@@ -1,18 +1,23 @@
-"""The averaged structured perceptron, with a margin and feature dropout."""
+"""The averaged structured perceptron (Collins 2002), with a margin and feature dropout."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from yinma.arrays import Array, Floats, Ints, as_kernel_array
-from yinma.checks import whole_number
+from yinma.arrays import Array, Floats, Ints, as_kernel_array, offsets_of
 from yinma.errors import YinmaError
+from yinma.labeling.calibration import fit_temperature
+from yinma.labeling.lattice import Lattice
 from yinma.lattice import Chain
 from yinma.limits import check_table
-from yinma.perceptron.updates import N_TOSSES, Learner, Scratch, learning_kernel
+from yinma.perceptron.quantize import quantize
+from yinma.perceptron.updates import DROPOUT_MASK_LENGTH, Learner, Scratch, learning_kernel
 from yinma.progress import progress
 
 _WORK_PER_CHUNK = 50_000_000  # additions between two chances for Ctrl-C
+_HELD_OUT_SHARE, _MOST_HELD_OUT_STEPS, _MOST_HELD_OUT_MOVES = 0.1, 6_000, 100_000_000
+NATS_IN_A_MARGIN = 0.8  # as usually fitted; the guess where too little is held out
 
 
 class Examples(NamedTuple):
@@ -25,31 +30,23 @@ class Examples(NamedTuple):
     n_states: int
 
 
-class Forbidden(NamedTuple):
-    """Masks of what no path may do."""
-
-    start: Array  # (K,)
-    transitions: Array  # (K, K): from, to
-    end: Array  # (K,)
-
-
 class Weights(NamedTuple):
-    """A path's score is the sum of its features' rows and its start, transitions and end."""
+    """A path's score is the sum of its features' rows and of its transitions."""
 
-    features: Array  # (n_features, K) float32; each row sums to 0
-    start: Floats
-    transitions: Floats
-    end: Floats
+    features: Array  # (n_features, K) float32
+    transitions: Floats  # (K + 1, K + 1): from, to; state K is the edge of the sequence
+    temperature: float  # what scores are divided by to give log probabilities
 
-    def chain(self, scale: float = 1.0) -> Chain:
-        """The chain to decode with, when the features' weights are multiplied by `scale`."""
-        return Chain.dense(self.start * scale, self.transitions * scale, self.end * scale)
+    def scaled(self, factor: float) -> "Weights":
+        """The same model in other units."""
+        return Weights(self.features * factor, self.transitions * factor, self.temperature * factor)
 
 
 def train(
     examples: Examples,
     *,
-    forbidden: Forbidden | None = None,
+    initial: Weights | None = None,
+    legal: Array | None = None,
     epochs: int = 10,
     margin: int = 20,
     dropout: float = 0.15,
@@ -58,70 +55,138 @@ def train(
 ) -> Weights:
     """Learn weights under which each gold path beats every other by `margin` a wrong step.
 
-    An update moves a weight by 1. At each visit a share `dropout` of the features is hidden, so
-    that the others learn to stand in for them. The result is the mean over all visits.
+    An update moves a weight by 1, from 0 or from its `initial` value. At each visit a share
+    `dropout` of the features is hidden, so that the others learn to stand in for them. The result
+    is the mean over all visits. `legal` is a mask of the transitions that paths may take.
+
+    A few sequences sit out the first third of the epochs, to fit the temperature, and then join.
     """
-    features, offsets = (
-        as_kernel_array(examples.features, np.int32),
-        as_kernel_array(examples.offsets, np.int64),
-    )
-    n_features, n_states = examples.n_features, examples.n_states
-    _check(examples)
-    check_table("The weights", n_features * n_states * 14, "Use fewer tags or less text.")
-    random = np.random.default_rng(whole_number("seed", seed, least=0))
-    tosses = -(random.random(N_TOSSES + features.shape[1]) >= dropout).astype(np.int8)
+    random = np.random.default_rng(seed)
+    trainer = _Trainer(examples, initial, legal, margin, dropout, random)
+    lengths = np.diff(examples.offsets)
+    sequences = random.permutation(np.flatnonzero(lengths))
+    most_steps = min(_MOST_HELD_OUT_STEPS, _MOST_HELD_OUT_MOVES / examples.n_states**2)
+    most_steps = min(most_steps, _HELD_OUT_SHARE * lengths.sum())
+    held_out, others = np.split(sequences, [(lengths[sequences].cumsum() <= most_steps).sum()])
+    n_early = max(1, epochs // 3)
 
-    allowed = np.zeros((n_states + 1, n_states + 1))
-    if forbidden is not None:
-        for part, mask in zip(_chain_parts(allowed), forbidden, strict=True):
-            part[np.asarray(mask, np.bool_)] = -np.inf
-    chain = Chain.dense(*_chain_parts(allowed))
-    learner = Learner(
-        np.zeros(n_features * n_states + chain.width, np.int16),
-        np.zeros(n_features * n_states),
-        chain.log_start.copy(),
-        chain.panels.copy(),
-        chain.log_end.copy(),
-        np.zeros_like(allowed),
-    )
-    lengths = np.diff(offsets)
-    longest = int(lengths.max(initial=0))
-    table = np.zeros((longest + chain.width, n_states))
-    scratch = Scratch(table, *chain.scratch(longest), np.zeros(longest, np.int64))
-    gold = as_kernel_array(examples.gold, np.int64)
-    learn = learning_kernel(chain.width)
+    with progress(description, epochs * len(examples.gold)) as advance:
+        for _ in range(n_early):
+            trainer.visit(others, advance)
+        early = trainer.lattice(held_out)
+        trainer.visit(held_out, advance)
+        for _ in range(epochs - n_early):
+            trainer.visit(sequences, advance)
 
-    steps_per_chunk = 1 + _WORK_PER_CHUNK // (n_states * (n_states + features.shape[1]))
-    clock = 0
-    with progress(description, epochs * len(gold)) as advance:
-        for _ in range(epochs):
-            order = random.permutation(np.flatnonzero(lengths))
-            chunk_of = np.cumsum(lengths[order]) // steps_per_chunk
-            for chunk in np.split(order, np.flatnonzero(np.diff(chunk_of)) + 1):
-                firsts = random.integers(N_TOSSES, size=len(chunk))
-                learn(
-                    features, gold, offsets, chunk, tosses, firsts, margin, clock, learner, scratch
-                )
-                clock += len(chunk)
-                advance(int(lengths[chunk].sum()))
-    return _averaged(learner, n_states, max(clock, 1))
+    temperature = initial.temperature if initial else margin / NATS_IN_A_MARGIN
+    if len(held_out):
+        growth = _growth(early.scores, trainer.lattice(held_out).scores)
+        gold = examples.gold[trainer.steps_of(held_out)]
+        temperature = growth * fit_temperature(early, gold, temperature / growth)
+    return Weights(trainer.mean_rows(slice(None)), trainer.mean_transitions(), temperature)
 
 
-def _chain_parts(square: Floats) -> tuple[Floats, Floats, Floats]:
-    """Views of the start, transitions and end in a table whose last state is the edge."""
-    return square[-1, :-1], square[:-1, :-1], square[:-1, -1]
+def _growth(early: Floats, late: Floats) -> float:
+    """By what factor the scores grew in further training: the slope of a regression."""
+    centred = (early - early.mean(axis=1, keepdims=True)).ravel()
+    return float((abs(centred @ late.ravel()) + 1) / (centred @ centred + 1))
 
 
-def _averaged(learner: Learner, n_states: int, clock: int) -> Weights:
-    rows = np.multiply(learner.timed_rows, -1 / clock, dtype=np.float32)
-    rows += learner.rows[: len(rows)]
-    start, transitions, end = _chain_parts(learner.timed_chain / clock)
-    return Weights(
-        rows.reshape(-1, n_states),
-        learner.log_start[:n_states] - start,
-        np.hstack(list(learner.panels))[:n_states, :n_states] - transitions,
-        learner.log_end[:n_states] - end,
-    )
+class _Trainer:
+    """The state of one run of `train`."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        initial: Weights | None,
+        legal: Array | None,
+        margin: int,
+        dropout: float,
+        random: np.random.Generator,
+    ) -> None:
+        _check(examples)
+        n_weights, n_states = examples.n_features * examples.n_states, examples.n_states
+        check_table("The weights", n_weights * 14, "Use fewer tags or less text.")
+        self.features = as_kernel_array(examples.features, np.int32)
+        self.gold = as_kernel_array(examples.gold, np.int64)
+        self.offsets = as_kernel_array(examples.offsets, np.int64)
+        self.n_states, self.margin, self.random = n_states, margin, random
+        is_kept = random.random(DROPOUT_MASK_LENGTH + self.features.shape[1]) >= dropout
+        self.dropout_mask = -is_kept.astype(np.int8)
+        self.n_examples_seen = 0
+
+        transitions = initial.transitions if initial else np.zeros((n_states + 1, n_states + 1))
+        chain = Chain.bordered(
+            transitions if legal is None else np.where(legal, transitions, -np.inf)
+        )
+        self.learner = Learner(
+            np.zeros(n_weights + chain.width, np.int16),
+            np.zeros(n_weights),
+            chain.log_start.copy(),
+            chain.panels.copy(),
+            chain.log_end.copy(),
+            np.zeros_like(transitions),
+        )
+        self.rows = self.learner.rows[:n_weights].reshape(-1, n_states)
+        # The kernel adds whole numbers. What rounding took off goes back on at the end.
+        self.remainders = None
+        if initial:
+            self.rows[:] = quantize(initial.features, 1.0, np.int16)
+            self.remainders = initial.features - self.rows
+        longest = int(np.diff(self.offsets).max(initial=0))
+        table = np.zeros((longest + chain.width, n_states))
+        self.scratch = Scratch(table, *chain.scratch(longest), np.zeros(longest, np.int64))
+        self.learn = learning_kernel(chain.width)
+
+    def visit(self, sequences: Ints, advance: Callable[[float], None]) -> None:
+        """Learn from each of these sequences once, in a random order."""
+        order = self.random.permutation(sequences)
+        lengths = self.offsets[order + 1] - self.offsets[order]
+        work = lengths.cumsum() * self.n_states * (self.n_states + self.features.shape[1])
+        for chunk in np.split(order, np.flatnonzero(np.diff(work // _WORK_PER_CHUNK)) + 1):
+            self.learn(
+                features=self.features,
+                gold=self.gold,
+                offsets=self.offsets,
+                order=chunk,
+                dropout_mask=self.dropout_mask,
+                mask_starts=self.random.integers(DROPOUT_MASK_LENGTH, size=len(chunk)),
+                margin=self.margin,
+                n_examples_seen=self.n_examples_seen,
+                learner=self.learner,
+                scratch=self.scratch,
+            )
+            self.n_examples_seen += len(chunk)
+            advance(int((self.offsets[chunk + 1] - self.offsets[chunk]).sum()))
+
+    def mean_rows(self, ids: Array | slice) -> Array:
+        """The averaged weights of these features."""
+        updates = self.learner.weighted_row_updates.reshape(self.rows.shape)[ids]
+        rows: Array = np.multiply(updates, -1 / max(self.n_examples_seen, 1), dtype=np.float32)
+        rows += self.rows[ids]
+        return rows if self.remainders is None else rows + self.remainders[ids]
+
+    def mean_transitions(self) -> Floats:
+        """The averaged `Weights.transitions`."""
+        learner, edge = self.learner, self.n_states
+        mean = -learner.weighted_chain_updates / max(self.n_examples_seen, 1)
+        mean[edge, :edge] += learner.log_start[:edge]
+        mean[:edge, :edge] += np.hstack(list(learner.panels))[:edge, :edge]
+        mean[:edge, edge] += learner.log_end[:edge]
+        return mean
+
+    def steps_of(self, sequences: Ints) -> Ints:
+        """The steps of these sequences, end to end."""
+        steps = map(np.arange, self.offsets[sequences], self.offsets[sequences + 1])
+        return np.concatenate([np.zeros(0, np.int64), *steps])
+
+    def lattice(self, sequences: Ints) -> Lattice:
+        """These sequences as the averaged weights score them."""
+        features = self.features[self.steps_of(sequences)]
+        scores = sum(map(self.mean_rows, features.T), np.zeros((len(features), self.n_states)))
+        offsets = offsets_of(np.diff(self.offsets)[sequences])
+        chain = Chain.bordered(self.mean_transitions())
+        return Lattice(chain, scores, (), np.arange(self.n_states), offsets)
 
 
 def _check(examples: Examples) -> None:
@@ -129,7 +194,7 @@ def _check(examples: Examples) -> None:
     features, gold, offsets, n_features, n_states = examples
     for name, ids, limit in ("features", features, n_features), ("gold", gold, n_states):
         if ids.size and not 0 <= ids.min() <= ids.max() < limit:
-            raise YinmaError(f"{name} has ids outside 0 to {limit - 1}. Renumber them.")
+            raise YinmaError(f"{name} has ids outside 0 to {limit - 1}", "Renumber them.")
     covers = offsets[0] == 0 and offsets[-1] == len(gold) == len(features)
     if not covers or np.any(np.diff(offsets) < 0):
         raise YinmaError("offsets must rise from 0 to the number of rows in features and gold.")

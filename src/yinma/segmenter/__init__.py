@@ -1,7 +1,6 @@
-"""Chinese word segmentation."""
+"""Chinese word segmentation, as the labeling of characters (Xue 2003)."""
 
 from yinma.segmenter.bundled import cut, cut_for_search, tokenize
-from yinma.segmenter.lattice import Segmentation
-from yinma.segmenter.segmenter import BUNDLED, Segmenter
+from yinma.segmenter.segmenter import Segmenter
 
-__all__ = ["BUNDLED", "Segmentation", "Segmenter", "cut", "cut_for_search", "tokenize"]
+__all__ = ["Segmenter", "cut", "cut_for_search", "tokenize"]

@@ -26,12 +26,13 @@ def symbols_of(codes: Array) -> Array:
     return np.where(stand_ins, stand_ins, fold_codes(codes))
 
 
-def choose_alphabet(symbols: Array, weights: Array | None = None) -> Array:
-    """The distinct symbols and `BLANK`, commonest first so that their rows share cache lines."""
+def choose_alphabet(symbols: Array, weights: Array, known: Array) -> Array:
+    """`known`, then `BLANK` and the other symbols, commonest first, to share cache lines."""
     counts = np.bincount(symbols, weights, minlength=BLANK + 1)
     counts[BLANK] = counts.max() + 1
-    seen = np.flatnonzero(counts)
-    return seen[np.argsort(-counts[seen], kind="stable")[:MAX_SYMBOLS]].astype(np.uint32)
+    new = np.setdiff1d(np.flatnonzero(counts), known)
+    alphabet = np.append(known, new[np.argsort(-counts[new], kind="stable")])
+    return alphabet[:MAX_SYMBOLS].astype(np.uint32)
 
 
 def character_table(alphabet: Array) -> Array:

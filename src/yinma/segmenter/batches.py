@@ -3,32 +3,30 @@
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
-from yinma.arrays import Array, Ints
+from yinma.arrays import Array, Ints, offsets_of_items
 from yinma.segmenter.fast_path import SEARCH, words_of
 from yinma.segmenter.inputs import check_text
-from yinma.segmenter.predict import Model, find_words
+from yinma.segmenter.predict import CompiledSegmenter, find_words
 from yinma.segmenter.search import with_inner_words
 from yinma.text.codepoints import Spans, batches, encode
 from yinma.threads import map_in_order
 
 
-def spans(model: Model, codes: Array, offsets: Ints, search: bool) -> Spans:
-    bounds, word_offsets, gaps = find_words(model, codes, offsets)
+def spans(model: CompiledSegmenter, codes: Array, offsets: Ints, search: bool) -> Spans:
+    bounds, word_offsets, boundaries = find_words(model, codes, offsets)
     if search:
-        return with_inner_words(model, codes, bounds, word_offsets, gaps)
+        return with_inner_words(model, codes, bounds, word_offsets, boundaries)
     return Spans(bounds[:-1], bounds[1:], word_offsets)
 
 
-def cut_long(model: Model, text: str, flags: int) -> list[Any]:
-    """What `strings.short_cutter` gives, for a text of any length."""
+def cut_long(model: CompiledSegmenter, text: str, flags: int) -> list[Any]:
+    """What `fast_path.short_cutter` gives, for a text of any length."""
     check_text("text", text)
     codes, offsets = encode([text])
     return words_of(codes, spans(model, codes, offsets, bool(flags & SEARCH)), flags)
 
 
-def cut_many(model: Model, texts: list[Any], threads: int | None) -> list[list[str]]:
+def cut_many(model: CompiledSegmenter, texts: list[Any], threads: int | None) -> list[list[str]]:
     """Other threads find the next batches' words while this one makes the strings."""
     if set(map(type, texts)) - {str}:
         for place, text in enumerate(texts):
@@ -38,8 +36,7 @@ def cut_many(model: Model, texts: list[Any], threads: int | None) -> list[list[s
         codes, offsets = encode(batch)
         return codes, spans(model, codes, offsets, search=False)
 
-    bounds = np.cumsum([0, *map(len, texts)])
-    parts = (texts[part] for part in batches(bounds))
+    parts = (texts[part] for part in batches(offsets_of_items(texts)))
     results: list[list[str]] = []
     for codes, found in map_in_order(find, parts, threads):
         words = words_of(codes, found)

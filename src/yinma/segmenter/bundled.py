@@ -3,38 +3,93 @@
 from collections.abc import Callable
 from functools import cache
 
+from yinma.segmenter.fast_path import pack_arguments, short_cutter
 from yinma.segmenter.segmenter import Segmenter
 
-_Direct = tuple[Segmenter, Callable[[str, bytes], list[str] | None], bytes]
-
 _zh = cache(Segmenter.load)
-#: The segmenter, its kernel and its request. A method call would slow a short query.
-_direct: _Direct | None = None
 
 
-def _connect() -> _Direct:
-    global _direct
-    segmenter = _zh()
-    _direct = segmenter, segmenter._cut_short, segmenter._requests[0]
-    return _direct
+@cache
+def _entry_point() -> tuple[Callable[[str, bytes], list[str] | None], bytes]:
+    """The kernel behind `Segmenter.cut`, and its arguments. A method call would slow a query."""
+    return short_cutter(True), pack_arguments(_zh().compiled, 0)
 
 
 def cut(text: str) -> list[str]:
-    """The words of a text. White space comes out as tokens, so `"".join(words) == text`.
+    """Cut Chinese text into words, with the bundled model.
 
+    Parameters
+    ----------
+    text : str
+        Any text, in either script.
+
+    Returns
+    -------
+    list of str
+        The words. A run of white space is one too, so `"".join(words) == text`.
+
+    Raises
+    ------
+    YinmaError
+        If `text` is not a str.
+
+    Examples
+    --------
     >>> cut("他在北京大学读书")
     ['他', '在', '北京大学', '读书']
     """
-    segmenter, cut_short, request = _direct or _connect()
-    words = cut_short(text, request)
-    return segmenter.cut(text) if words is None else words
+    cut_short, arguments = _entry_point()
+    words = cut_short(text, arguments)
+    return _zh().cut(text) if words is None else words
 
 
 def tokenize(text: str, *, search: bool = False) -> list[tuple[str, int, int]]:
-    """The words of `cut`, or of `cut_for_search`, as `(word, start, end)`."""
+    """Cut Chinese text into words with their places, with the bundled model.
+
+    Parameters
+    ----------
+    text : str
+    search : bool
+        Give the words of `cut_for_search`, not those of `cut`.
+
+    Returns
+    -------
+    list of (word, start, end)
+        With `text[start:end] == word`.
+
+    Raises
+    ------
+    YinmaError
+        If `text` is not a str.
+
+    Examples
+    --------
+    >>> tokenize("他在北京大学")
+    [('他', 0, 1), ('在', 1, 2), ('北京大学', 2, 6)]
+    """
     return _zh().tokenize(text, search=search)
 
 
 def cut_for_search(text: str) -> list[str]:
-    """The words of `cut`, each preceded by the shorter known words inside it."""
+    """Cut Chinese text into the terms of a search index, with the bundled model.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    list of str
+        The words of `cut`, each preceded by the shorter known words inside it.
+
+    Raises
+    ------
+    YinmaError
+        If `text` is not a str.
+
+    Examples
+    --------
+    >>> cut_for_search("北京大学")
+    ['北京', '京大', '大学', '北京大学']
+    """
     return _zh().cut_for_search(text)

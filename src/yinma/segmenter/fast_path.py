@@ -1,6 +1,6 @@
 """Words as Python objects, made inside kernels that hold the GIL.
 
-Making a `str` costs more than deciding where it ends, so short words are kept and shared. A short
+Making a `str` costs more than deciding where it ends, so short words are interned. A short
 text goes from `str` to `list` in one call, on memory that the whole process shares. That is safe
 because the call never lets go of the GIL: the collector, which could run other code, is paused.
 """
@@ -19,7 +19,7 @@ from yinma.native.cpython import OBJECT, address_of, as_object, compile_entry_po
 from yinma.native.jit import expect_short_loops, inline, object_kernel
 from yinma.native.simd import prefetch
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
-from yinma.segmenter.predict import Model, cut_texts, open_model
+from yinma.segmenter.predict import CompiledSegmenter, cut_texts, open_model
 from yinma.segmenter.search import add_inner_words
 from yinma.segmenter.workspace import N_WORDS, POSITION, TEXT, Workspace
 from yinma.text.codepoints import Spans
@@ -32,25 +32,25 @@ SHORT = 4096
 #: Flags that say what a call should give.
 SEARCH, TOKENS = 1, 2
 
-_N_SHARED = 2**15
-_LONGEST_SHARED = 3  # so that a word's code points make one int64
+_N_INTERNED = 2**15
+_LONGEST_INTERNED = 3  # so that a word's code points make one int64
 _WORDS_A_CALL = 2**14
 _QUERY = 16
-_NO_WORD = object()  # what the places of `shared` hold until they have a key
+_NO_WORD = object()  # what the places of the cache hold until they have a key
 
 
 if "t" in getattr(sys, "abiflags", ""):
     raise YinmaError("this Python is a free-threaded build. Cut text on one that has the GIL.")
 
 
-class Desk(Struct):
-    """The shared words, and room to cut one short text."""
+class FastPathBuffers(Struct):
+    """The interned words, and room to cut one short text."""
 
-    shared: Ints = field(np.int64)  # (2 * _N_SHARED,) a word's key, then its address
+    intern_cache: Ints = field(np.int64)  # (2 * _N_INTERNED,) a word's key, then its address
     missed: Array = field(np.int32)
     work: Workspace = field(Workspace)
     codes: Array = field(np.uint32)
-    gaps: Array = field(np.uint8)
+    boundaries: Array = field(np.uint8)
     offsets: Ints = field(np.int64)
     word_offsets: Ints = field(np.int64)
     bounds: Ints = field(np.int64)
@@ -59,14 +59,14 @@ class Desk(Struct):
     no_scores: Array = field(np.float64)
 
 
-_open_desk = struct_from_address(Desk)
+_open_buffers = struct_from_address(FastPathBuffers)
 _most_words = SHORT * LONGEST_WORD + 1  # only the pages that a text reaches take memory
-_desk = Desk(
-    shared=np.tile(np.array([0, id(_NO_WORD)], np.int64), _N_SHARED),
+_buffers = FastPathBuffers(
+    intern_cache=np.tile(np.array([0, id(_NO_WORD)], np.int64), _N_INTERNED),
     missed=np.zeros(_most_words, np.int32),
     work=Workspace(),
     codes=np.zeros(SHORT, np.uint32),
-    gaps=np.zeros(SHORT + 1, np.uint8),
+    boundaries=np.zeros(SHORT + 1, np.uint8),
     offsets=np.zeros(2, np.int64),
     word_offsets=np.zeros(2, np.int64),
     bounds=np.zeros(SHORT + 1, np.int64),
@@ -74,38 +74,40 @@ _desk = Desk(
     ends=np.zeros(_most_words, np.int64),
     no_scores=np.zeros(0),
 )
-_DESK = _desk.address
+_BUFFERS = _buffers.address
 
 
 @inline
 def _key(codes: Array, start: int, end: int) -> tuple[int, int]:
-    """A number that is different for each short word and never 0, and its place in `shared`."""
+    """A number that is different for each short word and never 0, and its place in the cache."""
     length = end - start
     key = codes[start] + 1 | (codes[start + (length > 1)] + 1) * (length > 1) << SYMBOL_BITS
     key |= (codes[end - 1] + 1) * (length > 2) << 2 * SYMBOL_BITS
-    key |= -(length > _LONGEST_SHARED)  # which is never stored
-    return key, 2 * scaled(scrambled(key), _N_SHARED)
+    key |= -(length > _LONGEST_INTERNED)  # which is never stored
+    return key, 2 * scaled(scrambled(key), _N_INTERNED)
 
 
 @inline
-def _new_words(desk: Desk, codes: Array, starts: Ints, ends: Ints, n_words: int) -> int:
+def _new_words(
+    buffers: FastPathBuffers, codes: Array, starts: Ints, ends: Ints, n_words: int
+) -> int:
     """A new list of the words, or 0 if memory ran out."""
     words = cpython.new_list(n_words)
     if not words:
         return 0
-    items, shared = cpython.list_items(words), desk.shared
+    items, interned = cpython.list_items(words), buffers.intern_cache
     # Every word first takes whatever is in its place. With no branch to wait on, the processor
     # overlaps the cache misses.
     n_missed = 0
     for word in range(n_words):
         key, place = _key(codes, starts[word], ends[word])
-        items[word] = shared[place + 1]
-        desk.missed[n_missed] = word
-        n_missed += shared[place] != key
+        items[word] = interned[place + 1]
+        buffers.missed[n_missed] = word
+        n_missed += interned[place] != key
     for word in range(n_words):
         cpython.add_reference(items[word])
     for miss in range(n_missed):
-        word = desk.missed[miss]
+        word = buffers.missed[miss]
         start, end = starts[word], ends[word]
         cpython.decref(items[word])
         items[word] = cpython.new_str(4, np.int64(codes.ctypes.data) + 4 * start, end - start)
@@ -114,10 +116,10 @@ def _new_words(desk: Desk, codes: Array, starts: Ints, ends: Ints, n_words: int)
             return 0
         key, place = _key(codes, start, end)
         if key > 0:
-            if shared[place]:
-                cpython.decref(shared[place + 1])
+            if interned[place]:
+                cpython.decref(interned[place + 1])
             cpython.add_reference(items[word])
-            shared[place], shared[place + 1] = key, items[word]
+            interned[place], interned[place + 1] = key, items[word]
     return words
 
 
@@ -145,14 +147,14 @@ def _to_tokens(words: int, starts: Ints, ends: Ints) -> int:
     return words
 
 
-def request(model: Model, flags: int) -> bytes:
+def pack_arguments(model: CompiledSegmenter, flags: int) -> bytes:
     """What `short_cutter` needs beside the text. Unpacking integers would take it far longer."""
-    return np.array([model.address, _DESK, flags, id(str), id(None)], np.intp).tobytes()
+    return np.array([model.address, _BUFFERS, flags, id(str), id(None)], np.intp).tobytes()
 
 
 @cache
 def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
-    """The compiled `(text, request)`, which gives None for anything but a short `str`.
+    """The compiled `(text, packed arguments)`, which gives None for anything but a short `str`.
 
     A `plain` one compiles only `cut`.
     """
@@ -160,31 +162,38 @@ def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
     def cut_short(text: str, packed: bytes) -> Any:
         expect_short_loops()
         fields = cpython.bytes_as_words(address_of(packed))
-        model, desk, flags = open_model(fields[0]), _open_desk(fields[1]), fields[2]
+        model, buffers, flags = open_model(fields[0]), _open_buffers(fields[1]), fields[2]
         if (
             cpython.type_of(address_of(text)) != fields[3]
             or cpython.length(address_of(text)) > SHORT
         ):
             cpython.add_reference(fields[4])
             return as_object(fields[4])
-        codes, cursor = desk.codes, desk.work.cursor
+        codes, cursor = buffers.codes, buffers.work.cursor
         if not cpython.copy_code_points(address_of(text), codes.ctypes.data, SHORT, 0):
             return as_object(0)
-        desk.offsets[1] = cpython.length(address_of(text))
+        buffers.offsets[1] = cpython.length(address_of(text))
         cursor[TEXT] = cursor[POSITION] = cursor[N_WORDS] = 0
         # A query is too short to hide the wait for memory, so ask for its likely words now.
-        for start in range(min(desk.offsets[1] - 1, _QUERY)):
-            prefetch(desk.shared, _key(codes, start, start + 2)[1])
-        gaps, bounds = desk.gaps, desk.bounds
+        for start in range(min(buffers.offsets[1] - 1, _QUERY)):
+            prefetch(buffers.intern_cache, _key(codes, start, start + 2)[1])
+        boundaries, bounds = buffers.boundaries, buffers.bounds
         cut_texts(
-            model, desk.work, codes, desk.offsets, gaps, bounds, desk.word_offsets, desk.no_scores
+            model,
+            buffers.work,
+            codes,
+            buffers.offsets,
+            boundaries,
+            bounds,
+            buffers.word_offsets,
+            buffers.no_scores,
         )
         starts, ends, n_words = bounds, no_wraparound(bounds[1:]), cursor[N_WORDS]
         if not plain and flags & SEARCH:
-            starts, ends = desk.starts, desk.ends
-            n_words = add_inner_words(model, codes, gaps, bounds, 0, n_words, starts, ends, 0)
+            starts, ends = buffers.starts, buffers.ends
+            n_words = add_inner_words(model, codes, boundaries, bounds, 0, n_words, starts, ends, 0)
         was_collecting = cpython.pause_gc()
-        words = _new_words(desk, codes, starts, ends, n_words)
+        words = _new_words(buffers, codes, starts, ends, n_words)
         if not plain and words and flags & TOKENS:
             words = _to_tokens(words, starts, ends)
         cpython.resume_gc(was_collecting)
@@ -194,10 +203,10 @@ def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
 
 
 @object_kernel
-def _some_words(desk: int, codes: Array, starts: Ints, ends: Ints, flags: int) -> Any:
+def _some_words(buffers: int, codes: Array, starts: Ints, ends: Ints, flags: int) -> Any:
     starts, ends = no_wraparound(starts), no_wraparound(ends)
     was_collecting = cpython.pause_gc()
-    words = _new_words(_open_desk(desk), no_wraparound(codes), starts, ends, len(starts))
+    words = _new_words(_open_buffers(buffers), no_wraparound(codes), starts, ends, len(starts))
     if words and flags & TOKENS:
         words = _to_tokens(words, starts, ends)
     cpython.resume_gc(was_collecting)
@@ -209,5 +218,5 @@ def words_of(codes: Array, spans: Spans, flags: int = 0) -> list[Any]:
     words: list[Any] = []
     for first in range(0, len(spans.starts), _WORDS_A_CALL):
         some = slice(first, first + _WORDS_A_CALL)
-        words += _some_words(_DESK, codes, spans.starts[some], spans.ends[some], flags)
+        words += _some_words(_BUFFERS, codes, spans.starts[some], spans.ends[some], flags)
     return words

@@ -1,4 +1,8 @@
-"""From a window of text to its features, and from those to the table of scores."""
+"""Feature extraction for a window of text, and from the features to the table of scores.
+
+A character's features are the characters, pairs and classes around it, and the longest lexicon
+word that begins at it, passes through it and ends at it.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from yinma.arrays import Array
 from yinma.native.jit import inline
 from yinma.native.simd import convert, load, prefetch, shift_lanes, splat, store
 from yinma.segmenter.alphabet import BLANK, CLASS_BITS, ID_BITS, MAX_SYMBOLS
-from yinma.segmenter.user_dictionary import NOTHING, SOFT, UserWords, fold_into
+from yinma.segmenter.user_dictionary import NOTHING, SOFT, UserDictionary, fold_into
 from yinma.segmenter.weights import (
     LONGEST_DISTINCT,
     N_STATES,
@@ -14,7 +18,7 @@ from yinma.segmenter.weights import (
     N_WORD_FEATURES,
     PAIR_STEP,
     ROW,
-    Tables,
+    SegmenterTables,
 )
 from yinma.segmenter.workspace import PADDING, Workspace
 from yinma.text.lookup.trie import LABEL_SHIFT, LABELS, descend, value_of
@@ -31,8 +35,8 @@ def _word_feature(length: int, word_class: int) -> int:
 
 
 @inline
-def _note_pairs(tables: Tables, work: Workspace, n_places: int) -> None:
-    """The first level of the model's lexicon has a match at every place, and nothing to beat."""
+def _note_pairs(tables: SegmenterTables, work: Workspace, n_places: int) -> None:
+    """Note each place's pair, and start its word features at the two-character word there."""
     for place in range(n_places):
         entry = work.walk.entries[place]
         work.pairs[place] = pair = entry >> LABEL_SHIFT & LABELS
@@ -60,9 +64,9 @@ def _note_words(work: Workspace, length: int, n_open: int, soft_class: int) -> N
 
 
 @inline
-def describe(
-    tables: Tables,
-    user: UserWords,
+def extract_features(
+    tables: SegmenterTables,
+    user: UserDictionary,
     work: Workspace,
     codes: Array,
     begin: int,
@@ -112,9 +116,14 @@ def describe(
 
 @inline
 def add_rows(
-    tables: Tables, work: Workspace, origin: int, gaps: Array, first: int, n_steps: int
+    tables: SegmenterTables,
+    work: Workspace,
+    origin: int,
+    boundaries: Array,
+    first: int,
+    n_steps: int,
 ) -> None:
-    """Fill `work.scores[:n_steps]` from the features at `origin` and the gaps at `first`.
+    """Fill `work.scores[:n_steps]` from the features at `origin` and the boundaries at `first`.
 
     The sums for four places wait in one vector. Each step adds its rows, and shifts out the place
     before it, which no later step can change.
@@ -135,6 +144,6 @@ def add_rows(
                 + load(tables.word_rows, (_PASSING + work.passing[place]) * N_STATES, N_STATES)
                 + load(tables.word_rows, (_ENDING + work.ending[place]) * N_STATES, N_STATES)
             )
-            penalties = load(tables.penalties, (gaps[first + done] & 3) * N_STATES, N_STATES)
+            penalties = load(tables.penalties, (boundaries[first + done] & 3) * N_STATES, N_STATES)
             store(work.scores, done * N_STATES, convert(scores, np.float64) + penalties)
         pending = shift_lanes(pending, N_STATES, ROW)

@@ -1,12 +1,18 @@
 """Checks on what users hand a segmenter: texts, sentences and splits."""
 
 import os
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
+from typing import TypeAlias
 
-from yinma.checks import as_list
+from yinma.checks import as_list, short_repr
 from yinma.errors import YinmaError
+from yinma.io.text import PathLike
 from yinma.segmenter.user_dictionary import LONGEST_SPLIT
 from yinma.text.characters import KINDS, Kind
+
+#: Lists of words, or the path of a corpus.
+Sentences: TypeAlias = Iterable[Sequence[str]] | PathLike
 
 
 def check_text(name: str, text: object) -> None:
@@ -14,7 +20,7 @@ def check_text(name: str, text: object) -> None:
         remedy = "Decode it first" if isinstance(text, bytes) else "Give a str"
         if isinstance(text, list | tuple):
             remedy += ", or give many to cut_many"
-        raise YinmaError(f"{name} is {text!r:.60}, not a str. {remedy}.")
+        raise YinmaError(f"{name} is {short_repr(text)}, not a str", f"{remedy}.")
 
 
 def sentences_of(name: str, sentences: object) -> list[list[str]]:
@@ -32,7 +38,8 @@ def sentences_of(name: str, sentences: object) -> list[list[str]]:
             for word in sentence:
                 if not isinstance(word, str):
                     raise YinmaError(
-                        f"{name}[{place}] holds {word!r:.60}. Give each word as a str, with no tag."
+                        f"{name}[{place}] holds {short_repr(word)}",
+                        "Give each word as a str, with no tag.",
                     )
     return checked
 
@@ -45,11 +52,17 @@ def split_list(splits: object) -> tuple[list[str], list[int]]:
         name = f"splits[{place}]"
         parts = as_list(name, split, f"a tuple of parts, {example}")
         if len(parts) < 2 or not all(isinstance(part, str) and part for part in parts):
-            raise YinmaError(f"{name} is {split!r:.60}. Give two or more strings, {example}.")
+            raise YinmaError(
+                f"{name} is {short_repr(split)}", f"Give two or more strings, {example}."
+            )
         if sum(map(len, parts)) > LONGEST_SPLIT:
-            raise YinmaError(f"{name} is {split!r:.60}. Give at most {LONGEST_SPLIT} characters.")
+            raise YinmaError(
+                f"{name} is {short_repr(split)}", f"Give at most {LONGEST_SPLIT} characters."
+            )
         if any(KINDS[ord(part[0])] == Kind.MARK for part in parts[1:]):
-            raise YinmaError(f"{name} is {split!r:.60}, which cuts a grapheme. Move the cut.")
+            raise YinmaError(
+                f"{name} is {short_repr(split)}, which cuts a grapheme", "Move the cut."
+            )
         strings.append("".join(parts))
         cuts.append(sum(1 << end for end in accumulate(map(len, parts[:-1]))))
     return strings, cuts

@@ -1,55 +1,56 @@
-"""The table that `cut` decodes, handed to the engine for the next best paths and the trellis."""
+"""The table of scores that `cut` decodes, for other readings, the trellis and confidences."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from yinma import lattice
+from yinma.arrays import Array, Floats, Ints
+from yinma.labeling.lattice import Lattice
 from yinma.limits import check_table
-from yinma.segmenter.predict import Model, find_words
-from yinma.segmenter.weights import N_STATES, STATES, E
-from yinma.text.codepoints import encode
-
-if TYPE_CHECKING:
-    from yinma.display.trellis import Trellis
+from yinma.segmenter.predict import CompiledSegmenter, find_words
+from yinma.segmenter.weights import N_STATES, STATES, B, E, M, S
 
 
-class Segmentation(list[str]):
-    """One way to cut a text: its words, with the `score` of their path. Higher is better."""
+def lattice_of(model: CompiledSegmenter, codes: Array) -> tuple[Lattice, Ints]:
+    """A text's lattice, and the bounds of its words.
 
-    score: float
-
-    @property
-    def words(self) -> list[str]:
-        """The words as a plain list."""
-        return list(self)
-
-
-def _scores(model: Model, text: str) -> lattice.Scores:
-    """Whole numbers, whose sums are exact, so that ties fall as they do in `cut`."""
-    check_table(f"The scores of {len(text):,} characters", 32 * len(text), "Give a shorter text.")
-    table = np.empty((len(text), N_STATES))
-    find_words(model, *encode([text]), table.ravel())
-    return lattice.Computed.of(table)
-
-
-def best_segmentations(model: Model, text: str, n: int) -> list[Segmentation]:
-    found = []
-    for path in lattice.nbest(model.tables.chain, _scores(model, text), n):
-        ends = (np.flatnonzero(path.ids >= E) + 1).tolist()
-        found.append(Segmentation(text[start:end] for start, end in pairwise([0, *ends])))
-        found[-1].score = float(path.log_prob * model.tables.weights.unit[0])
-    return found
-
-
-def trellis_of(model: Model, text: str, probabilities: bool) -> "Trellis":
-    from yinma.display.trellis import Trellis
-
+    The scores are whole numbers, whose sums are exact, so that ties fall as they do in `cut`.
+    """
+    check_table(f"The scores of {len(codes):,} characters", 32 * len(codes), "Give a shorter text.")
+    scores = np.empty((len(codes), N_STATES))
+    bounds, _, _ = find_words(model, codes, np.array([0, len(codes)]), scores.ravel())
     unit = float(model.tables.weights.unit[0])
-    log_scores, predecessors, path = lattice.viterbi_table(
-        model.tables.chain, _scores(model, text), names=STATES
-    )
-    path = lattice.Path(path.ids, path.log_prob * unit, STATES)
-    cells = lattice.ViterbiTable(log_scores * unit, predecessors, path)
-    return Trellis(cells, STATES, list(text), probabilities=probabilities)
+    return Lattice(model.tables.chain, scores, STATES, np.arange(N_STATES), unit=unit), bounds
+
+
+def words_on_path(text: str, states: Ints) -> list[str]:
+    """The words that a path of states spells."""
+    ends = (np.flatnonzero(states >= E) + 1).tolist()
+    return [text[start:end] for start, end in pairwise([0, *ends])]
+
+
+def states_of(begins_word: Array) -> Array:
+    """The (T,) states, from whether a word begins at each of T + 1 places."""
+    begins = begins_word.astype(np.intp)
+    states: Array = np.array([[M, E], [B, S]], np.uint8)[begins[:-1], begins[1:]]
+    return states
+
+
+def word_probabilities(tempered: Lattice, bounds: Ints) -> Floats:
+    """The probability that each word is one, with both its ends, summed over all paths.
+
+    Given the text, the states are a Markov chain backwards too. So it is the posterior of the
+    word's last state, times that of each earlier state given the next.
+    """
+    steps = np.arange(bounds[-1])
+    states = states_of(np.isin(np.arange(bounds[-1] + 1), bounds))
+    filtered = lattice.filtered(tempered.chain, lattice.Computed.of(tempered.scores))
+    factors = tempered.posterior()[steps, states]
+    inner = np.flatnonzero(states < E)
+    # Only B and M lead on within a word. The floor spares a state that underflowed a 0 / 0.
+    onward = np.log(filtered[inner, :E] + np.finfo(float).tiny)
+    onward += tempered.chain.log_weights.T[states[inner + 1], :E]
+    factors[inner] = np.exp(onward[np.arange(len(inner)), states[inner]] - np.logaddexp(*onward.T))
+    probabilities: Floats = np.multiply.reduceat(factors, bounds[:-1]).clip(0, 1)
+    return probabilities

@@ -1,6 +1,4 @@
-"""From code points to words: gaps, features, scores and the best path, a window at a time."""
-
-from typing import Any
+"""From code points to words: boundaries, features, scores and the best path, a window at a time."""
 
 import numpy as np
 
@@ -9,20 +7,21 @@ from yinma.lattice.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
-from yinma.segmenter.features import add_rows, describe
-from yinma.segmenter.user_dictionary import UserWords, honour
-from yinma.segmenter.weights import EDGE, N_STATES, E, Tables
+from yinma.segmenter.features import add_rows, extract_features
+from yinma.segmenter.user_dictionary import UserDictionary, apply_user_constraints
+from yinma.segmenter.weights import EDGE, N_STATES, E, SegmenterTables
 from yinma.segmenter.workspace import (
+    CONSTRAINED_TO,
     FORCED_TO,
-    HONOURED_TO,
     N_WORDS,
     POSITION,
     STATE,
     TEXT,
     WINDOW,
+    WORKSPACES,
     Workspace,
 )
-from yinma.text.pretokenize import CUT, mark_gaps
+from yinma.text.pretokenize import BREAK, mark_boundaries
 
 #: How much of a window is decoded again with the next, if no character in it is surely a word.
 _OVERLAP = 256
@@ -30,30 +29,24 @@ _STEPS_A_CALL = 2**18  # between two chances for Ctrl-C
 _NO_SCORES = np.zeros(0)
 
 
-class Model(Struct):
+class CompiledSegmenter(Struct):
     """All that a kernel needs of a segmenter."""
 
-    tables: Tables = field(Tables)
-    user: UserWords = field(UserWords)
-
-    def __init__(self, tables: Tables, user: UserWords) -> None:
-        super().__init__(tables=tables, user=user)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.tables, self.user)
+    tables: SegmenterTables = field(SegmenterTables)
+    user: UserDictionary = field(UserDictionary)
 
 
-open_model = struct_from_address(Model)
+open_model = struct_from_address(CompiledSegmenter)
 open_workspace = struct_from_address(Workspace)
 
 
 @inline
 def cut_texts(
-    model: Model,
+    model: CompiledSegmenter,
     work: Workspace,
     codes: Array,
     offsets: Ints,
-    gaps: Array,
+    boundaries: Array,
     bounds: Ints,
     word_offsets: Ints,
     all_scores: Floats,
@@ -69,23 +62,23 @@ def cut_texts(
     while text < len(offsets) - 1 and at < pause_at:
         begin, end = offsets[text], offsets[text + 1]
         if at == begin:
-            mark_gaps(tables.kinds, codes, begin, end, gaps)
-            gaps[end] = CUT
+            mark_boundaries(tables.kinds, codes, begin, end, boundaries)
+            boundaries[end] = BREAK
             cursor[STATE] = EDGE
-            cursor[HONOURED_TO], cursor[FORCED_TO] = begin, -1
+            cursor[CONSTRAINED_TO], cursor[FORCED_TO] = begin, -1
         stop = settled = min(at + WINDOW, end)
         if model.user.has_hard:
-            honour(model.user, work, codes, stop, end, gaps)
+            apply_user_constraints(model.user, work, codes, stop, end, boundaries)
         if stop < end:
             # Every path goes through S at a character with a cut on both sides, so a window
             # that ends there gives exactly what the whole text would.
             settled = stop - _OVERLAP
             for anchor in range(stop - 1, at + _OVERLAP, -1):
-                if gaps[anchor] == CUT and gaps[anchor - 1] == CUT:
+                if boundaries[anchor] == BREAK and boundaries[anchor - 1] == BREAK:
                     stop = settled = anchor
                     break
-        origin = describe(tables, model.user, work, codes, begin, end, at, stop)
-        add_rows(tables, work, origin, gaps, at, stop - at)
+        origin = extract_features(tables, model.user, work, codes, begin, end, at, stop)
+        add_rows(tables, work, origin, boundaries, at, stop - at)
         best_path(
             N_STATES,
             tables.panels,
@@ -119,7 +112,7 @@ def _cut_some(
     work: int,
     codes: Array,
     offsets: Ints,
-    gaps: Array,
+    boundaries: Array,
     bounds: Ints,
     word_offsets: Ints,
     all_scores: Floats,
@@ -129,7 +122,7 @@ def _cut_some(
         open_workspace(work),
         no_wraparound(codes),
         no_wraparound(offsets),
-        no_wraparound(gaps),
+        no_wraparound(boundaries),
         no_wraparound(bounds),
         no_wraparound(word_offsets),
         no_wraparound(all_scores),
@@ -137,18 +130,26 @@ def _cut_some(
 
 
 def find_words(
-    model: Model, codes: Array, offsets: Ints, all_scores: Floats = _NO_SCORES
+    model: CompiledSegmenter, codes: Array, offsets: Ints, all_scores: Floats = _NO_SCORES
 ) -> tuple[Ints, Ints, Array]:
-    """For checked arguments: the (W + 1,) bounds of all words, each text's words, and the gaps."""
-    gaps = np.empty(len(codes) + 1, np.uint8)
+    """For checked texts: the (W + 1,) bounds of all words, each text's words, and `boundaries`."""
+    boundaries = np.empty(len(codes) + 1, np.uint8)
     bounds = np.empty(offsets[-1] - offsets[0] + 1, np.int64)
     word_offsets = np.zeros(len(offsets), np.int64)
-    with Workspace.borrow() as work:
-        cursor = work.cursor
-        cursor[TEXT] = cursor[N_WORDS] = 0
-        cursor[POSITION] = bounds[0] = offsets[0]
-        while cursor[TEXT] < len(offsets) - 1:
-            _cut_some(
-                model.address, work.address, codes, offsets, gaps, bounds, word_offsets, all_scores
-            )
-    return bounds[: word_offsets[-1] + 1], word_offsets, gaps
+    work = WORKSPACES.borrow()
+    cursor = work.cursor
+    cursor[TEXT] = cursor[N_WORDS] = 0
+    cursor[POSITION] = bounds[0] = offsets[0]
+    while cursor[TEXT] < len(offsets) - 1:
+        _cut_some(
+            model.address,
+            work.address,
+            codes,
+            offsets,
+            boundaries,
+            bounds,
+            word_offsets,
+            all_scores,
+        )
+    WORKSPACES.give_back(work)
+    return bounds[: word_offsets[-1] + 1], word_offsets, boundaries

@@ -6,17 +6,17 @@ from yinma.arrays import Array, Ints
 from yinma.native.jit import inline, kernel
 from yinma.native.structs import no_wraparound
 from yinma.segmenter.alphabet import MAX_SYMBOLS
-from yinma.segmenter.predict import Model, open_model
-from yinma.segmenter.user_dictionary import FORCED, SOFT, SPLIT, UNBREAKABLE
+from yinma.segmenter.predict import CompiledSegmenter, open_model
+from yinma.segmenter.user_dictionary import ATOMIC_BIT, FORCED, SOFT, SPLIT
 from yinma.text.codepoints import Spans
 from yinma.text.lookup.trie import child, value_of
 
 
 @inline
 def add_inner_words(
-    model: Model,
+    model: CompiledSegmenter,
     codes: Array,
-    gaps: Array,
+    boundaries: Array,
     bounds: Ints,
     first_word: int,
     stop_word: int,
@@ -35,7 +35,7 @@ def add_inner_words(
     for word in range(first_word, stop_word):
         begin, end = bounds[word], bounds[word + 1]
         for start in range(begin, end - 1 if end - begin > 2 else begin):
-            if start > begin and gaps[start] >= UNBREAKABLE:
+            if start > begin and boundaries[start] >= ATOMIC_BIT:
                 continue
             slot, entry = characters[codes[start]] & MAX_SYMBOLS, -1
             user_slot, user_entry = np.int64(codes[start] ^ folding[codes[start]]), -has_users
@@ -52,7 +52,7 @@ def add_inner_words(
                     role = value_of(user_entry)
                     is_known = is_known & (role != SPLIT) | (role == SOFT) | (role == FORCED)
                 starts[min(n_found, spare)], ends[min(n_found, spare)] = start, last + 1
-                n_found += is_known & ((gaps[last + 1] < UNBREAKABLE) | (last + 1 == end))
+                n_found += is_known & ((boundaries[last + 1] < ATOMIC_BIT) | (last + 1 == end))
         starts[min(n_found, spare)], ends[min(n_found, spare)] = begin, end
         n_found += 1
     return n_found
@@ -62,7 +62,7 @@ def add_inner_words(
 def _expand(
     model: int,
     codes: Array,
-    gaps: Array,
+    boundaries: Array,
     bounds: Ints,
     word_offsets: Ints,
     starts: Ints,
@@ -73,7 +73,7 @@ def _expand(
         offsets[text + 1] = add_inner_words(
             open_model(model),
             no_wraparound(codes),
-            no_wraparound(gaps),
+            no_wraparound(boundaries),
             no_wraparound(bounds),
             word_offsets[text],
             word_offsets[text + 1],
@@ -84,14 +84,14 @@ def _expand(
 
 
 def with_inner_words(
-    model: Model, codes: Array, bounds: Ints, word_offsets: Ints, gaps: Array
+    model: CompiledSegmenter, codes: Array, bounds: Ints, word_offsets: Ints, boundaries: Array
 ) -> Spans:
     """The spans for search, from what `find_words` gave."""
     offsets = np.zeros_like(word_offsets)
     capacity = 2 * len(bounds)
     while True:
         starts, ends = np.empty((2, capacity + 1), np.int64)
-        _expand(model.address, codes, gaps, bounds, word_offsets, starts, ends, offsets)
+        _expand(model.address, codes, boundaries, bounds, word_offsets, starts, ends, offsets)
         if offsets[-1] <= capacity:
             return Spans(starts[: offsets[-1]], ends[: offsets[-1]], offsets)
         capacity = int(offsets[-1])

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from yinma.arrays import Array, Ints
-from yinma.io.model_file import Saved, pack_strings
 from yinma.native.jit import inline
 from yinma.native.simd import branchless_select
 from yinma.native.structs import Struct, field
-from yinma.segmenter.workspace import FORCED_TO, HONOURED_TO, Workspace
-from yinma.text.characters import FOLDING, fold, fold_codes
-from yinma.text.codepoints import N_CODE_POINTS, decode, encode
+from yinma.segmenter.workspace import CONSTRAINED_TO, FORCED_TO, Workspace
+from yinma.text.characters import accent_variants, fold, fold_codes, matching_table
+from yinma.text.codepoints import N_CODE_POINTS, encode
 from yinma.text.entries import LONGEST_WORD
 from yinma.text.lookup import trie
 from yinma.text.lookup.trie import Trie, descend, value_of
-from yinma.text.pretokenize import CUT, JOIN, SOLID
+from yinma.text.pretokenize import ATOMIC, BREAK, NO_BREAK
 
 #: An entry's role.
 SOFT, FORCED, SPLIT = 1, 2, 3
@@ -26,8 +24,8 @@ SOFT, FORCED, SPLIT = 1, 2, 3
 LONGEST_SPLIT = 63
 #: A symbol that no entry holds.
 NOTHING = 2**trie.SYMBOL_BITS - 1
-#: The bit of a gap that outlasts a user's changes to it.
-UNBREAKABLE = SOLID ^ JOIN
+#: The bit of a boundary that outlasts a user's changes to it.
+ATOMIC_BIT = ATOMIC ^ NO_BREAK
 
 
 class UserTags(Mapping[str, str]):
@@ -38,15 +36,12 @@ class UserTags(Mapping[str, str]):
 
     @cached_property
     def _by_folded(self) -> dict[str, str]:
-        codes, offsets = encode(list(self._tags))
-        folded = decode(fold_codes(codes))
-        words = (folded[start:end] for start, end in pairwise(offsets.tolist()))
-        return dict(zip(words, self._tags.values(), strict=True))
+        return {fold(word, matching_table()): tag for word, tag in self._tags.items()}
 
     def __getitem__(self, word: str) -> str:
         if word in self._tags or not (self._tags and isinstance(word, str)):
             return self._tags[word]
-        return self._by_folded[fold(word)]
+        return self._by_folded[fold(word, matching_table())]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tags)
@@ -58,7 +53,7 @@ class UserTags(Mapping[str, str]):
         return f"UserTags({self._tags!r})"
 
 
-class UserWords(Struct):
+class UserDictionary(Struct):
     """N `words`, their (N,) `roles` and, for splits, `cuts`. Of equal words the last counts."""
 
     has_soft: int = field(int)
@@ -69,10 +64,17 @@ class UserWords(Struct):
     cuts_by_slot: Ints = field(np.int64)
 
     def __init__(self, words: list[str], roles: Array, cuts: Ints, tags: dict[str, str]) -> None:
-        self.words, self.roles, self.cuts, self.tags = words, roles, cuts, UserTags(tags)
-        self._arguments = (words, roles, cuts, tags)
-        codes, offsets = encode(words)
-        codes, starts, lengths = fold_codes(codes), offsets[:-1], np.diff(offsets)
+        self.words, self.roles, self.cuts, self.tags = words, roles, cuts, tags
+        # A split's cuts are places in its own spelling, so only words get other spellings.
+        variants = {
+            variant: place
+            for variant, place in accent_variants(words).items()
+            if roles[place] != SPLIT and len(variant) <= LONGEST_WORD
+        }
+        places = np.append(np.array(list(variants.values()), np.int64), np.arange(len(words)))
+        codes, offsets = encode([*variants, *words])
+        codes, roles, cuts = fold_codes(codes, matching_table()), roles[places], cuts[places]
+        starts, lengths = offsets[:-1], np.diff(offsets)
         longer = lengths > 1
         lexicon, slots = trie.build(codes, starts[longer], lengths[longer])
         lexicon.assign(slots, roles[longer])
@@ -86,13 +88,10 @@ class UserWords(Struct):
             has_soft=int((roles == SOFT).any()),
             has_hard=int((roles != SOFT).any()),
             lexicon=lexicon,
-            folding=FOLDING,
+            folding=matching_table(),
             forced_singles=forced_singles,
             cuts_by_slot=cuts_by_slot,
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments
 
     @classmethod
     def none(cls) -> Self:
@@ -104,37 +103,13 @@ class UserWords(Struct):
             self.words + words,
             np.concatenate([self.roles, np.full(len(words), role, np.uint8)]),
             np.concatenate([self.cuts, np.array(cuts or [0] * len(words), np.int64)]),
-            self._arguments[-1] | tags,
+            self.tags | tags,
         )
-
-    def arrays(self) -> dict[str, Array]:
-        """What a model file holds of them."""
-        return {
-            "user_words": pack_strings(self.words),
-            "user_roles": self.roles,
-            "user_cuts": self.cuts,
-            "user_tags": pack_strings([*self.tags, *self._arguments[-1].values()]),
-        }
-
-    @classmethod
-    def from_saved(cls, saved: Saved) -> Self:
-        words, tagged = saved.strings("user_words"), saved.strings("user_tags")
-        roles, cuts = saved.array("user_roles", np.uint8, 1), saved.array("user_cuts", np.int64, 1)
-        lengths = np.fromiter(map(len, words), np.int64, len(words))
-        if (
-            not len(words) == len(roles) == len(cuts)
-            or len(tagged) % 2
-            or ((lengths < 1) | (lengths > LONGEST_WORD) | (roles < SOFT) | (roles > SPLIT)).any()
-            or (cuts >> np.minimum(lengths, LONGEST_SPLIT) | cuts & 1).any()
-        ):
-            raise saved.damaged("its user words do not fit their roles, cuts and tags")
-        half = len(tagged) // 2
-        return cls(words, roles, cuts, dict(zip(tagged[:half], tagged[half:], strict=True)))
 
 
 @inline
 def fold_into(
-    user: UserWords, work: Workspace, at: int, codes: Array, first: int, stop: int
+    user: UserDictionary, work: Workspace, at: int, codes: Array, first: int, stop: int
 ) -> None:
     """Put `codes[first:stop]`, folded, at `work.folded[at:]`, and an end mark after them."""
     for place in range(stop - first):
@@ -144,11 +119,11 @@ def fold_into(
 
 
 @inline
-def honour(
-    user: UserWords, work: Workspace, codes: Array, stop: int, end: int, gaps: Array
+def apply_user_constraints(
+    user: UserDictionary, work: Workspace, codes: Array, stop: int, end: int, boundaries: Array
 ) -> None:
-    """Turn forced words and splits into gaps, from where the last call left off up to `stop`."""
-    first, forced_to = work.cursor[HONOURED_TO], work.cursor[FORCED_TO]
+    """Mark forced words and splits in `boundaries`, from where the last call left off to `stop`."""
+    first, forced_to = work.cursor[CONSTRAINED_TO], work.cursor[FORCED_TO]
     walk, lengths, chosen = work.walk, work.forced_lengths, work.chosen
     fold_into(user, work, 0, codes, first, min(end, stop + user.lexicon.n_levels + 1))
     last_single = len(user.forced_singles) - 1
@@ -156,7 +131,7 @@ def honour(
         lengths[at] = 0
     for at in range(stop - first if last_single > 1 else 0):
         is_forced = user.forced_singles[min(work.folded[at], last_single)]
-        lengths[at] = is_forced * (gaps[first + at + 1] < UNBREAKABLE)
+        lengths[at] = is_forced * (boundaries[first + at + 1] < ATOMIC_BIT)
 
     level, has_forced = 0, last_single > 1 or forced_to >= first
     n_open = stop - first
@@ -169,7 +144,7 @@ def honour(
         for word in range(n_words):
             match = chosen[word]
             start = first + walk.starts[match]
-            fits = gaps[start] | gaps[start + length] < UNBREAKABLE
+            fits = boundaries[start] | boundaries[start + length] < ATOMIC_BIT
             role = value_of(walk.entries[match]) * fits
             lengths[start - first] = branchless_select(
                 role == FORCED, length, lengths[start - first]
@@ -177,15 +152,15 @@ def honour(
             if role == SPLIT:
                 for at in range(start, start + min(length, LONGEST_SPLIT)):
                     if user.cuts_by_slot[walk.slots[match]] >> (at - start) & 1:
-                        gaps[at] = gaps[at] & UNBREAKABLE | CUT
+                        boundaries[at] = boundaries[at] & ATOMIC_BIT | BREAK
         level, has_forced = level + 1, has_forced or n_words > 0
 
     # The leftmost word wins.
     for at in range(first, stop if has_forced else first):
-        gap, inside = gaps[at], at < forced_to
+        boundary, inside = boundaries[at], at < forced_to
         length = lengths[at - first]
-        opens = (length > 0) & (gap < UNBREAKABLE)
-        outside = branchless_select(opens | (at == forced_to), CUT, gap)
-        gaps[at] = branchless_select(inside, gap & UNBREAKABLE | JOIN, outside)
+        opens = (length > 0) & (boundary < ATOMIC_BIT)
+        outside = branchless_select(opens | (at == forced_to), BREAK, boundary)
+        boundaries[at] = branchless_select(inside, boundary & ATOMIC_BIT | NO_BREAK, outside)
         forced_to = branchless_select(opens & (not inside), at + length, forced_to)
-    work.cursor[HONOURED_TO], work.cursor[FORCED_TO] = stop, forced_to
+    work.cursor[CONSTRAINED_TO], work.cursor[FORCED_TO] = stop, forced_to

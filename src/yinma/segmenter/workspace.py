@@ -1,10 +1,9 @@
 """The memory that one thread cuts in, a window of text at a time."""
 
-from typing import Self
-
 import numpy as np
 
 from yinma.arrays import Array, Floats, aligned_array
+from yinma.labeling.pool import Pool
 from yinma.native.structs import Struct, field
 from yinma.segmenter.weights import N_STATES
 from yinma.text.entries import LONGEST_WORD
@@ -17,11 +16,11 @@ PADDING = 3
 _CAPACITY = WINDOW + 3 * LONGEST_WORD + 8 * PADDING
 
 #: The places in `Workspace.cursor`, which lets a kernel pause in a long text.
-TEXT, POSITION, STATE, N_WORDS, HONOURED_TO, FORCED_TO = range(6)
+TEXT, POSITION, STATE, N_WORDS, CONSTRAINED_TO, FORCED_TO = range(6)
 
 
 class Workspace(Struct):
-    """Use as `with Workspace.borrow() as work`. Arrays run over a window and its margins."""
+    """Its arrays run over a window and its margins. Borrow one from `WORKSPACES`."""
 
     ids: Array = field(np.uint32)
     folded: Array = field(np.uint32)
@@ -54,18 +53,5 @@ class Workspace(Struct):
             predecessors=aligned_array((WINDOW, N_STATES), np.uint8),
         )
 
-    @staticmethod
-    def borrow() -> "Workspace":
-        try:
-            return _idle.pop()  # atomic, so no lock for `fork` to copy while it is held
-        except IndexError:
-            return Workspace()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        _idle.append(self)
-
-
-_idle: list[Workspace] = []
+WORKSPACES = Pool(Workspace)

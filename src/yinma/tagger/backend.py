@@ -1,38 +1,83 @@
 """What a `Tagger` asks of the model behind it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
+from itertools import chain, pairwise
+from typing import Any, Self
 
-from yinma.arrays import Array, Ints
-from yinma.lattice import Chain, Scores
-from yinma.tagger.corpus import Tagged
-from yinma.text.codepoints import Spans
+import numpy as np
+
+from yinma.arrays import Array, Floats, Ints, offsets_of_items
+from yinma.labeling.lattice import Lattice
+from yinma.lattice import Chain
+from yinma.tagger.corpus import Tagged, checked_words
+from yinma.tagger.long_lines import pieces
+from yinma.tagger.user_tags import ForcedTags
+from yinma.text.codepoints import Spans, batches, encode
+
+#: The words that a thread takes at a time.
+BATCH_WORDS = 8_192
 
 
-class Lattice(NamedTuple):
-    """One sentence's decoding problem."""
+class TaggerBackend(ABC):
+    """A trained model of `tags`, the most open class first, with the tags that a user forces."""
 
     chain: Chain
-    scores: Scores
     states: Sequence[str]
     tag_of_state: Ints
 
+    def __init__(self, tags: Sequence[str], vocabulary: list[str]) -> None:
+        self.tags, self.vocabulary = tuple(tags), vocabulary
+        self.forced = ForcedTags({}, tags, vocabulary)
 
-class Model(Protocol):
-    tags: tuple[str, ...]  # those of the training corpus, the most open class first
-    vocabulary: list[str]
-
+    @abstractmethod
     def arrays(self) -> dict[str, Array]:
         """What a file needs to rebuild the model, beside the tags and the vocabulary."""
 
-    def pinned(self, labels: Sequence[str], pins: Mapping[str, int]) -> Self:
-        """A copy that gives each of these words its label. `labels` begins with `tags`."""
+    @abstractmethod
+    def decode(self, codes: Array, spans: Spans) -> Ints:
+        """Each word's place in `forced.labels`, in sentences of at most `MAX_WORDS`."""
+
+    @abstractmethod
+    def scores(self, codes: Array, spans: Spans) -> Floats:
+        """The (words, states) scores that `decode` finds its paths in."""
+
+    def with_forced_tags(self, forced: ForcedTags) -> Self:
+        """A copy that gives a user's words their tags."""
+        other = copy(self)
+        other.forced = forced
+        return other
 
     def tag_spans(self, codes: Array, spans: Spans) -> Ints:
-        """The label of each word, in sentences of at most `MAX_WORDS`."""
+        """`decode`, for lines of any length and number."""
+        offsets, labels = pieces(codes, spans), np.empty(len(spans.starts), np.int64)
+        for batch in batches(offsets, BATCH_WORDS):
+            part = offsets[batch.start : batch.stop + 1]
+            words = slice(part[0], part[-1])
+            found = Spans(spans.starts[words], spans.ends[words], part - part[0])
+            labels[words] = self.decode(codes, found)
+        return labels
 
-    def tag_lists(self, sentences: list[Any], release_gil: bool) -> list[Tagged] | None:
-        """A short cut for plain lists of words, or None to send the caller the long way."""
+    def tag_lists(self, given: list[Any], first: int | None, release_gil: bool) -> list[Tagged]:
+        """Tag a user's lists of words. Errors number them from `first`, or None if there is one."""
+        sentences = [
+            checked_words(words, "text_or_words" if first is None else f"texts[{number}]")
+            for number, words in enumerate(given, first or 0)
+        ]
+        codes, spans = _as_spans(sentences)
+        labels = map(self.forced.labels.__getitem__, self.tag_spans(codes, spans).tolist())
+        tagged = list(zip(chain.from_iterable(sentences), labels, strict=True))
+        return [tagged[begin:end] for begin, end in pairwise(spans.offsets.tolist())]
 
-    def lattice(self, words: list[str]) -> Lattice:
-        """The scores of at most `MAX_WORDS` words."""
+    def lattice(self, sentences: list[list[str]]) -> Lattice:
+        """The lattice of checked words, in the pieces that `tag_spans` decodes."""
+        codes, spans = _as_spans(sentences)
+        spans = spans._replace(offsets=pieces(codes, spans))
+        scores = self.scores(codes, spans)
+        return Lattice(self.chain, scores, self.states, self.tag_of_state, spans.offsets)
+
+
+def _as_spans(sentences: list[list[str]]) -> tuple[Array, Spans]:
+    codes, bounds = encode(chain.from_iterable(sentences))
+    return codes, Spans(bounds[:-1], bounds[1:], offsets_of_items(sentences))

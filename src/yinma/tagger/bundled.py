@@ -3,22 +3,39 @@
 from collections.abc import Iterable
 from functools import cache
 
-from yinma.errors import YinmaError, did_you_mean
-from yinma.tagger.corpus import Tagged
-from yinma.tagger.serialization import BUNDLED
+from yinma.bundled import BUNDLED
+from yinma.checks import choice
+from yinma.tagger.corpus import Tagged, checked_words, word_sequence
 from yinma.tagger.tagger import Tagger
-from yinma.tagger.tokenization import has_han
-from yinma.tagger.words import checked_words, word_sequence
+from yinma.text.language import language_of
 
 _load = cache(Tagger.load)
+_NAMES = BUNDLED["tagger"]
 
 
 def tag(text_or_words: str | Iterable[str], *, lang: str | None = None) -> Tagged:
-    """A (word, tag) for each word of a text or a list, with Universal POS tags.
+    """Give each word its part of speech, with a bundled model.
 
-    `lang` is "zh", "en", or "en-penn" for Penn Treebank tags. Without it, a text with a Chinese
-    character in it is taken for Chinese, and any other for English.
+    Parameters
+    ----------
+    text_or_words : str, or a list of words
+    lang : {"zh", "en", "zh-pku", "en-penn"}, optional
+        The first two give Universal POS tags, "zh-pku" those that jieba's users know, and
+        "en-penn" the Penn Treebank's. By default, mostly Chinese text goes to "zh", and any
+        other to "en".
 
+    Returns
+    -------
+    list of (word, tag)
+        White space is left out.
+
+    Raises
+    ------
+    YinmaError
+        If a word is empty or not a str, or `lang` is not one of the above.
+
+    Examples
+    --------
     >>> tag("Time flies.")
     [('Time', 'NOUN'), ('flies', 'VERB'), ('.', 'PUNCT')]
     """
@@ -29,13 +46,10 @@ def tag(text_or_words: str | Iterable[str], *, lang: str | None = None) -> Tagge
             if type(text_or_words) is not list:
                 text_or_words = word_sequence(text_or_words, "text_or_words")
             try:
-                text = "".join(text_or_words)
+                text = " ".join(text_or_words)
             except TypeError:
-                text = "".join(checked_words(text_or_words, "text_or_words"))
-        lang = "zh" if has_han(text) else "en"
-    elif not isinstance(lang, str) or lang not in BUNDLED:
-        raise YinmaError(
-            f"lang is {lang!r}.{did_you_mean(lang, BUNDLED)} Give one of {', '.join(BUNDLED)}; "
-            "Tagger.train makes a tagger for another language."
-        )
+                text = " ".join(checked_words(text_or_words, "text_or_words"))
+        lang = "en" if text.isascii() else language_of(text)
+    elif type(lang) is not str or lang not in _NAMES:
+        lang = choice("lang", lang, _NAMES)
     return _load(lang).tag(text_or_words)

@@ -1,4 +1,4 @@
-"""Tagged sentences, checked and numbered."""
+"""Users' words and tagged sentences, checked and numbered."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from yinma.arrays import Ints, offsets_of_items
-from yinma.checks import as_list, as_ordered_list
+from yinma.checks import as_list, as_ordered_list, short_repr
 from yinma.errors import YinmaError
 
 Tagged: TypeAlias = list[tuple[str, str]]
@@ -29,6 +29,24 @@ class Corpus(NamedTuple):
     offsets: Ints  # (N + 1,)
 
 
+def word_sequence(given: object, name: str) -> list[Any]:
+    """The words that were given in place of a text, as a list."""
+    return as_ordered_list(name, given, "a str, or a list of words")
+
+
+def checked_words(given: object, name: str) -> list[str]:
+    """The words, without those that are white space."""
+    words = word_sequence(given, name)
+    if set(map(type, words)) - {str} or not all(words):
+        for place, word in enumerate(words):
+            if not isinstance(word, str) or not word:
+                raise YinmaError(
+                    f"{name}[{place}] is {short_repr(word)}, not a word",
+                    "Give each word as a str that is not empty. `tag_many` takes sentences.",
+                )
+    return list(filter(str.strip, words))
+
+
 def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
     """The sentences that are not empty, as lists, if each word is a (word, tag) of strings."""
     if isinstance(sentences, str | PathLike):
@@ -43,7 +61,7 @@ def checked(sentences: Sentences, name: str = "sentences") -> list[Tagged]:
         if not all(map(_is_pair, pairs)):
             place = list(map(_is_pair, pairs)).index(False)
             raise YinmaError(
-                f"{name}[{number}][{place}] is {pairs[place]!r:.60}. "
+                f"{name}[{number}][{place}] is {short_repr(pairs[place])}. "
                 "Give a (word, tag) of two strings that are not blank."
             )
         if pairs:
@@ -68,24 +86,25 @@ def _is_pair(pair: Any) -> bool:
     return False
 
 
-def ordered_tags(pairs: Iterable[tuple[str, str]]) -> list[str]:
-    """The tags of these distinct (word, tag) pairs, from the most open class to the most closed."""
+def ordered_tags(pairs: Iterable[tuple[str, str]], known: Sequence[str] = ()) -> list[str]:
+    """`known`, then the other tags of these distinct (word, tag), the most open class first."""
     n_words = Counter(map(itemgetter(1), pairs))
     if not n_words:
         raise YinmaError("sentences has no words. Give at least one list of (word, tag).")
-    if len(n_words) > MAX_TAGS:
+    tags = [*known, *sorted(n_words.keys() - known, key=lambda tag: (-n_words[tag], tag))]
+    if len(tags) > MAX_TAGS:
         raise YinmaError(
-            f"sentences has {len(n_words):,} different tags, over the limit of {MAX_TAGS:,}. "
+            f"sentences has {len(tags):,} different tags, over the limit of {MAX_TAGS:,}. "
             "Check that each pair is (word, tag), in that order."
         )
-    return sorted(n_words, key=lambda tag: (-n_words[tag], tag))
+    return tags
 
 
-def numbered(sentences: list[Tagged]) -> Corpus:
-    """Checked sentences as arrays."""
+def numbered(sentences: list[Tagged], known_tags: Sequence[str] = ()) -> Corpus:
+    """Checked sentences as arrays. `known_tags` keep their numbers."""
     pairs = list(chain.from_iterable(sentences))
     words, labels = list(map(itemgetter(0), pairs)), list(map(itemgetter(1), pairs))
-    tags = ordered_tags(set(zip(words, labels, strict=True)))
+    tags = ordered_tags(set(zip(words, labels, strict=True)), known_tags)
     vocabulary = [word for word, _ in Counter(words).most_common()]
     return Corpus(
         vocabulary,

@@ -1,59 +1,60 @@
-"""Taggers as files."""
+"""Taggers as the arrays and metadata of a model file, with any tokenizer of the user's own."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 from yinma.arrays import Array
-from yinma.errors import YinmaError, did_you_mean
 from yinma.io.model_file import Saved, pack_strings
-from yinma.io.text import PathLike, as_path
-from yinma.tagger.backend import Model
+from yinma.labeling.labeler import Labeler, check_metadata
+from yinma.tagger.backend import TaggerBackend
 from yinma.tagger.corpus import MAX_TAGS
-from yinma.tagger.perceptron.model import LearnedModel, Parameters
-from yinma.tagger.tnt.model import CountedModel
-from yinma.tagger.tokenization import Splitter, saved_splitter, splitter_contents
+from yinma.tagger.perceptron.model import PerceptronModel
+from yinma.tagger.tnt.model import TnTModel
+from yinma.tagger.tokenization import EnglishTokenizer, Tokenizer
 
-BUNDLED = ("zh", "en", "en-penn")
-METHODS = ("perceptron", "counts")
-
-
-def model_path(name_or_path: PathLike) -> Path:
-    """The file of a bundled tagger, or the user's own."""
-    if isinstance(name_or_path, str) and name_or_path in BUNDLED:
-        return Path(__file__).parents[1] / "models" / f"tagger-{name_or_path}.yinma"
-    path = as_path(name_or_path)
-    if isinstance(name_or_path, str) and name_or_path == path.stem and not path.exists():
-        raise YinmaError(
-            f"{name_or_path!r} is neither a bundled tagger nor a file."
-            f"{did_you_mean(name_or_path, BUNDLED)} Give a path, or one of {', '.join(BUNDLED)}."
-        )
-    return path
+_EMBEDDED = "segmenter."
 
 
 def contents(
-    model: Model, metadata: Mapping[str, Any], splitter: "Splitter | None"
+    backend: TaggerBackend, tokenizer: Tokenizer | None
 ) -> tuple[dict[str, Array], dict[str, Any]]:
-    """The arrays and the metadata of a tagger's file."""
-    arrays, more = splitter_contents(splitter)
-    arrays |= model.arrays()
-    return {**arrays, "vocabulary": pack_strings(model.vocabulary)}, {**metadata, **more}
+    """The arrays of a tagger's file, and what it adds to the metadata."""
+    arrays = backend.arrays() | {"vocabulary": pack_strings(backend.vocabulary)}
+    if tokenizer is None:
+        return arrays, {}
+    if isinstance(tokenizer, EnglishTokenizer):
+        words, tags = pack_strings(tokenizer.words), pack_strings(tokenizer.words.values())
+        return arrays | {"user_words": words, "user_tags": tags}, {}
+    embedded, metadata = cast(Labeler, tokenizer).contents()
+    arrays |= {_EMBEDDED + name: array for name, array in embedded.items()}
+    return arrays, {"segmenter": metadata}
 
 
-def restored(saved: Saved) -> "tuple[Model, dict[str, Any], Splitter | None]":
-    """The inverse of `contents`, with everything checked."""
-    metadata = {name: value for name, value in saved.metadata.items() if name != "segmenter"}
-    allowed = {"method": METHODS, "context": (1, 2), "splitter": ("segmenter", "tokenizer")}
-    for name, values in allowed.items():
-        if metadata.get(name) not in values or isinstance(metadata[name], float):
-            raise saved.damaged(f"its {name} is {metadata.get(name)!r:.40}")
-    tags, vocabulary = metadata.get("tags"), saved.strings("vocabulary")
+def saved_backend(saved: Saved) -> TaggerBackend:
+    """The model in a file, with everything checked."""
+    check_metadata(saved, splitter=("segmenter", "tokenizer"))
+    tags, vocabulary = saved.metadata.get("tags"), saved.strings("vocabulary")
     are_names = isinstance(tags, list) and all(isinstance(tag, str) and tag for tag in tags)
     if not tags or not are_names or not len(set(tags)) == len(tags) <= MAX_TAGS:
         raise saved.damaged("its tags are not a list of different names")
-    model: Model
-    if metadata["method"] == "counts":
-        model = CountedModel.from_saved(saved, tags, vocabulary, metadata["context"])
-    else:
-        model = LearnedModel(tags, vocabulary, Parameters.from_saved(saved, len(tags)))
-    return model, metadata, saved_splitter(saved)
+    if saved.metadata["method"] == "counts":
+        return TnTModel.from_saved(saved, tags, vocabulary, saved.metadata["context"])
+    return PerceptronModel.from_saved(saved, tags, vocabulary)
+
+
+def saved_tokenizer(saved: Saved) -> Tokenizer | None:
+    """The user's own tokenizer, if the file has one."""
+    if "user_words" in saved.arrays:
+        words, tags = saved.strings("user_words"), saved.strings("user_tags")
+        if len(words) != len(tags):
+            raise saved.damaged("its user words and their tags differ in number")
+        return EnglishTokenizer(dict(zip(words, tags, strict=True)))
+    if "segmenter" not in saved.metadata:
+        return None
+    from yinma.segmenter import Segmenter
+
+    if not isinstance(metadata := saved.metadata["segmenter"], dict):
+        raise saved.damaged("its segmenter has no metadata")
+    names = [name for name in saved.arrays if name.startswith(_EMBEDDED)]
+    arrays = {name.removeprefix(_EMBEDDED): saved.arrays[name] for name in names}
+    return Segmenter.from_saved(replace(saved, kind="segmenter", arrays=arrays, metadata=metadata))

@@ -1,76 +1,104 @@
-"""From a user's sentences and options to a model and its metadata."""
+"""From a user's sentences and options to a model's parts, by either method."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from yinma.checks import whole_number
-from yinma.errors import YinmaError, did_you_mean
-from yinma.tagger.backend import Model
-from yinma.tagger.corpus import Sentences, checked, numbered
-from yinma.tagger.perceptron.model import LearnedModel
-from yinma.tagger.serialization import METHODS
+from yinma.checks import short_repr
+from yinma.errors import YinmaError
+from yinma.labeling.calibration import fit_temperature
+from yinma.labeling.options import Options
+from yinma.tagger.backend import TaggerBackend
+from yinma.tagger.corpus import Sentences, Tagged, checked, numbered
+from yinma.tagger.perceptron.model import PerceptronModel
+from yinma.tagger.perceptron.training import train_perceptron
 from yinma.tagger.tnt.counts import TagCounts
-from yinma.tagger.tnt.model import CountedModel
-from yinma.tagger.tokenization import has_han
+from yinma.tagger.tnt.model import TEMPERATURE, TnTModel
 from yinma.text.entries import Words
+from yinma.text.language import has_han
+from yinma.text.tagsets import check_tag_set
 
 _LEAST_HAN_SHARE = 0.3  # of a corpus's words, for its raw text to go to the segmenter
+_MOST_CALIBRATION_SCORES = 5_000_000
+_USUAL_TEMPERATURE = 80.0  # of a perceptron whose largest weight is 127
 
 
-def trained(
-    sentences: Sentences,
-    method: str,
-    context: int,
-    lexicon: Words | None,
-    seed: int,
-    epochs: int | None,
-) -> tuple[Model, dict[str, Any]]:
+class Trained(NamedTuple):
+    """The parts of a `Tagger`."""
+
+    backend: TaggerBackend
+    metadata: dict[str, Any]
+    temperature: float
+
+
+def train(
+    sentences: Sentences, options: Options, lexicon: Words | None, initial: Trained | None = None
+) -> Trained:
     """See `Tagger.train`."""
-    if not isinstance(method, str) or method not in METHODS:
-        raise YinmaError(
-            f"method is {method!r}.{did_you_mean(method, METHODS)} Give 'perceptron' or 'counts'."
-        )
-    context, seed = _checked_context(context), whole_number("seed", seed, least=0)
-    if method == "counts":
-        if lexicon is not None or epochs is not None:
-            name = "epochs" if lexicon is None else "lexicon"
-            raise YinmaError(f"{name} is for method='perceptron'. Use that, or leave {name} out.")
-        return counted(TagCounts.of(sentences), context)
-    from yinma.tagger.perceptron.training import train_perceptron
+    if options.method == "counts" and lexicon is not None:
+        raise YinmaError("lexicon is for method='perceptron'", "Use that, or leave lexicon out.")
+    if initial is None:
+        if options.method == "counts":
+            return from_counts(TagCounts.of(sentences), options)
+        return _perceptron(checked(sentences), options, lexicon, None)
+    tagged = checked(sentences)
+    if not tagged:
+        raise YinmaError("sentences has no words", "Give at least one list of (word, tag).")
+    check_tag_set((tag for sentence in tagged for _, tag in sentence), initial.backend.tags)
+    if isinstance(initial.backend, TnTModel):
+        trained = from_counts(initial.backend.counts() + TagCounts.of(tagged), options)
+    else:
+        trained = _perceptron(tagged, options, lexicon, initial)
+    splitter = {"splitter": initial.metadata["splitter"]}
+    return trained._replace(metadata=initial.metadata | trained.metadata | splitter)
 
-    epochs = None if epochs is None else whole_number("epochs", epochs, least=1)
-    corpus = numbered(checked(sentences))
-    parameters = train_perceptron(corpus, context, lexicon, seed, epochs)
-    model = LearnedModel(corpus.tags, corpus.vocabulary, parameters)
-    return model, {**_metadata(model, method, context, np.bincount(corpus.word_ids)), "seed": seed}
+
+def _perceptron(
+    tagged: list[Tagged], options: Options, lexicon: Words | None, initial: Trained | None
+) -> Trained:
+    start, known_words = None, []
+    if initial is not None:
+        assert isinstance(initial.backend, PerceptronModel)
+        start = initial.backend.current_parameters(), initial.temperature
+        known_words = initial.backend.vocabulary
+    corpus = numbered(tagged, initial.backend.tags if initial else ())
+    parameters, temperature = train_perceptron(corpus, options, lexicon, start)
+    vocabulary = list(dict.fromkeys([*known_words, *corpus.vocabulary]))
+    model = PerceptronModel(corpus.tags, vocabulary, parameters)
+    facts = _facts(corpus.tags, corpus.vocabulary, np.bincount(corpus.word_ids))
+    return Trained(model, options.metadata() | facts, temperature)
 
 
-def counted(counts: TagCounts, context: int) -> tuple[Model, dict[str, Any]]:
+def from_counts(counts: TagCounts, options: Options) -> Trained:
     """See `Tagger.from_counts`."""
     if not isinstance(counts, TagCounts):
-        raise YinmaError(f"counts is {counts!r:.60}. Give TagCounts.of(sentences).")
-    context = _checked_context(context)
+        raise YinmaError(f"counts is {short_repr(counts)}", "Give what Tagger.count returns.")
     tags, vocabulary, words, trigrams = counts.numbered()
-    model = CountedModel(tags, vocabulary, words, trigrams, context)
-    return model, _metadata(model, "counts", context, np.bincount(words[:, 0], words[:, 2]))
+    model = TnTModel(tags, vocabulary, words, trigrams, options.context)
+    facts = _facts(tags, vocabulary, np.bincount(words[:, 0], words[:, 2]))
+    return Trained(model, options.metadata() | facts, TEMPERATURE)
 
 
-def _checked_context(context: int) -> int:
-    return whole_number("context", context, least=1, most=2)
+def temperature_for(backend: TaggerBackend, gold: list[Tagged], guess: float | None) -> float:
+    """See `Tagger.calibrated`."""
+    if not gold:
+        raise YinmaError("gold is empty", "Give at least one sentence with a word in it.")
+    n_scores = sum(map(len, gold)) * len(backend.states)
+    sample = gold[:: 1 + n_scores // _MOST_CALIBRATION_SCORES]
+    tags = [tag for sentence in sample for _, tag in sentence]
+    check_tag_set(tags, backend.tags)
+    lattice = backend.lattice([[word for word, _ in sentence] for sentence in sample])
+    place_of = {tag: place for place, tag in enumerate(backend.tags)}
+    labels = np.array([place_of.get(tag, -1) for tag in tags])
+    return fit_temperature(lattice, labels, guess or _USUAL_TEMPERATURE)
 
 
-def _metadata(model: Model, method: str, context: int, counts: Iterable[int]) -> dict[str, Any]:
-    """`counts` says how often each word of the vocabulary occurs."""
+def _facts(tags: list[str], vocabulary: list[str], counts: Iterable[int]) -> dict[str, Any]:
+    """Metadata. `counts` says how often each word of the vocabulary occurs."""
     n_words, n_han = 0, 0
-    for word, count in zip(model.vocabulary, map(int, counts), strict=True):
+    for word, count in zip(vocabulary, map(int, counts), strict=True):
         n_words += count
         n_han += count * has_han(word)
-    return {
-        "method": method,
-        "context": context,
-        "tags": list(model.tags),
-        "splitter": "segmenter" if n_han > _LEAST_HAN_SHARE * n_words else "tokenizer",
-        "training_words": n_words,
-    }
+    splitter = "segmenter" if n_han > _LEAST_HAN_SHARE * n_words else "tokenizer"
+    return {"tags": tags, "splitter": splitter, "training_words": n_words}

@@ -7,20 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yinma.arrays import as_kernel_array
+from yinma.arrays import as_kernel_array, offsets_of, offsets_of_items
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 
 N_CODE_POINTS = 0x110000
 #: The characters that a thread takes at a time.
 BATCH_CHARACTERS = 2**17
-_LAST_SPACE = 0x3000
-
-IS_SPACE = np.zeros(N_CODE_POINTS, np.bool_)
-"""`IS_SPACE[code]` is `chr(code).isspace()`."""
-IS_SPACE[: _LAST_SPACE + 1] = np.strings.isspace(
-    np.arange(_LAST_SPACE + 1, dtype=np.uint32).view("U1")
-)
-IS_SPACE.flags.writeable = False
 
 
 class Spans(NamedTuple):
@@ -33,6 +26,10 @@ class Spans(NamedTuple):
     ends: NDArray[np.int64]
     offsets: NDArray[np.int64]
 
+    def only(self, kept: NDArray[np.bool_]) -> "Spans":
+        """The words for which `kept` is true."""
+        return Spans(self.starts[kept], self.ends[kept], offsets_of(kept)[self.offsets])
+
 
 def encode(texts: Iterable[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The code points of N texts, end to end, and the (N + 1,) bounds of each text in them."""
@@ -41,17 +38,16 @@ def encode(texts: Iterable[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]
         joined = "".join(texts)
     except TypeError:
         place, text = next(each for each in enumerate(texts) if not isinstance(each[1], str))
-        raise YinmaError(f"text {place} is {text!r:.60}, not a str. Give a str.") from None
-    offsets = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
-    return np.frombuffer(bytearray(joined, "utf-32-le", "surrogatepass"), np.uint32), offsets
+        raise YinmaError(f"text {place} is {short_repr(text)}, not a str. Give a str.") from None
+    codes = np.frombuffer(bytearray(joined, "utf-32-le", "surrogatepass"), np.uint32)
+    return codes, offsets_of_items(texts)
 
 
 def checked(codes: object, offsets: object) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """A caller's arrays, as the kernels may trust them."""
     for name, array in ("codes", codes), ("offsets", offsets):
         if not (isinstance(array, np.ndarray) and array.ndim == 1 and array.dtype.kind in "iu"):
-            raise YinmaError(f"{name} is {array!r:.60}. Give a flat NumPy array of integers.")
+            raise YinmaError(f"{name} is {short_repr(array)}. Give a flat NumPy array of integers.")
     given, bounds = np.asarray(codes), as_kernel_array(np.asarray(offsets), np.int64)
     if len(given) and (
         given.max() >= N_CODE_POINTS or (given.dtype.kind == "i" and given.min() < 0)
@@ -63,7 +59,9 @@ def checked(codes: object, offsets: object) -> tuple[NDArray[np.uint32], NDArray
         or bounds[-1] > len(given)
         or (bounds[1:] < bounds[:-1]).any()
     ):
-        raise YinmaError(f"offsets is {bounds!r:.60}. Give rising bounds from 0 to {len(given)}.")
+        raise YinmaError(
+            f"offsets is {short_repr(bounds)}. Give rising bounds from 0 to {len(given)}."
+        )
     return as_kernel_array(given, np.uint32), bounds
 
 

@@ -7,7 +7,7 @@ _HAN_RUN = re.compile(f"[{_HAN}]+")
 _LATIN_LETTER = re.compile("[A-Za-z]")
 _LATIN_PHRASE = re.compile(r"[A-Za-z][!-~]*(?: [!-~]+)*")
 # Function words carry a sentence's grammar, so they show which language does the quoting.
-_CHINESE_FUNCTION_WORD = re.compile("[的了是在我你他她它这這那不没沒很也都就把被吗嗎呢吧请請和有]")
+_CHINESE_FUNCTION_WORD = re.compile("[的了是在我你他她它这這那不没沒很也都就把被吗嗎呢吧请請]")
 _ENGLISH_FUNCTION_WORDS = frozenset(
     """a an the this that i you he she it we they my your his her our their me him them is are was
     were be am do does did have has had can will would not and or but if of to in on at for with
@@ -15,7 +15,7 @@ _ENGLISH_FUNCTION_WORDS = frozenset(
 )
 _CHARACTERS_A_WORD = 1.5
 _LONGEST_QUOTED_NAME = 2.0  # in words
-_FUNCTION_WORD, _CAPITALISED_WORD = 1.5, 0.3  # in ordinary words
+_FUNCTION_WORD, _CAPITALISED_WORD = 2.0, 0.3  # in ordinary words
 
 
 def has_han(text: str) -> bool:

@@ -51,3 +51,8 @@ def check_tag_set(gold_tags: Iterable[str], model_tags: Collection[str]) -> None
 
 def _some(tags: Iterable[str]) -> str:
     return ", ".join(map(repr, islice(tags, 4))) + "…"
+
+
+def is_verb_tag(tag: str) -> bool:
+    """Whether a tag is for verbs, which nearly every tag set spells with a V."""
+    return tag.upper().startswith("V") or tag in ("AUX", "MD")

@@ -7,7 +7,8 @@ import numpy as np
 
 from yinma.arrays import Array, Ints, as_kernel_array
 from yinma.native.jit import inline, kernel
-from yinma.text.codepoints import IS_SPACE, Spans, encode
+from yinma.text.characters import IS_SPACE
+from yinma.text.codepoints import Spans, encode
 
 _LINE_FEED = 10
 _MOST_BYTES = 4

@@ -9,11 +9,12 @@ import numpy as np
 from yinma.arrays import Array, Ints
 from yinma.native.jit import kernel
 from yinma.native.structs import no_wraparound
-from yinma.segmenter.weights import EDGE, B, E, M, S
+from yinma.segmenter.lattice import states_of
+from yinma.segmenter.weights import EDGE
 from yinma.segmenter.workspace import PADDING
-from yinma.text.characters import KINDS
-from yinma.text.codepoints import IS_SPACE, encode
-from yinma.text.pretokenize import CUT, FREE, mark_gaps
+from yinma.text.characters import IS_SPACE, KINDS
+from yinma.text.codepoints import encode
+from yinma.text.pretokenize import BREAK, UNKNOWN, mark_boundaries
 
 _BETWEEN = [" " * PADDING]  # so that a sentence looks the same as it would alone
 
@@ -27,23 +28,25 @@ class Corpus(NamedTuple):
 
 
 @kernel
-def _mark(kinds: Array, codes: Array, gaps: Array) -> None:
-    mark_gaps(no_wraparound(kinds), no_wraparound(codes), 0, len(codes), no_wraparound(gaps))
+def _mark(kinds: Array, codes: Array, boundaries: Array) -> None:
+    mark_boundaries(
+        no_wraparound(kinds), no_wraparound(codes), 0, len(codes), no_wraparound(boundaries)
+    )
 
 
 def label(sentences: list[list[str]]) -> Corpus:
-    """Where the sentences disagree with the unbreakable spans, the spans win.
+    """Where the sentences disagree with the rules of `pretokenize`, the rules win.
 
-    The decoder obeys the spans too, so the model learns the states that it will have to give.
+    The decoder obeys the rules too, so the model learns the states that it will have to give.
     """
     pieces = list(chain(_BETWEEN, *(sentence + _BETWEEN for sentence in sentences)))
     codes, offsets = encode(pieces)
     begins = np.zeros(len(codes) + 1, np.uint8)
     begins[offsets] = 1
-    gaps = np.empty(len(codes), np.uint8)
-    _mark(KINDS, codes, gaps)
-    begins[:-1] = np.where(gaps == FREE, begins[:-1], gaps == CUT)
-    states = np.array([[M, E], [B, S]], np.uint8)[begins[:-1], begins[1:]]
+    boundaries = np.empty(len(codes), np.uint8)
+    _mark(KINDS, codes, boundaries)
+    begins[:-1] = np.where(boundaries == UNKNOWN, begins[:-1], boundaries == BREAK)
+    states = states_of(begins)
     states[IS_SPACE[codes]] = EDGE
     first_pieces = np.cumsum([1] + [len(sentence) + 1 for sentence in sentences])
     return Corpus(codes, states, offsets[first_pieces])

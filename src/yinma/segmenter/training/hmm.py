@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.perceptron.quantize import quantise
+from yinma.perceptron.quantize import quantize
 from yinma.segmenter.alphabet import symbols_of
-from yinma.segmenter.inputs import sentences_of
+from yinma.segmenter.inputs import Sentences, sentences_of
 from yinma.segmenter.training.corpus import count_words, label
 from yinma.segmenter.training.lexicon import N_LIST_CLASSES, Lexicon
 from yinma.segmenter.weights import (
@@ -26,17 +26,17 @@ from yinma.segmenter.weights import (
     N_WORD_CLASSES,
     N_WORD_FEATURES,
     PAIR_STEP,
+    PER_NAT,
     ROW,
     B,
     E,
     M,
-    Weights,
+    QuantizedWeights,
 )
 from yinma.text.codepoints import N_CODE_POINTS
 from yinma.text.entries import WordList
 from yinma.text.lookup.trie import LABELS, SYMBOL_BITS, pair_keys
 
-_PER_NAT = 128
 #: What a character gains, in nats, for having its place in a listed word; by context.
 _LISTED_BONUS = {1: 2.5, 2: 1.5}
 #: A user vouches for a word more than a list does. Few listed words share this, the top class.
@@ -47,7 +47,7 @@ _BEFORE, _HERE, _AFTER = range(3)
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class BigramCounts:
     """All that counting keeps of a text. The counts of its parts add up with `+`.
 
     An event is two neighbouring symbols and their two states, as one number.
@@ -59,7 +59,7 @@ class Counts:
     n_sentences: int
 
     @classmethod
-    def of(cls, sentences: object) -> Self:
+    def of(cls, sentences: Sentences) -> Self:
         """Count lists of words."""
         checked = sentences_of("sentences", sentences)
         codes, states, _ = label(checked)
@@ -76,7 +76,7 @@ class Counts:
         return type(self)(events, times, vocabulary, self.n_sentences + other.n_sentences)
 
 
-def estimate(counts: Counts, context: int, listed: WordList) -> Weights:
+def estimate(counts: BigramCounts, context: int, listed: WordList) -> QuantizedWeights:
     """Log probabilities, as tables."""
     firsts, seconds, first_states, second_states = np.unravel_index(counts.events, _EVENT)
     times = counts.times
@@ -84,11 +84,11 @@ def estimate(counts: Counts, context: int, listed: WordList) -> Weights:
     n_ids = len(lexicon.alphabet) + 1
     firsts, seconds = lexicon.ids_of(firsts), lexicon.ids_of(seconds)
 
-    moves = _tally(first_states, second_states, times, EDGE + 1, EDGE + 1)
-    moves = np.where(LEGAL, moves + 1, 0)
+    transitions = _tally(first_states, second_states, times, EDGE + 1, EDGE + 1)
+    transitions = np.where(LEGAL, transitions + 1, 0)
     # The end of a sentence says only that its last word is whole.
-    moves[:, :EDGE] /= moves[:, :EDGE].sum(axis=1, keepdims=True)
-    moves[:, EDGE] = 1
+    transitions[:, :EDGE] /= transitions[:, :EDGE].sum(axis=1, keepdims=True)
+    transitions[:, EDGE] = 1
 
     character_rows = np.zeros((n_ids, N_PLACES, N_STATES))
     character_rows[:, _HERE] = np.log(_by_state(_tally(firsts, first_states, times, n_ids)))
@@ -116,14 +116,14 @@ def estimate(counts: Counts, context: int, listed: WordList) -> Weights:
         rows[is_listed, state] = _LISTED_BONUS[context]
         rows[_SOFT_CLASS::N_WORD_CLASSES, state] = _SOFT_BONUS
     pair_rows = np.concatenate([np.zeros((1, ROW)), pair_rows.reshape(-1, ROW)])
-    return Weights(
-        character_rows=quantise(character_rows.reshape(-1, ROW), _PER_NAT, np.int16),
-        pair_rows=quantise(pair_rows, _PER_NAT / PAIR_STEP),
+    return QuantizedWeights(
+        character_rows=quantize(character_rows.reshape(-1, ROW), PER_NAT, np.int16),
+        pair_rows=quantize(pair_rows, PER_NAT / PAIR_STEP),
         shape_rows=np.zeros((N_SHAPES, ROW), np.int16),
-        word_rows=quantise(word_rows.reshape(-1, N_STATES), _PER_NAT, np.int16),
-        moves=quantise(np.log(np.where(LEGAL, moves, 1)), _PER_NAT, np.int32),
+        word_rows=quantize(word_rows.reshape(-1, N_STATES), PER_NAT, np.int16),
+        transitions=quantize(np.log(np.where(LEGAL, transitions, 1)), PER_NAT, np.int32),
         soft_class=np.array([_SOFT_CLASS], np.uint8),
-        unit=np.array([1 / _PER_NAT]),
+        unit=np.array([1 / PER_NAT]),
         **lexicon.arrays(),
     )
 

@@ -7,15 +7,17 @@ import numpy as np
 
 from yinma import perceptron
 from yinma.arrays import Array, Ints
+from yinma.labeling.options import Options
 from yinma.limits import check_table
 from yinma.native.jit import kernel
 from yinma.native.structs import no_wraparound
+from yinma.perceptron import NATS_IN_A_MARGIN, quantize
 from yinma.segmenter.alphabet import symbols_of
-from yinma.segmenter.features import describe
-from yinma.segmenter.predict import Model, open_model, open_workspace
+from yinma.segmenter.features import extract_features
+from yinma.segmenter.predict import CompiledSegmenter, open_model, open_workspace
 from yinma.segmenter.training.corpus import Corpus, count_words, label
 from yinma.segmenter.training.lexicon import Lexicon
-from yinma.segmenter.user_dictionary import UserWords
+from yinma.segmenter.user_dictionary import UserDictionary
 from yinma.segmenter.weights import (
     EDGE,
     LEGAL,
@@ -25,17 +27,22 @@ from yinma.segmenter.weights import (
     N_WORD_FEATURES,
     PAIR_STEP,
     ROW,
-    Tables,
-    Weights,
+    QuantizedWeights,
+    SegmenterTables,
 )
 from yinma.segmenter.workspace import WINDOW, Workspace
 from yinma.text.entries import WordList
 from yinma.text.lookup.trie import LABELS, pair_keys
 
 _N_FOLDS = 10
-_N_SLOTS = 3 * N_PLACES + 3
-_MARGIN = 20
-_DROPOUT = 0.1
+# A step has a character, a pair and a shape for each place in a row, and then three words.
+_N_ROW_KINDS, _OWN_PLACE = 3, 1
+_N_ROW_SLOTS = _N_ROW_KINDS * N_PLACES
+_N_SLOTS = _N_ROW_SLOTS + 3
+_MARGIN, _DROPOUT = 20, 0.1
+USUAL_TEMPERATURE = _MARGIN / NATS_IN_A_MARGIN
+# Going on from a model takes small steps, and corrects only what is wrong or nearly so.
+_ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN, _ADAPTING_DROPOUT = 10, 10, 0.0
 _EPOCHS = 15
 _FEWEST_STEPS = 200_000  # a small corpus gets more epochs, so that its margins are reached
 _MOST_EPOCHS = 100
@@ -54,7 +61,7 @@ def _extract(
 ) -> int:
     """Write a row of feature ids for each character but white space, and return how many."""
     model, work = open_model(model_address), open_workspace(work_address)
-    origin = describe(
+    origin = extract_features(
         model.tables, model.user, work, no_wraparound(codes), 0, len(codes), first, stop
     )
     n_rows = 0
@@ -63,7 +70,7 @@ def _extract(
             continue
         here = origin + at - first
         for place in range(N_PLACES):
-            step, slot = here + 1 - place, 3 * place
+            step, slot = here + 1 - place, _N_ROW_KINDS * place
             pair = bases[1] + work.pairs[step] * N_PLACES + place
             features[n_rows, slot] = bases[0] + work.ids[step] * N_PLACES + place
             features[n_rows, slot + 1] = pair if work.pairs[step] else 0
@@ -79,39 +86,44 @@ def learn(
     sentences: list[list[str]],
     vocabulary: Counter[str],
     listed: WordList,
-    *,
-    context: int,
-    seed: int,
-    epochs: int | None,
-    max_pairs: int,
-) -> Weights:
-    """Train, keep the `max_pairs` strongest pairs of characters, and round the weights."""
+    options: Options,
+    initial: tuple[QuantizedWeights, float] | None,
+) -> tuple[QuantizedWeights, float]:
+    """The weights and their temperature, learned from nothing or from `initial` ones."""
+    start = initial[0] if initial else None
     corpus = label(sentences)
-    lexicon = Lexicon(symbols_of(corpus.codes), None, vocabulary, listed)
+    lexicon = Lexicon(symbols_of(corpus.codes), None, vocabulary, listed, start)
     ids = lexicon.ids_of(corpus.codes)
+    known_pairs = start.lexicon().labelled_pairs() if start else np.zeros(0, np.int64)
     pairs, times = np.unique(pair_keys(ids[:-1], ids[1:]), return_counts=True)
-    pairs = pairs[np.argsort(-times, kind="stable")[: LABELS if context == 2 else 0]]
+    pairs = pairs[np.argsort(-times, kind="stable")]
+    pairs = np.append(known_pairs, pairs[~np.isin(pairs, known_pairs)])
+    pairs = pairs[: LABELS if options.context == 2 else 0]
     lexicon.build(pairs)
 
     n_rows = np.array([len(lexicon.alphabet) + 1, len(pairs) + 1, N_SHAPES])
     bases = np.cumsum([1, *(n_rows * N_PLACES), 3 * N_WORD_FEATURES])
     examples = _examples(sentences, corpus, lexicon, bases)
-    if context == 1:
-        # Only the rows' second place is their own character's.
-        examples.features[:, :3] = examples.features[:, 6:12] = 0
-    forbidden = ~LEGAL
-    learnt = perceptron.train(
+    if options.context == 1:
+        is_neighbours = np.flatnonzero(np.arange(_N_ROW_SLOTS) // _N_ROW_KINDS != _OWN_PLACE)
+        examples.features[:, is_neighbours] = 0
+    usual_epochs = min(_MOST_EPOCHS, max(_EPOCHS, _FEWEST_STEPS // len(examples.gold)))
+    score_per_update = initial[1] / _ADAPTING_UPDATES_A_NAT if initial else 0.0
+    learned = perceptron.train(
         examples,
-        forbidden=perceptron.Forbidden(
-            forbidden[EDGE, :EDGE], forbidden[:EDGE, :EDGE], forbidden[:EDGE, EDGE]
-        ),
-        epochs=epochs or min(_MOST_EPOCHS, max(_EPOCHS, _FEWEST_STEPS // len(examples.gold))),
-        margin=_MARGIN,
-        dropout=_DROPOUT,
-        seed=seed,
+        initial=_unpacked(*initial, bases).scaled(1 / score_per_update) if initial else None,
+        legal=LEGAL,
+        epochs=options.epochs or usual_epochs,
+        margin=_ADAPTING_MARGIN if initial else _MARGIN,
+        dropout=_ADAPTING_DROPOUT if initial else _DROPOUT,
+        seed=options.seed,
         description="Training the segmenter",
     )
-    return _compact(learnt, bases, pairs, max_pairs, lexicon)
+    # With every weight within a pair row's range, a step's fifteen cannot overflow an int16.
+    scale = score_per_update or PAIR_STEP * perceptron.scale_for(learned.features)
+    max_pairs = len(known_pairs) + options.max_pairs
+    weights = _packed(learned.scaled(scale), bases, pairs, max_pairs, lexicon, unit=1 / scale)
+    return weights, learned.temperature * scale
 
 
 def _examples(
@@ -126,59 +138,68 @@ def _examples(
     gold = states[in_text]
     check_table("The features", 4 * _N_SLOTS * len(gold), "Train on less text.")
     features = np.empty((len(gold), _N_SLOTS), np.int32)
-    model = Model(Tables(_blank_weights(lexicon)), UserWords.none())
+    model = CompiledSegmenter(
+        tables=SegmenterTables(_blank_weights(lexicon)), user=UserDictionary.none()
+    )
     n_rows = 0
     folds = np.linspace(0, len(sentences), _N_FOLDS + 1).astype(int)
-    with Workspace.borrow() as work:
-        addresses = model.address, work.address
-        for first, stop in pairwise(np.unique(folds)):
-            lexicon.classify(held_out=count_words(sentences[first:stop]))
-            for at in range(sentence_starts[first], sentence_starts[stop], WINDOW):
-                end = min(at + WINDOW, int(sentence_starts[stop]))
-                n_rows += _extract(*addresses, codes, states, at, end, bases, features[n_rows:])
+    work = Workspace()
+    addresses = model.address, work.address
+    for first, stop in pairwise(np.unique(folds)):
+        lexicon.classify(held_out=count_words(sentences[first:stop]))
+        for at in range(sentence_starts[first], sentence_starts[stop], WINDOW):
+            end = min(at + WINDOW, int(sentence_starts[stop]))
+            n_rows += _extract(*addresses, codes, states, at, end, bases, features[n_rows:])
     opens_a_run = ~np.roll(in_text, 1)[in_text]
     offsets = np.append(np.flatnonzero(opens_a_run), len(gold))
     return perceptron.Examples(features, gold, offsets, int(bases[-1]), N_STATES)
 
 
-def _blank_weights(lexicon: Lexicon) -> Weights:
+def _blank_weights(lexicon: Lexicon) -> QuantizedWeights:
     """Enough of a model to find features with. It shares the lexicon's own entries."""
     no_rows = np.zeros((0, ROW), np.int16)
-    return Weights(
+    return QuantizedWeights(
         character_rows=no_rows,
         pair_rows=no_rows.astype(np.int8),
         shape_rows=no_rows,
         word_rows=no_rows,
-        moves=np.zeros(LEGAL.shape, np.int32),
+        transitions=np.zeros(LEGAL.shape, np.int32),
         soft_class=np.zeros(1, np.uint8),
         unit=np.ones(1),
         **lexicon.arrays(),
     )
 
 
-def _compact(
-    learnt: perceptron.Weights,
+def _packed(
+    learned: perceptron.Weights,
     bases: Ints,
     pairs: Ints,
     max_pairs: int,
     lexicon: Lexicon,
-) -> Weights:
-    _, characters, pair_rows, shapes, words, _ = np.split(learnt.features, bases)
-    # With every weight within a pair row's range, a step's fifteen cannot overflow an int16.
-    scale = perceptron.scale_for(learnt.features)
-    fine = scale * PAIR_STEP
+    unit: float,
+) -> QuantizedWeights:
+    """Keep the `max_pairs` strongest pairs of characters, and round the weights."""
+    _, characters, pair_rows, shapes, words, _ = np.split(learned.features, bases)
     pair_rows = pair_rows.reshape(-1, N_PLACES, N_STATES)
     kept = perceptron.strongest(pair_rows[1:], max_pairs)
     lexicon.build(pairs[kept])
-    moves = np.zeros(LEGAL.shape)
-    moves[EDGE, :EDGE], moves[:EDGE, :EDGE], moves[:EDGE, EDGE] = learnt[1:]
-    return Weights(
-        character_rows=perceptron.quantise(characters.reshape(-1, ROW), fine, np.int16),
-        pair_rows=perceptron.quantise(pair_rows[np.append(0, kept + 1)].reshape(-1, ROW), scale),
-        shape_rows=perceptron.quantise(shapes.reshape(-1, ROW), fine, np.int16),
-        word_rows=perceptron.quantise(words, fine, np.int16),
-        moves=perceptron.quantise(np.where(LEGAL, moves, 0), fine, np.int32),
+    return QuantizedWeights(
+        character_rows=quantize(characters.reshape(-1, ROW), 1, np.int16),
+        pair_rows=quantize(pair_rows[np.append(0, kept + 1)].reshape(-1, ROW), 1 / PAIR_STEP),
+        shape_rows=quantize(shapes.reshape(-1, ROW), 1, np.int16),
+        word_rows=quantize(words, 1, np.int16),
+        transitions=quantize(np.where(LEGAL, learned.transitions, 0), 1, np.int32),
         soft_class=np.array([lexicon.familiar_class()], np.uint8),
-        unit=np.array([1 / fine]),
+        unit=np.array([unit]),
         **lexicon.arrays(),
     )
+
+
+def _unpacked(weights: QuantizedWeights, temperature: float, bases: Ints) -> perceptron.Weights:
+    """The inverse of `_packed`, with zeros for the characters and pairs that are new."""
+    features = np.zeros((bases[-1], N_STATES), np.float32)
+    pair_rows = weights.pair_rows * np.float32(PAIR_STEP)
+    tables = weights.character_rows, pair_rows, weights.shape_rows, weights.word_rows
+    for base, table in zip(bases[:-1], tables, strict=True):
+        features[base : base + table.size // N_STATES] = table.reshape(-1, N_STATES)
+    return perceptron.Weights(features, weights.transitions.astype(float), temperature)

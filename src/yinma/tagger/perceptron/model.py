@@ -1,130 +1,164 @@
 """A perceptron's weights, compiled into the tables that tag."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from yinma.arrays import Array, Ints, aligned_array
+from yinma.arrays import Array, Floats, Ints, aligned_array
+from yinma.errors import YinmaError
 from yinma.io.model_file import Saved
-from yinma.lattice import Chain, Computed
+from yinma.labeling.pool import Pool
+from yinma.lattice import Chain
 from yinma.limits import check_table
-from yinma.tagger.backend import Lattice
+from yinma.tagger.backend import TaggerBackend
 from yinma.tagger.corpus import Tagged
-from yinma.tagger.perceptron.fast_path import Batch, lists_kernel, new_batch
-from yinma.tagger.perceptron.features import PAIRED, WINDOW, describe_all
-from yinma.tagger.perceptron.predict import (
-    LANES,
-    Tables,
-    new_scratch,
-    spans_kernel,
-    sum_known_words,
+from yinma.tagger.perceptron.fast_path import FastPathBuffers, lists_kernel, new_buffers
+from yinma.tagger.perceptron.features import (
+    FEATURES_VERSION,
+    PAIRED,
+    WINDOW,
+    character_table,
+    features_of,
 )
-from yinma.text.codepoints import Spans, encode
-from yinma.text.lookup.hash_table import exact_keys, key_table
-from yinma.text.shapes import character_table, folded_keys
+from yinma.tagger.perceptron.predict import LANES, TaggerTables, spans_kernel, sum_known_words
+from yinma.tagger.perceptron.tag_dictionary import TagDictionary
+from yinma.tagger.user_tags import ForcedTags
+from yinma.text.codepoints import Spans
+from yinma.text.lookup.hash_table import hash_table, string_keys
+
+# Rarer words are summed when they are met, with the same result.
+_MOST_SUMMED_WORDS = 50_000
+
+
+class WeightTable(NamedTuple):
+    keys: Array  # (n,) uint64 features
+    weights: Array  # (n, WINDOW, K) int8
 
 
 class Parameters(NamedTuple):
     """What training yields, and a file holds."""
 
-    note_keys: Array
-    note_values: Array
-    trait_keys: Array
-    trait_weights: Array  # (n_traits, WINDOW, K)
-    pair_keys: Array
-    pair_weights: Array  # (n_pairs, WINDOW, K)
-    start: Array
-    transitions: Array
-    end: Array
-
-    @classmethod
-    def from_saved(cls, saved: Saved, n_tags: int) -> Self:
-        def part(name: str, dtype: type, *shape: int) -> Array:
-            array = saved.array(name, dtype, len(shape))
-            if array.shape != shape:
-                raise saved.damaged(f"{name!r} has the shape {array.shape}, not {shape}")
-            return array
-
-        notes, traits, pairs = (
-            saved.array(f"{name}_keys", np.uint64, 1) for name in ("note", "trait", "pair")
-        )
-        return cls(
-            notes,
-            part("note_values", np.uint32, len(notes)),
-            traits,
-            part("trait_weights", np.int8, len(traits), WINDOW, n_tags),
-            pairs,
-            part("pair_weights", np.int8, len(pairs), WINDOW, n_tags),
-            part("start", np.int32, n_tags),
-            part("transitions", np.int32, n_tags, n_tags),
-            part("end", np.int32, n_tags),
-        )
+    dictionary: TagDictionary
+    word_features: WeightTable
+    pair_features: WeightTable
+    transitions: Array  # (K + 1, K + 1) int32: from, to; tag K is the edge of a sentence
+    features_version: int = FEATURES_VERSION
 
 
-class LearnedModel:
-    """See `Model`."""
+class PerceptronModel(TaggerBackend):
+    """`vocabulary` has the commonest word first."""
 
     def __init__(self, tags: Sequence[str], vocabulary: list[str], parameters: Parameters) -> None:
-        self.tags = self._labels = tuple(tags)
-        self.vocabulary = vocabulary
-        self._parameters = parameters
-        self._chain = Chain.dense(*(part.astype(float) for part in parameters[-3:]))
-        self._tables = _compile(parameters, vocabulary, self._chain)
-        # Popping and appending are atomic, so each call has a batch to itself without a lock.
-        self._idle: list[Batch] = []
-        self._tag_lists: Any = None
+        super().__init__(tags, vocabulary)
+        self.chain = Chain.bordered(parameters.transitions.astype(float))
+        self.states, self.tag_of_state = self.tags, np.arange(len(tags))
+        self._use(_compile(parameters, vocabulary[:_MOST_SUMMED_WORDS], self.chain, self.forced))
+        # The weights are most of a model's memory, so keep only the tables' copy.
+        self.parameters = parameters._replace(
+            word_features=_viewing(parameters.word_features, self._tables.feature_rows),
+            pair_features=_viewing(parameters.pair_features, self._tables.pair_rows),
+        )
+
+    def _use(self, tables: TaggerTables) -> None:
+        self._tables = tables
+        self._buffers = Pool(partial(new_buffers, tables, len(self.tags)))
+
+    @classmethod
+    def from_saved(cls, saved: Saved, tags: list[str], vocabulary: list[str]) -> Self:
+        def table(name: str) -> WeightTable:
+            keys = saved.array(f"{name}_keys", np.uint64, 1)
+            shape = len(keys), WINDOW, len(tags)
+            return WeightTable(keys, saved.array(f"{name}_weights", np.int8, shape))
+
+        keys = saved.array("note_keys", np.uint64, 1)
+        dictionary = TagDictionary(keys, saved.array("note_values", np.uint32, keys.shape))
+        transitions = np.zeros((len(tags) + 1, len(tags) + 1), np.int32)
+        for name, part in _transition_parts(transitions).items():
+            part[...] = saved.array(name, np.int32, part.shape)
+        version = 1 if saved.version == 1 else int(saved.array("features", np.uint8, (1,))[0])
+        if not 1 <= version <= FEATURES_VERSION:
+            raise saved.damaged(f"it has features of version {version}")
+        parameters = Parameters(dictionary, table("trait"), table("pair"), transitions, version)
+        return cls(tags, vocabulary, parameters)
 
     def arrays(self) -> dict[str, Array]:
-        return self._parameters._asdict()
+        dictionary, words, pairs, transitions, version = self.parameters
+        return {
+            "note_keys": dictionary.keys,
+            "note_values": dictionary.values,
+            "trait_keys": words.keys,
+            "trait_weights": words.weights,
+            "pair_keys": pairs.keys,
+            "pair_weights": pairs.weights,
+            "features": np.array([version], np.uint8),
+            **_transition_parts(transitions),
+        }
 
-    def pinned(self, labels: Sequence[str], pins: Mapping[str, int]) -> Self:
-        table = key_table(folded_keys(pins), [1 + label for label in pins.values()])
-        other = copy(self)
-        other._tables = Tables(**{**vars(self._tables), "pinned": table})
-        other._labels, other._idle = tuple(labels), []
+    def current_parameters(self) -> Parameters:
+        """The parameters, if training can go on from them."""
+        if self.parameters.features_version != FEATURES_VERSION:
+            raise YinmaError(
+                "initial was trained by yinma 0.1, whose features were different",
+                "Train it again, on its corpus and the new sentences together.",
+            )
+        return self.parameters
+
+    def with_forced_tags(self, forced: ForcedTags) -> Self:
+        other = super().with_forced_tags(forced)
+        other._use(TaggerTables(**vars(self._tables) | {"forced": forced}))
         return other
 
-    def tag_lists(self, sentences: list[Any], release_gil: bool) -> list[Tagged] | None:
-        if self._tag_lists is None:
-            self._tag_lists = lists_kernel(self._chain.width)
-        batch = self._borrow()
-        tagged: list[Tagged] | None = self._tag_lists(sentences, batch.address, release_gil)
-        self._idle.append(batch)
-        return tagged
+    @cached_property
+    def _tag_lists(self) -> Any:  # a property, so that only what is called gets compiled
+        return lists_kernel(self.chain.width)
 
-    def tag_spans(self, codes: Array, spans: Spans) -> Ints:
-        batch = self._borrow()
-        tags = self._run(batch, codes, spans)
-        self._idle.append(batch)
+    def tag_lists(self, given: list[Any], first: int | None, release_gil: bool) -> list[Tagged]:
+        buffers = self._buffers.borrow()
+        tagged: list[Tagged] | None = self._tag_lists(given, buffers.address, release_gil)
+        self._buffers.give_back(buffers)
+        return super().tag_lists(given, first, release_gil) if tagged is None else tagged
+
+    def decode(self, codes: Array, spans: Spans) -> Ints:
+        buffers = self._buffers.borrow()
+        tags = self._decode(buffers, codes, spans)
+        self._buffers.give_back(buffers)
         return tags
 
-    def lattice(self, words: list[str]) -> Lattice:
-        codes, bounds = encode(words)
-        batch = self._borrow()
-        self._run(batch, codes, Spans(bounds[:-1], bounds[1:], np.array([0, len(words)])))
-        scores = Computed.of(batch.scratch.table[: len(words)].copy())
-        self._idle.append(batch)
-        return Lattice(self._chain, scores, self.tags, np.arange(len(self.tags)))
+    def scores(self, codes: Array, spans: Spans) -> Floats:
+        buffers, scores = self._buffers.borrow(), np.empty((len(spans.starts), len(self.tags)))
+        for first, stop in pairwise(spans.offsets.tolist()):
+            words, bounds = slice(first, stop), np.array([0, stop - first])
+            self._decode(buffers, codes, Spans(spans.starts[words], spans.ends[words], bounds))
+            scores[words] = buffers.scratch.table[: stop - first]
+        self._buffers.give_back(buffers)
+        return scores
 
-    def _run(self, batch: Batch, codes: Array, spans: Spans) -> Ints:
+    def _decode(self, buffers: FastPathBuffers, codes: Array, spans: Spans) -> Ints:
         tags = np.empty(len(spans.starts), np.int64)
-        tag = spans_kernel(self._chain.width)
-        tag(self._tables.address, batch.scratch.address, codes, *spans, tags)
+        tag = spans_kernel(self.chain.width)
+        tag(self._tables.address, buffers.scratch.address, codes, *spans, tags)
         return tags
 
-    def _borrow(self) -> Batch:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return new_batch(self._tables, new_scratch(self._tables, len(self.tags)), self._labels)
+
+def _transition_parts(bordered: Array) -> dict[str, Array]:
+    return {"start": bordered[-1, :-1], "transitions": bordered[:-1, :-1], "end": bordered[:-1, -1]}
 
 
-def _compile(parameters: Parameters, vocabulary: list[str], chain: Chain) -> Tables:
+def _viewing(table: WeightTable, rows: Array) -> WeightTable:
+    _, window, n_tags = shape = table.weights.shape
+    return WeightTable(table.keys, rows[1:, : window * n_tags].reshape(shape))
+
+
+def _compile(
+    parameters: Parameters, words: list[str], chain: Chain, forced: ForcedTags
+) -> TaggerTables:
+    dictionary, word_features, pair_features, _, version = parameters
     n_scores = WINDOW * chain.n_states
     row_length = n_scores + -n_scores % LANES
-    n_rows = len(parameters.trait_keys) + len(parameters.pair_keys) + 2 * len(vocabulary)
+    n_rows = len(word_features.keys) + len(pair_features.keys) + 2 * len(words)
     check_table("The tagger's tables", n_rows * row_length, "Use fewer tags or less text.")
 
     def rows(weights: Array) -> Array:
@@ -132,21 +166,20 @@ def _compile(parameters: Parameters, vocabulary: list[str], chain: Chain) -> Tab
         padded[1:, :n_scores] = weights.reshape(len(weights), n_scores)
         return padded
 
-    codes, bounds = encode(["", *vocabulary])
-    tables = Tables(
-        characters=character_table(),
-        notes=key_table(parameters.note_keys, parameters.note_values),
-        traits=key_table(parameters.trait_keys),
-        trait_rows=rows(parameters.trait_weights),
-        words=key_table(exact_keys(codes, bounds[1:])),
-        word_rows=aligned_array((1 + len(vocabulary), row_length), np.int16),
-        word_keys=np.zeros((1 + len(vocabulary), len(PAIRED)), np.uint64),
-        pairs=key_table(parameters.pair_keys),
-        pair_rows=rows(parameters.pair_weights),
-        pinned=np.zeros(1, np.uint64),
+    tables = TaggerTables(
+        characters=character_table(version),
+        dictionary=hash_table(*dictionary),
+        features=hash_table(word_features.keys),
+        feature_rows=rows(word_features.weights),
+        words=hash_table(string_keys(words)),
+        word_rows=aligned_array((1 + len(words), row_length), np.int16),
+        word_keys=np.zeros((1 + len(words), len(PAIRED)), np.uint64),
+        pairs=hash_table(pair_features.keys),
+        pair_rows=rows(pair_features.weights),
+        forced=forced,
         log_start=chain.log_start,
         panels=chain.panels,
         log_end=chain.log_end,
     )
-    sum_known_words(tables.address, describe_all(tables.notes, codes, bounds))
+    sum_known_words(tables.address, features_of(["", *words], tables.dictionary, version))
     return tables

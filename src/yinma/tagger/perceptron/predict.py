@@ -1,6 +1,6 @@
 """The perceptron's tagging core: from code points and word spans to scores, and on to tags.
 
-Most traits depend on one word alone, so each known word's weights are summed once, when the model
+Most features depend on one word alone, so each known word's weights are summed once, when the model
 loads. The pairs that it forms with the next word add a few rows more, and a step's scores are then
 the sum of a slice from each of five words' rows.
 """
@@ -15,47 +15,55 @@ from yinma.lattice.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import convert, load, prefetch, splat, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
-from yinma.tagger.perceptron.features import N_TRAITS, PAIRED, PAIRS, REACH, WINDOW, describe
-from yinma.tagger.sentences import MAX_WORDS
-from yinma.text.lookup.hash_table import Key, combine, exact_key, look_up, prefetch_slot
-from yinma.text.shapes import folded_key
+from yinma.tagger.long_lines import MAX_WORDS
+from yinma.tagger.perceptron.features import (
+    CONTEXT_SIZE,
+    N_TEMPLATES,
+    PAIRED,
+    PAIRS,
+    WINDOW,
+    add_clause_contexts,
+    extract_features,
+)
+from yinma.tagger.user_tags import ForcedTags, forced_tag
+from yinma.text.lookup.hash_table import Key, combine, look_up, prefetch_slot, string_key
 
 #: A row of weights is a whole number of vectors of this many lanes.
 LANES = 32
 _N_PAIRED, _N_PAIRS = len(PAIRED), len(PAIRS)
 
 
-class Tables(Struct):
+class TaggerTables(Struct):
     """A model as kernels read it.
 
-    A row is (WINDOW, K), padded: its scores for the tags of the words from `REACH` before to
-    `REACH` after. Row 0 serves for what is not found, and among words for a sentence's edge.
+    A row is (WINDOW, K), padded: its scores for the tags of the words from `CONTEXT_SIZE` before to
+    `CONTEXT_SIZE` after. Row 0 serves for what is not found, and among words for a sentence's edge.
     """
 
     characters = field(np.int32)
-    notes = field(np.uint64)
-    traits = field(np.uint64)  # key table: the row in `trait_rows`
-    trait_rows = field(np.int8, 2)
-    words = field(np.uint64)  # key table: the row in `word_rows` and `word_keys`
+    dictionary = field(np.uint64)
+    features = field(np.uint64)  # hash table: the row in `feature_rows`
+    feature_rows = field(np.int8, 2)
+    words = field(np.uint64)  # hash table: the row in `word_rows` and `word_keys`
     word_rows = field(np.int16, 2)
-    word_keys = field(np.uint64, 2)  # the `PAIRED` traits
-    pairs = field(np.uint64)  # key table: the row in `pair_rows`
+    word_keys = field(np.uint64, 2)  # the `PAIRED` features
+    pairs = field(np.uint64)  # hash table: the row in `pair_rows`
     pair_rows = field(np.int8, 2)  # as seen from the left word
-    pinned = field(np.uint64)  # key table: 1 + the tag that a user gave to a word
+    forced = field(ForcedTags)
     log_start = field(np.float64)
     panels = field(np.float64, 3)
     log_end = field(np.float64)
 
 
 class Scratch(Struct):
-    """Room for one sentence. `rows` and `keys` have `REACH` more places at each end."""
+    """Room for one sentence. `rows` and `keys` have `CONTEXT_SIZE` more places at each end."""
 
-    traits = field(np.uint64)
+    features = field(np.uint64)
     rows = field(np.int16, 2)
     keys = field(np.uint64)
     sought = field(np.uint64)  # keys, between `prefetch_slot` and `look_up`
     found = field(np.int64)  # each word's row
-    pins = field(np.int64)
+    forced = field(np.int64)
     pairs = field(np.int64)  # where the rows of each word's pairs with the next begin
     table = field(np.float64, 2)
     cells = field(np.float64, 2)
@@ -63,19 +71,19 @@ class Scratch(Struct):
     path = field(np.int64)
 
 
-open_tables, open_scratch = struct_from_address(Tables), struct_from_address(Scratch)
+open_tables, open_scratch = struct_from_address(TaggerTables), struct_from_address(Scratch)
 
 
-def new_scratch(tables: Tables, n_tags: int) -> Scratch:
+def new_scratch(tables: TaggerTables, n_tags: int) -> Scratch:
     """Room for `MAX_WORDS` words. The system backs only the part that is used."""
-    n_places, n_padded = MAX_WORDS + 2 * REACH, len(tables.log_start)
+    n_places, n_padded = MAX_WORDS + 2 * CONTEXT_SIZE, len(tables.log_start)
     return Scratch(
-        traits=np.zeros(N_TRAITS, np.uint64),
+        features=np.zeros(N_TEMPLATES + 1, np.uint64),
         rows=aligned_array((n_places + 1, tables.word_rows.shape[1]), np.int16),
         keys=np.zeros(n_places * _N_PAIRED, np.uint64),
         sought=np.zeros(n_places * _N_PAIRS, np.uint64),
         found=np.zeros(MAX_WORDS, np.int64),
-        pins=np.zeros(MAX_WORDS, np.int64),
+        forced=np.zeros(MAX_WORDS, np.int64),
         pairs=np.zeros(n_places * _N_PAIRS, np.int64),
         table=aligned_array((MAX_WORDS + LANES, n_tags), np.float64),
         cells=aligned_array((2, n_padded), np.float64),
@@ -94,69 +102,81 @@ def _row_for(table: Array, key: Key, rows: Array) -> int:
 
 
 @inline
-def _sum_traits(tables: Tables, traits: Array, row: Array, keys: Array) -> None:
-    """Turn a word's `traits` into its row and the keys of its pairs."""
+def _sum_features(tables: TaggerTables, features: Array, row: Array, keys: Array) -> None:
+    """Turn a word's `features` into its row and the keys of its pairs."""
     for index in range(_N_PAIRED):
-        keys[index] = traits[PAIRED[index]]
-    for column in range(N_TRAITS):
-        prefetch_slot(tables.traits, traits[column])
-    for column in range(N_TRAITS):
-        traits[column] = _row_for(tables.traits, traits[column], tables.trait_rows) * len(row)
+        keys[index] = features[PAIRED[index]]
+    for column in range(N_TEMPLATES):
+        prefetch_slot(tables.features, features[column])
+    for column in range(N_TEMPLATES):
+        features[column] = _row_for(tables.features, features[column], tables.feature_rows) * len(
+            row
+        )
     for lane in range(0, len(row), LANES):
         total = splat(np.int16(0), LANES)
-        for column in range(N_TRAITS):
-            total += convert(load(tables.trait_rows, np.int64(traits[column]) + lane, LANES), row)
+        for column in range(N_TEMPLATES):
+            total += convert(
+                load(tables.feature_rows, np.int64(features[column]) + lane, LANES), row
+            )
         store(row, lane, total)
 
 
 @kernel
-def sum_known_words(address: int, traits: Array) -> None:
-    """Fill `word_rows` and `word_keys` from the (n_words, N_TRAITS) traits, which are used up."""
+def sum_known_words(address: int, features: Array) -> None:
+    """Fill `word_rows` and `word_keys` from `features_of` the words, which are used up."""
     tables = open_tables(address)
-    for word in range(len(traits)):
-        _sum_traits(tables, traits[word], tables.word_rows[word], tables.word_keys[word])
+    for word in range(len(features)):
+        _sum_features(tables, features[word], tables.word_rows[word], tables.word_keys[word])
 
 
 @inline
-def _find_words(tables: Tables, codes: Array, starts: Ints, ends: Ints, scratch: Scratch) -> None:
+def _find_words(
+    tables: TaggerTables, codes: Array, starts: Ints, ends: Ints, scratch: Scratch
+) -> None:
     """Lay out the words' rows and keys. Separate short loops let the cache misses overlap."""
     n_words, row_length = len(starts), scratch.rows.shape[1]
     for word in range(n_words):
-        scratch.sought[word] = exact_key(codes, starts[word], ends[word])
+        scratch.sought[word] = string_key(codes, starts[word], ends[word], None)
         prefetch_slot(tables.words, scratch.sought[word])
     for word in range(n_words):
         scratch.found[word] = _row_for(tables.words, scratch.sought[word], tables.word_rows)
         prefetch(tables.word_keys, scratch.found[word] * _N_PAIRED)
-    for place in range(n_words + 2 * REACH):
-        known = scratch.found[place - REACH] if REACH <= place < n_words + REACH else 0
+    for place in range(n_words + 2 * CONTEXT_SIZE):
+        known = (
+            scratch.found[place - CONTEXT_SIZE]
+            if CONTEXT_SIZE <= place < n_words + CONTEXT_SIZE
+            else 0
+        )
         for lane in range(0, row_length, LANES):
             row = load(tables.word_rows, known * row_length + lane, LANES)
             store(scratch.rows, place * row_length + lane, row)
         store(scratch.keys, place * _N_PAIRED, load(tables.word_keys, known * _N_PAIRED, _N_PAIRED))
     for word in range(n_words):
         if not scratch.found[word]:
-            traits, place = scratch.traits, word + REACH
-            describe(tables.characters, tables.notes, codes, starts[word], ends[word], traits)
-            _sum_traits(tables, traits, scratch.rows[place], scratch.keys[place * _N_PAIRED :])
-    for word in range(n_words if len(tables.pinned) > 1 else 0):
-        key = folded_key(tables.characters, codes, starts[word], ends[word])
-        scratch.pins[word] = look_up(tables.pinned, key)
+            features, place = scratch.features, word + CONTEXT_SIZE
+            extract_features(
+                tables.characters, tables.dictionary, codes, starts[word], ends[word], features
+            )
+            _sum_features(tables, features, scratch.rows[place], scratch.keys[place * _N_PAIRED :])
+    add_clause_contexts(scratch.keys, CONTEXT_SIZE, n_words + CONTEXT_SIZE)
+    for word in range(n_words if len(tables.forced.by_spelling) > 1 else 0):
+        scratch.forced[word] = forced_tag(tables.forced, codes, starts[word], ends[word])
 
 
 @inline
-def _add_pairs(tables: Tables, n_words: int, scratch: Scratch) -> None:
+def _add_pairs(tables: TaggerTables, n_words: int, scratch: Scratch) -> None:
     row_length = scratch.rows.shape[1]
-    for place in range(REACH - 1, n_words + REACH):
+    for place in range(CONTEXT_SIZE - 1, n_words + CONTEXT_SIZE):
         for pair in range(_N_PAIRS):
             left = scratch.keys[place * _N_PAIRED + PAIRS[pair, 0]]
             right = scratch.keys[(place + 1) * _N_PAIRED + PAIRS[pair, 1]]
             scratch.sought[place * _N_PAIRS + pair] = key = combine(left, right)
             prefetch_slot(tables.pairs, key)
-    for at in range((REACH - 1) * _N_PAIRS, (n_words + REACH) * _N_PAIRS):
+    for at in range((CONTEXT_SIZE - 1) * _N_PAIRS, (n_words + CONTEXT_SIZE) * _N_PAIRS):
         scratch.pairs[at] = (
             _row_for(tables.pairs, scratch.sought[at], tables.pair_rows) * row_length
         )
-    for place in range(REACH - 1, n_words + REACH):
+    for place in range(CONTEXT_SIZE - 1, n_words + CONTEXT_SIZE):
         for lane in range(0, row_length, LANES):
             total = load(scratch.rows, place * row_length + lane, LANES)
             for pair in range(_N_PAIRS):
@@ -177,17 +197,17 @@ def _sum_windows(width: int, n_words: int, scratch: Scratch) -> None:
                 total += load(scratch.rows, part + tag, width)
             # Lanes past the last tag spill into the next word, which overwrites them.
             store(table, word * n_tags + tag, convert(total, np.float64))
-        if scratch.pins[word]:
+        if scratch.forced[word]:
             # A tag of the user's own, which the model lacks, behaves as its most open class.
-            pin = scratch.pins[word] - 1 if scratch.pins[word] <= n_tags else 0
+            forced = scratch.forced[word] - 1 if scratch.forced[word] <= n_tags else 0
             for tag in range(n_tags):
-                table[word, tag] = table[word, tag] if tag == pin else -np.inf
+                table[word, tag] = table[word, tag] if tag == forced else -np.inf
 
 
 @inline
 def tag_sentences(
     width: int,
-    tables: Tables,
+    tables: TaggerTables,
     codes: Array,
     starts: Ints,
     ends: Ints,
@@ -222,8 +242,8 @@ def tag_sentences(
             scratch.path,
         )
         for word in range(last - first):
-            pin = scratch.pins[word]
-            tags[first + word] = pin - 1 if pin else scratch.path[word]
+            forced = scratch.forced[word]
+            tags[first + word] = forced - 1 if forced else scratch.path[word]
 
 
 @cache

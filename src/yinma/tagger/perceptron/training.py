@@ -1,4 +1,4 @@
-"""Training a tagger with the perceptron: traits become features, and weights become rows."""
+"""Training a tagger with the perceptron: features get ids, and their weights become rows."""
 
 from typing import NamedTuple
 
@@ -6,23 +6,29 @@ import numpy as np
 
 from yinma import perceptron
 from yinma.arrays import Array, Ints
+from yinma.labeling.options import Options
+from yinma.limits import check_table
+from yinma.native.jit import kernel
 from yinma.tagger.corpus import Corpus
+from yinma.tagger.long_lines import SENTENCE_ENDS
 from yinma.tagger.perceptron.features import (
-    N_TRAITS,
-    PAIR_REACH,
+    CONTEXT_SIZE,
+    N_TEMPLATES,
+    PAIR_OFFSETS,
     PAIRED,
     PAIRS,
-    REACH,
-    SPEAKERS,
+    TEMPLATES_BY_OFFSET,
     WINDOW,
+    add_clause_contexts,
 )
-from yinma.tagger.perceptron.model import Parameters
-from yinma.tagger.perceptron.tag_dictionary import Described, describe_corpus
-from yinma.tagger.sentences import SENTENCE_ENDS
+from yinma.tagger.perceptron.model import Parameters, WeightTable
+from yinma.tagger.perceptron.tag_dictionary import CorpusFeatures, corpus_features
 from yinma.text.entries import Words
-from yinma.text.lookup.hash_table import combine_all
+from yinma.text.lookup.hash_table import combine_all, hash_table, look_up_all
 
 _MARGIN, _DROPOUT = 60, 0.15
+# Going on from a model takes small steps, and corrects only what is wrong or nearly so.
+_ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN, _ADAPTING_DROPOUT = 30, 30, 0.0
 # A small corpus gains from more epochs, and can afford them.
 _WORDS_TO_VISIT, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_100_000, 10, 40
 _JOINED_SHARE = 0.3
@@ -32,38 +38,60 @@ _LEAST_PAIR_COUNT = 2
 _LEAST_WEIGHT = 3  # a row with no weight this large, after rounding, is dropped
 
 
-class _Block(NamedTuple):
-    """Features that are numbered from `first` on, `len(positions)` of them for each key."""
+class _FeatureRange(NamedTuple):
+    """One template's features. Each has an id for each of its `positions` in the window."""
 
     keys: Array
     positions: list[int]
-    first: int
+    first_id: int
+
+    def rows_in(self, weights: Array) -> Array:
+        """A (keys, positions, K) view of the (ids, K) weights."""
+        stop = self.first_id + len(self.keys) * len(self.positions)
+        shape = len(self.keys), len(self.positions), weights.shape[1]
+        return weights[self.first_id : stop].reshape(shape)
 
 
 def train_perceptron(
-    corpus: Corpus, context: int, lexicon: Words | None, seed: int, epochs: int | None
-) -> Parameters:
-    """Learn to tag from `context` words on each side."""
-    described = describe_corpus(corpus, lexicon)
-    offsets = _joined(corpus, np.random.default_rng(seed))
-    features, trait_blocks, pair_blocks, n_features = _features(described, offsets, context)
-    weights = perceptron.train(
-        perceptron.Examples(features, corpus.tag_ids, offsets, n_features, len(corpus.tags)),
-        epochs=epochs or min(max(_WORDS_TO_VISIT // len(features), _FEWEST_EPOCHS), _MOST_EPOCHS),
-        margin=_MARGIN,
-        dropout=_DROPOUT,
-        seed=seed,
+    corpus: Corpus,
+    options: Options,
+    lexicon: Words | None,
+    initial: tuple[Parameters, float] | None,
+) -> tuple[Parameters, float]:
+    """The parameters and their temperature, learned from nothing or from `initial` ones."""
+    start = initial[0] if initial else None
+    extracted = corpus_features(corpus, lexicon, start.dictionary if start else None)
+    offsets = _joined(corpus, np.random.default_rng(options.seed))
+    ids, ranges, n_ids = _numbered(
+        extracted, offsets, options.context, 1 if start else _LEAST_PAIR_COUNT
+    )
+    examples = perceptron.Examples(ids, corpus.tag_ids, offsets, n_ids, len(corpus.tags))
+    score_per_update = initial[1] / _ADAPTING_UPDATES_A_NAT if initial else 0.0
+    usual_epochs = min(max(_WORDS_TO_VISIT // len(ids), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    learned = perceptron.train(
+        examples,
+        initial=_unpacked(*initial, ranges, examples).scaled(1 / score_per_update)
+        if initial
+        else None,
+        epochs=options.epochs or usual_epochs,
+        margin=_ADAPTING_MARGIN if initial else _MARGIN,
+        dropout=_ADAPTING_DROPOUT if initial else _DROPOUT,
+        seed=options.seed,
         description="Training the tagger",
     )
-    scale = perceptron.scale_for(weights.features)
-    rounded = perceptron.quantise(weights.features, scale)
-    return Parameters(
-        described.note_keys,
-        described.note_values,
-        *_rows(trait_blocks, rounded),
-        *_rows(pair_blocks, rounded),
-        *(np.rint(part * scale).astype(np.int32) for part in weights[1:]),
-    )
+    scale = score_per_update or perceptron.scale_for(learned.features)
+    rounded = perceptron.quantize(learned.features, scale)
+    words, pairs = _table(ranges[:N_TEMPLATES], rounded), _table(ranges[N_TEMPLATES:], rounded)
+    n_known_pairs = 0
+    if start:
+        words = _merged(start.word_features, words, ranges)
+        pairs = _merged(start.pair_features, pairs, ranges)
+        n_known_pairs = len(start.pair_features.keys)
+    if len(pairs.keys) > (most := n_known_pairs + options.max_pairs):
+        kept = perceptron.strongest(pairs.weights.astype(np.int16), most)
+        pairs = WeightTable(pairs.keys[kept], pairs.weights[kept])
+    transitions = perceptron.quantize(learned.transitions, scale, np.int32)
+    return Parameters(extracted.dictionary, words, pairs, transitions), learned.temperature * scale
 
 
 def _joined(corpus: Corpus, random: np.random.Generator) -> Ints:
@@ -80,52 +108,98 @@ def _joined(corpus: Corpus, random: np.random.Generator) -> Ints:
     return np.unique(np.concatenate([offsets, *cuts]))
 
 
-def _features(
-    described: Described, offsets: Ints, context: int
-) -> tuple[Array, list[_Block], list[_Block], int]:
-    """The (T, slots) feature ids, the blocks of traits and of pairs, and the number of ids."""
+@kernel
+def _add_contexts(paired: Array, firsts: Ints, stops: Ints) -> None:
+    for sentence in range(len(firsts)):
+        add_clause_contexts(paired, firsts[sentence], stops[sentence])
+
+
+def _numbered(
+    extracted: CorpusFeatures, offsets: Ints, context: int, least_pair_count: int
+) -> tuple[Array, list[_FeatureRange], int]:
+    """The (T, slots) feature ids, each template's range of them, and the number of ids."""
     # The words' rows with edges between the sentences, and each word's place among them.
-    n_words = len(described.rows)
-    places = np.arange(n_words) + REACH * np.repeat(np.arange(1, len(offsets)), np.diff(offsets))
-    padded = np.zeros(n_words + REACH * len(offsets), np.int64)
-    padded[places] = described.rows
+    n_words, n_edges = len(extracted.rows), CONTEXT_SIZE * np.arange(1, len(offsets))
+    places = np.arange(n_words) + np.repeat(n_edges, np.diff(offsets))
+    padded = np.zeros(n_words + CONTEXT_SIZE * len(offsets), np.int64)
+    padded[places] = extracted.rows
     has_word = (padded[:-1] | padded[1:]) > 0  # two edges make no pair
-    near = {shift: padded[places - shift] for shift in range(-context, context + 1)}
+    paired = np.ascontiguousarray(extracted.features[:, PAIRED]).take(padded, axis=0)
+    _add_contexts(paired.ravel(), offsets[:-1] + n_edges, offsets[1:] + n_edges)
 
-    slots, trait_blocks, pair_blocks, n_features = [], [], [], 1
-    for column in range(N_TRAITS):
-        keys, ids = np.unique(described.traits[:, column], return_inverse=True)
-        shifts = [shift for shift in near if column in SPEAKERS[shift]]
-        firsts = (n_features + ids * len(shifts)).astype(np.int32)
-        slots += [firsts[near[shift]] + index for index, shift in enumerate(shifts)]
-        trait_blocks.append(_Block(keys, [REACH + shift for shift in shifts], n_features))
-        n_features += len(keys) * len(shifts)
-    for (left, right), reach in zip(PAIRED[PAIRS], PAIR_REACH, strict=True):
-        shifts = [shift for shift in reach if 1 - context <= shift <= context]
-        gaps = combine_all(described.traits[padded[:-1], left], described.traits[padded[1:], right])
-        keys, ids = np.unique(gaps, return_inverse=True)
-        kept = np.bincount(ids[has_word], minlength=len(keys)) >= _LEAST_PAIR_COUNT
-        firsts = (n_features + len(shifts) * (kept.cumsum() - 1)).astype(np.int32)
-        for index, shift in enumerate(shifts):
-            slots.append(((firsts + index) * kept)[ids[places - shift]])
-        pair_blocks.append(_Block(keys[kept], [REACH + shift for shift in shifts], n_features))
-        n_features += len(shifts) * int(kept.sum())
-    features = np.empty((n_words, len(slots)), np.int32)
+    # For each slot: the first id at each place, and which of the feature's ids the slot takes.
+    slots: list[tuple[Array, int, int]] = []
+    ranges: list[_FeatureRange] = []
+    n_ids = 1
+
+    def add_template(keys: Array, key_at: Ints, shifts: list[int]) -> None:
+        """`key_at` is each place's index in `keys`, or -1."""
+        nonlocal n_ids
+        first_ids = np.where(key_at < 0, -WINDOW, n_ids + key_at * len(shifts)).astype(np.int32)
+        slots.extend((first_ids, shift, index) for index, shift in enumerate(shifts))
+        ranges.append(_FeatureRange(keys, [CONTEXT_SIZE + shift for shift in shifts], n_ids))
+        n_ids += len(keys) * len(shifts)
+
+    for template in range(N_TEMPLATES):
+        keys, key_of_row = np.unique(extracted.features[:, template], return_inverse=True)
+        shifts = [s for s in range(-context, context + 1) if template in TEMPLATES_BY_OFFSET[s]]
+        add_template(keys, key_of_row[padded], shifts)
+    for (left, right), all_shifts in zip(PAIRS, PAIR_OFFSETS, strict=True):
+        pair_at = combine_all(paired[:-1, left], paired[1:, right])
+        keys, counts = np.unique(pair_at[has_word], return_counts=True)
+        keys = keys[counts >= least_pair_count]
+        shifts = [shift for shift in all_shifts if 1 - context <= shift <= context]
+        add_template(keys, look_up_all(hash_table(keys), pair_at) - 1, shifts)
+
+    check_table("The features", 4 * n_words * len(slots), "Train on less text.")
+    ids = np.empty((n_words, len(slots)), np.int32)
     for first in range(0, n_words, _WORDS_IN_CACHE):
-        some = slice(first, first + _WORDS_IN_CACHE)
-        features[some] = np.array([slot[some] for slot in slots]).T
-    return features, trait_blocks, pair_blocks, n_features
+        some = places[first : first + _WORDS_IN_CACHE]
+        block = np.array([first_ids[some - shift] + index for first_ids, shift, index in slots])
+        ids[first : first + _WORDS_IN_CACHE] = block.clip(0).T
+    return ids, ranges, n_ids
 
 
-def _rows(blocks: list[_Block], weights: Array) -> tuple[Array, Array]:
-    """The keys that matter, and their (n, WINDOW, K) weights."""
+def _table(ranges: list[_FeatureRange], weights: Array) -> WeightTable:
+    """The features that matter, with their weights."""
     all_keys, all_rows = [], []
-    for keys, positions, first in blocks:
-        shape = len(keys), len(positions), weights.shape[1]
-        learned = weights[first : first + len(keys) * len(positions)].reshape(shape)
+    for each in ranges:
+        learned = each.rows_in(weights)
         kept = np.abs(learned).max(axis=(1, 2)) >= _LEAST_WEIGHT
         rows = np.zeros((kept.sum(), WINDOW, weights.shape[1]), np.int8)
-        rows[:, positions] = learned[kept]
-        all_keys.append(keys[kept])
+        rows[:, each.positions] = learned[kept]
+        all_keys.append(each.keys[kept])
         all_rows.append(rows)
-    return np.concatenate(all_keys), np.concatenate(all_rows)
+    return WeightTable(np.concatenate(all_keys), np.concatenate(all_rows))
+
+
+def _unpacked(
+    parameters: Parameters,
+    temperature: float,
+    ranges: list[_FeatureRange],
+    examples: perceptron.Examples,
+) -> perceptron.Weights:
+    """A model's weights for the ids of a new corpus, with zeros for its new features and tags."""
+    n_tags = len(parameters.transitions) - 1
+    weights = np.zeros((examples.n_features, examples.n_states), np.float32)
+    for table, its_ranges in (
+        (parameters.word_features, ranges[:N_TEMPLATES]),
+        (parameters.pair_features, ranges[N_TEMPLATES:]),
+    ):
+        index = hash_table(table.keys)
+        for each in its_ranges:
+            rows = look_up_all(index, each.keys) - 1
+            known = table.weights[rows[rows >= 0]][:, each.positions]
+            each.rows_in(weights)[rows >= 0, :, :n_tags] = known
+    # A new tag begins with the transitions of the most open class.
+    like = [*range(n_tags), *[0] * (examples.n_states - n_tags), n_tags]
+    transitions = parameters.transitions[np.ix_(like, like)].astype(float)
+    return perceptron.Weights(weights, transitions, temperature)
+
+
+def _merged(old: WeightTable, new: WeightTable, ranges: list[_FeatureRange]) -> WeightTable:
+    """`new`, and the features of `old` that training did not meet."""
+    untouched = ~np.isin(old.keys, np.concatenate([each.keys for each in ranges]))
+    n_new_tags = new.weights.shape[2] - old.weights.shape[2]
+    widened = np.pad(old.weights[untouched], [(0, 0), (0, 0), (0, n_new_tags)])
+    return WeightTable(np.append(old.keys[untouched], new.keys), np.vstack([widened, new.weights]))

@@ -17,6 +17,12 @@ class TagCounts:
 
     `Tagger.from_counts(TagCounts.of(first) + TagCounts.of(second))` is the tagger that counting
     both lists of sentences at once would give.
+
+    Examples
+    --------
+    >>> counts = TagCounts.of([[("a", "DET")]]) + TagCounts.of([[("a", "DET"), ("dog", "NOUN")]])
+    >>> counts.words["a", "DET"]
+    2
     """
 
     words: Counter[tuple[str, str]] = field(default_factory=Counter)
@@ -24,7 +30,7 @@ class TagCounts:
 
     @classmethod
     def of(cls, sentences: Sentences) -> "TagCounts":
-        """Count lists of (word, tag)."""
+        """The same as `Tagger.count`."""
         tagged, tags = checked(sentences), ["", ""]
         for sentence in tagged:
             tags += [*map(itemgetter(1), sentence), "", ""]

@@ -12,7 +12,7 @@ _WORD_PRIOR = 0.25  # how many occurrences' worth of weight a seen word's ending
 _LEAST_SHARE = 3e-3  # of the likeliest tag's probability; below this a tag is ruled out
 
 
-class Emissions:
+class SuffixEmissions:
     """`table[row_of(word)]` is log P(word | tag) for each tag.
 
     For an unseen word it is the probability that the tag gives some new word like this one.

@@ -1,39 +1,44 @@
 """An HMM tagger made by counting, with one or two tags of context."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
-from typing import Any, Self
+from collections.abc import Sequence
+from functools import partial
+from typing import Self
 
 import numpy as np
 
+from yinma import lattice
 from yinma.arrays import Array, Floats, Ints
 from yinma.io.model_file import Saved
-from yinma.lattice import Computed, Lookup, Scores, decode
 from yinma.native.jit import kernel
-from yinma.tagger.backend import Lattice
-from yinma.tagger.tnt.emissions import Emissions
+from yinma.tagger.backend import TaggerBackend
+from yinma.tagger.tnt.counts import TagCounts
+from yinma.tagger.tnt.emissions import SuffixEmissions
 from yinma.tagger.tnt.transitions import tag_chain
-from yinma.text.characters import fold
-from yinma.text.codepoints import Spans
-from yinma.text.codepoints import decode as text_of
+from yinma.text.codepoints import Spans, decode
 
+#: The model takes words for independent given their tags, which makes it a little too sure.
+TEMPERATURE = 1.05
 _LARGEST_COUNT = 2**48
 
 
-class CountedModel:
-    """See `Model`. It is made from the rows that `TagCounts.numbered` gives."""
+class TnTModel(TaggerBackend):
+    """It is made from the rows that `TagCounts.numbered` gives."""
 
     def __init__(
         self, tags: Sequence[str], vocabulary: list[str], words: Ints, trigrams: Ints, context: int
     ) -> None:
-        self.tags, self.vocabulary = tuple(tags), vocabulary
-        self._arrays = {"word_counts": words, "trigram_counts": trigrams}
-        self._emissions = Emissions(vocabulary, words, len(tags))
-        self._states = tag_chain(trigrams, len(tags), context)
+        super().__init__(tags, vocabulary)
+        self._word_counts, self._trigram_counts = words, trigrams
+        self._emissions = SuffixEmissions(vocabulary, words, len(tags))
+        self.chain, self._state_of, previous, self.tag_of_state = tag_chain(
+            trigrams, len(tags), context
+        )
+        before = [*(f"{tag}+" for tag in tags), "^+", ""]
+        self.states = [
+            before[i] + tags[j] for i, j in zip(previous, self.tag_of_state, strict=True)
+        ]
         # After the words' rows come those that allow one tag only, for users' words.
-        self._first_pin = len(self._emissions.table)
         self._table = np.vstack([self._emissions.table, np.where(np.eye(len(tags)), 0, -np.inf)])
-        self._pins: dict[str, int] = {}
 
     @classmethod
     def from_saved(cls, saved: Saved, tags: list[str], vocabulary: list[str], context: int) -> Self:
@@ -54,53 +59,55 @@ class CountedModel:
         return cls(tags, vocabulary, words, trigrams, context)
 
     def arrays(self) -> dict[str, Array]:
-        return dict(self._arrays)
+        return {"word_counts": self._word_counts, "trigram_counts": self._trigram_counts}
 
-    def pinned(self, labels: Sequence[str], pins: Mapping[str, int]) -> Self:
-        other = copy(self)
-        other._pins = {fold(word): label for word, label in pins.items()}
-        return other
+    def counts(self) -> TagCounts:
+        """The counts that the model was made from."""
+        names, counts = [*self.tags, ""], TagCounts()
+        for word, tag, count in self._word_counts.tolist():
+            counts.words[self.vocabulary[word], names[tag]] += count
+        for first, second, third, count in self._trigram_counts.tolist():
+            counts.trigrams[names[first], names[second], names[third]] += count
+        return counts
 
-    def tag_lists(self, sentences: list[Any], release_gil: bool) -> None:
-        return None
+    def decode(self, codes: Array, spans: Spans) -> Ints:
+        forced = self.forced.of_spans(codes, spans)
+        rows = self._rows(codes, spans, forced)
+        scores: lattice.Scores
+        if len(self.states) == len(self.tags):
+            scores = lattice.Lookup(self._table, rows)
+        else:
+            scores = lattice.Computed(partial(self._pair_scores, rows, spans.offsets), len(rows))
+        paths = lattice.decode(self.chain, scores, spans.offsets, threads=1)
+        return np.where(forced < 0, self.tag_of_state[paths.ids], forced)
 
-    def tag_spans(self, codes: Array, spans: Spans) -> Ints:
+    def scores(self, codes: Array, spans: Spans) -> Floats:
+        rows = self._rows(codes, spans, self.forced.of_spans(codes, spans))
+        if len(self.states) == len(self.tags):
+            return self._table[rows]
+        return self._pair_scores(rows, spans.offsets, 0, len(rows))
+
+    def _rows(self, codes: Array, spans: Spans, forced: Ints) -> Ints:
+        """Each word's row of scores for the tags."""
         if not len(spans.starts):
             return np.empty(0, np.int64)
         first = spans.starts[0]
-        text = text_of(codes[first : spans.ends[-1]])
+        text = decode(codes[first : spans.ends[-1]])
         places = map(slice, (spans.starts - first).tolist(), (spans.ends - first).tolist())
-        scores, pins = self._scores(list(map(text.__getitem__, places)), spans.offsets)
-        paths = decode(self._states.chain, scores, spans.offsets, threads=1)
-        return np.where(pins < 0, self._states.current[paths.ids], pins)
+        words = map(text.__getitem__, places)
+        rows = np.fromiter(map(self._emissions.row_of, words), np.int64, len(forced))
+        # A tag of the user's own, which the model lacks, behaves as its most open class.
+        stand_ins = np.where(forced < len(self.tags), forced, 0)
+        return np.where(forced < 0, rows, len(self._emissions.table) + stand_ins)
 
-    def lattice(self, words: list[str]) -> Lattice:
-        chain, _, previous, current = self._states
-        before = [*(f"{tag}+" for tag in self.tags), "^+", ""]
-        names = [before[i] + self.tags[j] for i, j in zip(previous, current, strict=True)]
-        return Lattice(chain, self._scores(words, np.array([0, len(words)]))[0], names, current)
-
-    def _scores(self, words: list[str], offsets: Ints) -> tuple[Scores, Ints]:
-        """The scores of the states, and each word's pinned label or -1."""
-        rows = np.fromiter(map(self._emissions.row_of, words), np.int64, len(words))
-        pins = np.full(len(words), -1)
-        if self._pins:
-            pins[:] = [self._pins.get(fold(word), -1) for word in words]
-            stand_ins = np.where(pins < len(self.tags), pins, 0)
-            rows = np.where(pins < 0, rows, self._first_pin + stand_ins)
-        n_states = self._states.chain.n_states
-        if n_states == len(self.tags):
-            return Lookup(self._table, rows), pins
-        earlier = np.roll(rows, 1)
-        earlier[offsets[offsets < len(rows)]] = -1
-
-        def block(begin: int, end: int) -> Floats:
-            scores = np.full((end - begin, n_states), -np.inf)
-            steps = slice(begin, end)
-            _score_pairs(self._table, self._states.state_of, earlier[steps], rows[steps], scores)
-            return scores
-
-        return Computed(block, len(rows)), pins
+    def _pair_scores(self, rows: Ints, offsets: Ints, begin: int, end: int) -> Floats:
+        """The scores of these steps, where a state is a pair of tags."""
+        earlier = rows[np.arange(begin, end) - 1]
+        first, stop = np.searchsorted(offsets, [begin, end])
+        earlier[offsets[first:stop] - begin] = -1
+        scores = np.full((end - begin, len(self.states)), -np.inf)
+        _score_pairs(self._table, self._state_of, earlier, rows[begin:end], scores)
+        return scores
 
 
 @kernel

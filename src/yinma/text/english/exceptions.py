@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-ABBREVIATION, BEFORE_NUMBER, PREFIX, CLITIC, ELIDED, UNIT = (8 << bit for bit in range(6))
+ABBREVIATION, BEFORE_NUMBER, HYPHENATED, CLITIC, ELIDED, UNIT, DOTTED = (8 << n for n in range(7))
 #: The lowest bits of a word's flags say after how many letters it splits in two.
 SPLIT_AFTER = 7
 
@@ -16,8 +16,8 @@ _LISTS = {
     """,
     # These are plain words too, so they keep it only before a number.
     BEFORE_NUMBER: "no nos fig figs sec art para ch mar jun jul p",
-    # These keep their hyphen.
-    PREFIX: """
+    # These prefixes keep their hyphen.
+    HYPHENATED: """
         e x anti arch bi co counter cross de eco ex extra hyper inter intra macro mega micro mid
         mini mis multi neo non over pan post pre pro pseudo psycho quasi re semi socio sub super tri
         ultra un uni vice
@@ -30,6 +30,11 @@ _LISTS = {
     UNIT: """
         am pm k m b bn mm cm km ft in mi kg g mg lb lbs oz ml x hz khz mhz ghz kb mb gb tb mph min
         mins hr hrs yr yrs
+    """,
+    # These keep a point before them: .NET, a .pdf file.
+    DOTTED: """
+        net com org edu gov io exe dll bat sh py js ts rs html htm css xml json yaml csv txt md pdf
+        doc docx xls xlsx ppt pptx jpg jpeg png gif svg mp3 mp4 wav zip gz tar env git
     """,
 }
 _FUSED = """

@@ -9,192 +9,151 @@ import numpy as np
 
 from yinma.arrays import Array
 from yinma.native.jit import inline
+from yinma.text import scanners
+from yinma.text.characters import DIGIT, LETTER, MARK, PREFIX, SPACE, SYMBOL
 from yinma.text.english.exceptions import (
     ABBREVIATION,
     BEFORE_NUMBER,
     CLITIC,
+    DOTTED,
     ELIDED,
-    PREFIX,
+    HYPHENATED,
     SPLIT_AFTER,
     UNIT,
 )
-from yinma.text.lookup.hash_table import look_up
-from yinma.text.shapes import (
-    DIGIT,
-    HAN,
-    LOWER,
-    MARK,
-    NUMERAL,
-    SPACE,
-    UPPER,
-    fold,
-    folded_key,
-    kind_of,
+from yinma.text.lookup.hash_table import look_up, string_key
+from yinma.text.scanners import (
+    APOSTROPHE,
+    AT,
+    COLON,
+    COMMA,
+    DOT,
+    HASH,
+    MINUS,
+    PERCENT,
+    PLUS,
+    SLASH,
+    ascii_set,
+    is_among,
 )
 
 _LONGEST_SPECIAL = 8
-_LONGEST_MAILBOX = 64
-_JOINER, _FIRST_FLAG_LETTER, _LAST_FLAG_LETTER, _FIRST_CJK = 0x200D, 0x1F1E6, 0x1F1FF, 0x2E80
-_DOT, _COMMA, _COLON, _SLASH, _HYPHEN, _APOSTROPHE, _AMPERSAND, _AT, _HASH = b".,:/-'&@#"
-_OPEN, _CLOSE, _N, _T, _W, _I = b"()ntwi"
-
-# Sets of ASCII characters, a bit each.
-_STOP, _RULE, _REPEATS, _EYES, _MOUTH, _MAILBOX, _HOST, _OUTSIDE_LINK, _AFTER_LINK, _VOWEL = (
-    1 << bit for bit in range(10)
-)
-_SETS = {
-    _STOP: ".!?",
-    _RULE: "-=*+~<>",
-    _REPEATS: "$#,'`/\\|^",
-    _EYES: ":;=",
-    _MOUTH: "()dp/",
-    _MAILBOX: "._%+-",
-    _HOST: ".-",
-    _OUTSIDE_LINK: '<>"',
-    _AFTER_LINK: ".,;:!?'])*",
-    _VOWEL: "aeiouyh\x7f",  # the last stands for all beyond ASCII
-}
-_SETS_OF = np.array([sum(bit for bit in _SETS if chr(code) in _SETS[bit]) for code in range(128)])
+_AMPERSAND, _BACKTICK, _LESS_THAN, _THREE, _N, _T, _I = b"&`<3nti"
+_STOPS, _RULES, _REPEATS = ascii_set(".!?"), ascii_set("-=*+~<>"), ascii_set("$#,'`/\\|^")
+_EYES, _MOUTHS, _VOWELS = ascii_set(":;="), ascii_set("()dp/"), ascii_set("aeiouyh")
 
 
-class Text(NamedTuple):
+class Input(NamedTuple):
     """A text's code points, and the tables that the rules read."""
 
     codes: Array
-    characters: Array
-    special: Array
+    kinds: Array
+    folding: Array
+    is_capital: Array
+    special: Array  # a hash table of the flags of `exceptions.special_words`
 
 
 @inline
-def kind_at(text: Text, place: int) -> int:
+def kind_at(text: Input, place: int) -> int:
     """The kind of a character. White space lies beyond both ends of the text."""
-    return kind_of(text.characters, text.codes[place]) if 0 <= place < len(text.codes) else SPACE
+    return text.kinds[text.codes[place]] + 0 if 0 <= place < len(text.codes) else SPACE
 
 
 @inline
-def _at(text: Text, place: int) -> int:
-    return fold(text.characters, text.codes[place]) if 0 <= place < len(text.codes) else 0
+def _at(text: Input, place: int) -> int:
+    """The character, folded; 0 beyond both ends of the text."""
+    if not 0 <= place < len(text.codes):
+        return 0
+    code = text.codes[place]
+    return np.int64(code ^ text.folding[code])  # type: ignore[return-value]
 
 
 @inline
-def _sets(text: Text, place: int) -> int:
-    return _SETS_OF[min(_at(text, place), 127)]  # type: ignore[no-any-return]
+def _is_capital(text: Input, place: int) -> bool:
+    return place < len(text.codes) and text.is_capital[text.codes[place]] > 0
 
 
 @inline
-def _in_word(text: Text, place: int) -> bool:
-    return LOWER <= kind_at(text, place) <= DIGIT
+def _in_word(text: Input, place: int) -> bool:
+    kind = kind_at(text, place)
+    return scanners.is_wordy(kind) | (kind == PREFIX)
 
 
 @inline
-def _is_flag_letter(code: int) -> bool:
-    return _FIRST_FLAG_LETTER <= code <= _LAST_FLAG_LETTER
+def _is_apostrophe(text: Input, place: int) -> bool:
+    """Some keyboards put a backtick in its place, which otherwise opens code or a quotation."""
+    mark = _at(text, place)
+    return mark == APOSTROPHE or (mark == _BACKTICK and kind_at(text, place - 1) == LETTER)
 
 
 @inline
-def _run_end(text: Text, place: int) -> int:
+def _run_end(text: Input, place: int) -> int:
     while _in_word(text, place):
         place += 1
     return place
 
 
 @inline
-def _digits_end(text: Text, place: int) -> int:
+def _digits_end(text: Input, place: int) -> int:
     while kind_at(text, place) == DIGIT:
         place += 1
     return place
 
 
 @inline
-def _flags(text: Text, start: int, end: int) -> int:
+def _flags(text: Input, start: int, end: int) -> int:
     if end - start > _LONGEST_SPECIAL:
         return 0
-    return look_up(text.special, folded_key(text.characters, text.codes, start, end))
+    return look_up(text.special, string_key(text.codes, start, end, text.folding))
 
 
 @inline
-def _is_host(text: Text, start: int, end: int) -> bool:
-    """Whether a word ends like example.com or t.co, and not like 3.50."""
-    if _at(text, end - 3) == _DOT:
-        return end - start > 3 and kind_at(text, end - 2) == kind_at(text, end - 1) == LOWER
-    return end - start > 5 and _at(text, end - 4) == _DOT
+def _address_end(text: Input, start: int) -> int:
+    """The end of a URL or an e-mail address, or 0."""
+    kinds, codes, n_codes = text.kinds, text.codes, len(text.codes)
+    end = scanners.identifier_end(kinds, codes, start, min(n_codes, start + scanners.LOOKAHEAD))
+    if end > start and scanners.opens_url(kinds, codes, start, end, n_codes):
+        return scanners.url_end(kinds, codes, end, n_codes)
+    return scanners.email_end(kinds, codes, end, n_codes, False)
 
 
 @inline
-def _link_end(text: Text, start: int, end: int) -> int:
-    """The end of a URL whose first letters stop at `end`, or 0."""
-    has_scheme = _at(text, end) == _COLON and _at(text, end + 1) == _at(text, end + 2) == _SLASH
-    is_www = end - start == 3 and _at(text, start) == _at(text, end - 2) == _at(text, end - 1) == _W
-    has_path = _at(text, end) == _SLASH and _is_host(text, start, end)
-    if not (has_scheme or (_in_word(text, end + 1) and (has_path or is_www))):
-        return 0
-    if is_www and _at(text, end) != _DOT:
-        return 0
-    place, depth = end, 0
-    while kind_at(text, place) != SPACE and text.codes[place] < _FIRST_CJK:
-        code = _at(text, place)
-        depth += (code == _OPEN) - (code == _CLOSE)
-        if depth < 0 or _sets(text, place) & _OUTSIDE_LINK:
-            break
-        place += 1
-        if code == _CLOSE or not _sets(text, place - 1) & _AFTER_LINK:
-            end = place
-    return end
-
-
-@inline
-def _address_end(text: Text, start: int) -> int:
-    """The end of an e-mail address, or 0."""
-    place = start
-    while place - start < _LONGEST_MAILBOX and (
-        _in_word(text, place) or _sets(text, place) & _MAILBOX
-    ):
-        place += 1
-    if _at(text, place) != _AT or not _in_word(text, place + 1):
-        return 0
-    place = _run_end(text, place + 1)
-    while _sets(text, place) & _HOST and _in_word(text, place + 1):
-        place = _run_end(text, place + 1)
-    return place
-
-
-@inline
-def _joins(text: Text, start: int, piece: int, end: int) -> bool:
+def _joins(text: Input, start: int, piece: int, end: int) -> bool:
     """Whether the mark at `end` ties the word so far, last part `piece` on, to what follows."""
     mark, after = _at(text, end), _run_end(text, end + 1)
     left, right = end - piece, after - end - 1
     in_number = kind_at(text, end - 1) == kind_at(text, end + 1) == DIGIT
-    if mark == _APOSTROPHE:
-        return not _flags(text, end + 1, after) & CLITIC
-    if mark == _DOT:
-        starts_sentence = kind_at(text, end + 1) == UPPER and kind_at(text, end + 2) == LOWER
-        return not starts_sentence
-    if mark == _HYPHEN and in_number:
+    if _is_apostrophe(text, end):
+        return not _flags(text, end + 1, after) & CLITIC and (mark == APOSTROPHE or right == 1)
+    if mark == DOT:
+        is_small = kind_at(text, end + 2) == LETTER and not _is_capital(text, end + 2)
+        return not (_is_capital(text, end + 1) and is_small)  # else a sentence begins
+    if mark == MINUS and in_number:
         # Telephone numbers, postal codes and dates are whole; ranges are not.
-        goes_on = _at(text, after) == _HYPHEN and kind_at(text, after + 1) == DIGIT
-        return goes_on or _at(text, piece - 1) == _HYPHEN or (right == 4 and left in (3, 5))
-    if mark == _HYPHEN:
-        return _flags(text, start, end) & PREFIX != 0
-    if mark == _COMMA:
+        goes_on = _at(text, after) == MINUS and kind_at(text, after + 1) == DIGIT
+        return goes_on or _at(text, piece - 1) == MINUS or (right == 4 and left in (3, 5))
+    if mark == MINUS:
+        return _flags(text, start, end) & HYPHENATED != 0
+    if mark == COMMA:
         return in_number and _digits_end(text, end + 1) == end + 4
-    if mark == _SLASH:
+    if mark == SLASH:
         return in_number or left == right == 1
     if mark == _AMPERSAND:
         return left <= 2 and right <= 2
-    return mark == _COLON and in_number
+    return mark == COLON and in_number
 
 
 @inline
-def _keeps_stop(text: Text, start: int, piece: int, end: int) -> bool:
+def _keeps_stop(text: Input, start: int, piece: int, end: int) -> bool:
     """Whether the full stop at `end` marks an abbreviation."""
-    if _at(text, end + 1) == _DOT:
+    if _at(text, end + 1) == DOT:
         return False
     if end - piece == 1 and piece > start and kind_at(text, piece) != DIGIT:
-        return _at(text, piece - 1) == _DOT  # U.S.
+        return _at(text, piece - 1) == DOT  # U.S.
     if end + 1 == len(text.codes):
         return False
     flags = _flags(text, start, end)
-    is_initial = end - start == 1 and kind_at(text, start) == UPPER and _at(text, start) != _I
+    is_initial = end - start == 1 and _is_capital(text, start) and _at(text, start) != _I
     number_follows = DIGIT in (kind_at(text, end + 1), kind_at(text, end + 2))
     return (
         is_initial or flags & ABBREVIATION != 0 or (flags & BEFORE_NUMBER != 0 and number_follows)
@@ -202,24 +161,29 @@ def _keeps_stop(text: Text, start: int, piece: int, end: int) -> bool:
 
 
 @inline
-def _word_end(text: Text, start: int) -> int:
+def _word_end(text: Input, start: int) -> int:
     piece, end = start, _run_end(text, start)
     if kind_at(text, end) != SPACE:
-        whole = max(_link_end(text, start, end), _address_end(text, start))
-        if whole:
-            return whole
-        elides = _at(text, end) == _APOSTROPHE and _sets(text, end + 1) & _VOWEL
+        address_end = _address_end(text, start) if kind_at(text, end + 1) != SPACE else 0
+        if address_end:
+            return address_end
+        after = _at(text, end + 1)
+        elides = _at(text, end) == APOSTROPHE and (is_among(after, _VOWELS) or after >= 128)
         if elides and _in_word(text, end + 1) and _flags(text, start, end) & ELIDED:
             return end + 1
         while _in_word(text, end + 1) and _joins(text, start, piece, end):
             piece, end = end + 1, _run_end(text, end + 1)
-            negation = _at(text, end - 3) == _N and _at(text, end - 2) == _APOSTROPHE
+            negation = _at(text, end - 3) == _N and _is_apostrophe(text, end - 2)
             if negation and _at(text, end - 1) == _T:
                 return end - 3 if end - 3 > start else end
-        whole = _link_end(text, start, end)
-        if whole:
-            return whole
-        if _at(text, end) == _DOT and _keeps_stop(text, start, piece, end):
+        mark = _at(text, end)
+        if mark == DOT and _keeps_stop(text, start, piece, end):
+            return end + 1
+        has_two_pluses = mark == PLUS == _at(text, end + 1) != _at(text, end + 2)
+        if has_two_pluses and kind_at(text, start) == LETTER:  # C++, C++17
+            return _digits_end(text, end + 2)
+        is_letter = end == start + 1 and kind_at(text, start) == LETTER
+        if mark == HASH and is_letter and not _in_word(text, end + 1):  # C#
             return end + 1
     if kind_at(text, start) == DIGIT:
         number_end = _digits_end(text, piece)
@@ -229,39 +193,58 @@ def _word_end(text: Text, start: int) -> int:
 
 
 @inline
-def _symbol_end(text: Text, start: int) -> int:
+def _symbol_end(text: Input, start: int) -> int:
     mark, end = _at(text, start), start + 1
     after_word = _in_word(text, start - 1)
     if _in_word(text, end) and kind_at(text, end) != MARK:
-        if mark == _APOSTROPHE:
-            run = _run_end(text, end)
+        run, is_number = _run_end(text, end), kind_at(text, end) == DIGIT
+        if _is_apostrophe(text, start):
             is_year = not after_word and _digits_end(text, end) == end + 2
-            is_clitic = _flags(text, end, run) & CLITIC and _at(text, run) != _APOSTROPHE
+            is_clitic = _flags(text, end, run) & CLITIC and _at(text, run) != APOSTROPHE
             return run if is_year or is_clitic or (after_word and run == end + 1) else end
-        if not after_word and mark == (_DOT if kind_at(text, end) == DIGIT else _HASH):
-            return _run_end(text, end)
-        if not after_word and mark == _AT and kind_at(text, end) != DIGIT:
+        if not after_word and mark == (DOT if is_number else HASH):
+            return run
+        if mark == DOT and kind_at(text, start - 1) == SPACE and _flags(text, end, run) & DOTTED:
+            return run
+        if not after_word and mark == AT and not is_number:
             return _word_end(text, end)
-    if _sets(text, start) & _EYES:
-        mouth = end + (_at(text, end) == _HYPHEN)
-        if _sets(text, mouth) & _MOUTH and kind_at(text, mouth + 1) == SPACE:
+        if mark == _LESS_THAN and _is_heart(text, start, run):
+            return run
+    if is_among(mark, _EYES):
+        mouth = end + (_at(text, end) == MINUS)
+        if is_among(_at(text, mouth), _MOUTHS) and kind_at(text, mouth + 1) == SPACE:
             return mouth + 1
-    family = _sets(text, start) & (_STOP | _RULE)
-    while _sets(text, end) & family or (_at(text, end) == mark and _sets(text, end) & _REPEATS):
+    while _continues(mark, _at(text, end)):
         end += 1
-    if _is_flag_letter(mark) and _is_flag_letter(_at(text, end)):
-        end += 1
-    while kind_at(text, end) == MARK:
-        end += 2 if _at(text, end) == _JOINER and kind_at(text, end + 1) != SPACE else 1
-    return end
+    return scanners.emoji_end(text.kinds, text.codes, end - 1, len(text.codes))
 
 
 @inline
-def token_end(text: Text, start: int) -> int:
+def _is_heart(text: Input, start: int, end: int) -> bool:
+    """Whether this is <3 or <333, and no comparison such as x<3 or <3.5."""
+    for place in range(start + 1, end):
+        if _at(text, place) != _THREE:
+            return False
+    is_variable = _in_word(text, start - 1) and not _in_word(text, start - 2)
+    return not is_variable and kind_at(text, end + 1) != DIGIT and _at(text, end) != PERCENT
+
+
+@inline
+def _continues(first: int, mark: int) -> bool:
+    """Whether a mark belongs to a run, such as ?! or -->, that began with `first`."""
+    if is_among(first, _STOPS):
+        return is_among(mark, _STOPS)
+    if is_among(first, _RULES):
+        return is_among(mark, _RULES)
+    return mark == first and is_among(mark, _REPEATS)
+
+
+@inline
+def token_end(text: Input, start: int) -> int:
     """The end of the token that starts at `start`, which is not white space."""
     if _in_word(text, start):
         return _word_end(text, start)
     end = start
-    while kind_at(text, end) in (HAN, NUMERAL) or (end > start and kind_at(text, end) == MARK):
+    while kind_at(text, end) < SYMBOL or (end > start and kind_at(text, end) == MARK):  # Chinese
         end += 1
     return end if end > start else _symbol_end(text, start)

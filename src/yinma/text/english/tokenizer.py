@@ -10,13 +10,26 @@ from numba import typeof
 from yinma.arrays import Array, Ints
 from yinma.native import cpython
 from yinma.native.jit import inline, kernel, object_kernel
+from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
+from yinma.text.characters import CAPITALS, KINDS, SPACE, matching_table
 from yinma.text.codepoints import Spans, encode
 from yinma.text.english.exceptions import special_words
-from yinma.text.english.rules import Text, kind_at, token_end
-from yinma.text.lookup.hash_table import key_table
-from yinma.text.shapes import SPACE, character_table, folded_keys
+from yinma.text.english.rules import Input, kind_at, token_end
+from yinma.text.lookup.hash_table import hash_table, string_keys
 
 _CHUNK = 2**20  # characters between two chances for Ctrl-C
+
+
+class _Tables(Struct):
+    """The tables of a `rules.Input`."""
+
+    kinds = field(np.uint8)
+    folding = field(np.uint32)
+    is_capital = field(np.uint8)
+    special = field(np.uint64)
+
+
+_open_tables = struct_from_address(_Tables)
 
 
 def split(text: str) -> list[str]:
@@ -28,7 +41,7 @@ def split(text: str) -> list[str]:
     if len(text) > _CHUNK:
         starts, ends, _ = spans(*encode([text]))
         return [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    return _splitter()(text, np.empty(len(text), np.uint32), *_tables())
+    return _splitter()(text, np.empty(len(text), np.uint32), _tables().address)
 
 
 def spans(codes: Array, offsets: Ints) -> Spans:
@@ -38,19 +51,29 @@ def spans(codes: Array, offsets: Ints) -> Spans:
     number, place, count = 0, offsets[0], 0
     while number < len(offsets) - 1:
         number, place, count = _find(
-            codes, offsets, *_tables(), Spans(starts, ends, firsts), number, place, count
+            codes, offsets, _tables().address, Spans(starts, ends, firsts), number, place, count
         )
     return Spans(starts[:count].copy(), ends[:count].copy(), firsts)
 
 
 @cache
-def _tables() -> tuple[Array, Array]:
-    words = special_words()
-    return character_table(), key_table(folded_keys(words), list(words.values()))
+def _tables() -> _Tables:
+    words, is_capital = special_words(), np.zeros(len(KINDS), np.uint8)
+    is_capital[CAPITALS] = True
+    special = hash_table(string_keys(words), list(words.values()))
+    return _Tables(kinds=KINDS, folding=matching_table(), is_capital=is_capital, special=special)
 
 
 @inline
-def _next_token(text: Text, place: int) -> tuple[int, int]:
+def _input(codes: Array, address: int) -> Input:
+    tables = _open_tables(address)
+    return Input(
+        no_wraparound(codes), tables.kinds, tables.folding, tables.is_capital, tables.special
+    )
+
+
+@inline
+def _next_token(text: Input, place: int) -> tuple[int, int]:
     """The first token from `place` on, which is empty if there is none."""
     while place < len(text.codes):
         if kind_at(text, place) != SPACE:
@@ -63,8 +86,7 @@ def _next_token(text: Text, place: int) -> tuple[int, int]:
 def _find(
     codes: Array,
     offsets: Ints,
-    characters: Array,
-    special: Array,
+    tables: int,
     found: Spans,
     number: int,
     place: int,
@@ -74,7 +96,7 @@ def _find(
     stop = place + _CHUNK
     while number < len(offsets) - 1 and place < stop:
         begin = offsets[number]
-        text = Text(codes[begin : offsets[number + 1]], characters, special)
+        text = _input(codes[begin : offsets[number + 1]], tables)
         start, end = _next_token(text, place - begin)
         place = begin + end
         if start < end:
@@ -87,10 +109,10 @@ def _find(
 
 
 @object_kernel
-def _split(string: Any, codes: Array, characters: Array, special: Array) -> Any:
+def _split(string: Any, codes: Array, tables: int) -> Any:
     address = cpython.address_of(string)
     cpython.copy_code_points(address, codes.ctypes.data, len(codes), 0)
-    text = Text(codes, characters, special)
+    text = _input(codes, tables)
     tokens, end = cpython.new_list(0), int(np.int64(0))  # not a constant, to compile once
     while tokens:
         start, end = _next_token(text, end)
@@ -106,5 +128,6 @@ def _split(string: Any, codes: Array, characters: Array, special: Array) -> Any:
 
 @cache
 def _splitter() -> Callable[..., list[str]]:
-    arrays = np.empty(0, np.uint32), *_tables()
-    return cpython.compile_entry_point(_split, cpython.OBJECT, *map(typeof, arrays))
+    return cpython.compile_entry_point(
+        _split, cpython.OBJECT, typeof(np.empty(0, np.uint32)), cpython.INTEGER
+    )

@@ -4,6 +4,7 @@ A slot holds the top 40 bits of a key above a 24-bit value, so a look-up reads o
 The chance that it takes another key for its own is about one in a trillion.
 """
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,50 +14,52 @@ from yinma.arrays import Array, as_kernel_array
 from yinma.errors import YinmaError
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import prefetch
+from yinma.text.codepoints import encode
 
 Key: TypeAlias = Any  # a uint64
 
 MAX_VALUE = 2**24 - 1
 EMPTY_KEY = np.uint64(0x243F6A8885A308D3)
 _VALUE_BITS = np.uint64(MAX_VALUE)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
-_HALF = np.uint64(32)
+#: Odd multipliers that mix bits well, and the shift that brings the best mixed ones down.
+GOLDEN, MIXER, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93), np.uint64(32)
 
 
 @inline
 def extend(key: Key, code: int) -> Key:
     """The hash of a string with one more character. `combine` it before a table sees it."""
-    return (key ^ np.uint64(code)) * _ODD
+    return (key ^ np.uint64(code)) * GOLDEN
 
 
 @inline
 def combine(first: Key, second: Key) -> Key:
     """One well-mixed key from two keys or numbers, in that order."""
-    mixed = np.uint64(first) * _ODD + np.uint64(second)
-    mixed = (mixed ^ (mixed >> _HALF)) * _OTHER_ODD
-    return mixed ^ (mixed >> _HALF)
+    mixed = np.uint64(first) * GOLDEN + np.uint64(second)
+    mixed = (mixed ^ (mixed >> HALF)) * MIXER
+    return mixed ^ (mixed >> HALF)
 
 
 @inline
-def exact_key(codes: Array, start: int, end: int) -> Key:
-    """The key of `codes[start:end]`, as it is written."""
+def string_key(codes: Array, start: int, end: int, folding: Array | None) -> Key:
+    """The key of `codes[start:end]`: as written, or folded by a table such as `FOLDING`."""
     key = EMPTY_KEY
     for place in range(np.uint64(start), np.uint64(end)):
-        key = extend(key, codes[place])
+        code = codes[place]
+        key = extend(key, code if folding is None else code ^ folding[code])
     return combine(key, end - start)
 
 
 @kernel
-def _exact_keys(codes: Array, offsets: Array, keys: Array) -> None:
+def _fill_keys(codes: Array, offsets: Array, keys: Array) -> None:
     for index in range(len(keys)):
-        keys[index] = exact_key(codes, offsets[index], offsets[index + 1])
+        keys[index] = string_key(codes, offsets[index], offsets[index + 1], None)
 
 
-def exact_keys(codes: Array, offsets: Array) -> Array:
-    """The `exact_key` of each word `codes[offsets[n]:offsets[n + 1]]`."""
+def string_keys(words: Iterable[str], folding: Array | None = None) -> Array:
+    """The `string_key` of each word."""
+    codes, offsets = encode(words)
     keys = np.empty(len(offsets) - 1, np.uint64)
-    _exact_keys(codes, offsets, keys)
+    _fill_keys(codes if folding is None else codes ^ folding[codes], offsets, keys)
     return keys
 
 
@@ -95,7 +98,20 @@ def _fill(table: Array, keys: Array, values: Array) -> None:
         table[_place(table, keys[index])] = keys[index] & ~_VALUE_BITS | values[index]
 
 
-def key_table(keys: Array, values: ArrayLike | None = None) -> Array:
+@kernel
+def _look_up_each(table: Array, keys: Array, values: Array) -> None:
+    for index in range(len(keys)):
+        values[index] = look_up(table, keys[index])
+
+
+def look_up_all(table: Array, keys: Array) -> Array:
+    """`look_up`, on an array."""
+    values = np.empty(len(keys), np.int64)
+    _look_up_each(table, as_kernel_array(keys, np.uint64), values)
+    return values
+
+
+def hash_table(keys: Array, values: ArrayLike | None = None) -> Array:
     """A table for `look_up`. The values are 1, 2, 3... unless given; a later key wins."""
     if len(keys) > MAX_VALUE:
         raise YinmaError(f"{len(keys):,} entries are over the limit. Give at most {MAX_VALUE:,}.")

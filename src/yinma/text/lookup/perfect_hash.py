@@ -6,12 +6,10 @@ keys to free slots (hash and displace, as in CHD and PTHash).
 
 import numpy as np
 
-from yinma.arrays import Array, Ints
+from yinma.arrays import Array, Ints, offsets_of
 from yinma.native.jit import inline, kernel
+from yinma.text.lookup.hash_table import GOLDEN, HALF, MIXER
 
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
-_STEER = np.uint64(0xD6E8FEB86659FD93)
-_HALF = np.uint64(32)
 _N_PILOTS = 2**16
 _KEYS_A_BUCKET = 4
 _SLOTS_A_KEY = 1.12
@@ -19,18 +17,18 @@ _SLOTS_A_KEY = 1.12
 
 @inline
 def scrambled(key: int) -> np.uint64:
-    return np.uint64(key) * _SCRAMBLE
+    return np.uint64(key) * GOLDEN
 
 
 @inline
 def scaled(hashed: np.uint64, size: int) -> int:
     """A hash as a number below `size`, which is under 2**32."""
-    return np.int64((hashed >> _HALF) * np.uint64(size) >> _HALF)  # type: ignore[return-value]
+    return np.int64((hashed >> HALF) * np.uint64(size) >> HALF)  # type: ignore[return-value]
 
 
 @inline
 def steered(hashed: np.uint64, pilot: int, n_slots: int) -> int:
-    return scaled(hashed * np.uint64(2 * pilot + 1) * _STEER, n_slots)
+    return scaled(hashed * np.uint64(2 * pilot + 1) * MIXER, n_slots)
 
 
 @kernel
@@ -61,15 +59,15 @@ def place(keys: Ints) -> tuple[Array, Ints, int]:
     """For (N,) distinct keys: the uint16 pilots, each key's own slot, and the number of slots."""
     if not len(keys):  # spares a model with no user words the wait for a compiler
         return np.zeros(1, np.uint16), keys, 1
-    hashes = keys.astype(np.uint64) * _SCRAMBLE
+    hashes = keys.astype(np.uint64) * GOLDEN
     by_bucket = np.argsort(hashes)
     hashes = hashes[by_bucket]
     n_buckets = len(keys) // _KEYS_A_BUCKET + 1
     n_slots = int(len(keys) * _SLOTS_A_KEY) + 4
     while True:
-        buckets = ((hashes >> _HALF) * np.uint64(n_buckets) >> _HALF).astype(np.int64)
+        buckets = ((hashes >> HALF) * np.uint64(n_buckets) >> HALF).astype(np.int64)
         sizes = np.bincount(buckets, minlength=n_buckets)
-        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        bounds = offsets_of(sizes)
         pilots, slots = np.zeros(n_buckets, np.uint16), np.empty(len(keys), np.int64)
         # The fullest buckets choose first, while there is most room.
         order = np.argsort(-sizes, kind="stable")

@@ -56,6 +56,30 @@ class Trie(Struct):
         cleared = self.entries[slots] & ~(VALUES << VALUE_SHIFT)
         self.entries[slots] = cleared | values.astype(np.int64) << VALUE_SHIFT
 
+    def words(self) -> tuple[Array, Ints, Ints]:
+        """All the words again: their symbols end to end, their lengths and their values."""
+        symbols, lengths, values = [], [], []
+        spellings, parents_first_slot = np.zeros((0, 0), np.int64), 0
+        for _, first_slot, _, n_slots, key_mask in self.levels.reshape(-1, _LEVEL_FIELDS):
+            entries = self.entries[first_slot : first_slot + n_slots]
+            parents, lasts = np.divmod(entries & key_mask, 2**SYMBOL_BITS)
+            if first_slot:  # an empty slot has no parent, and no value either
+                parents = spellings.take(parents - parents_first_slot, axis=0, mode="clip")
+            spellings, parents_first_slot = np.column_stack([parents, lasts]), first_slot
+            level_values = entries >> VALUE_SHIFT & VALUES
+            symbols.append(spellings[level_values > 0].ravel())
+            values.append(level_values[level_values > 0])
+            lengths.append(np.full(len(values[-1]), spellings.shape[1]))
+        return np.concatenate(symbols), np.concatenate(lengths), np.concatenate(values)
+
+    def labelled_pairs(self) -> Ints:
+        """The keys that `build` was given as `pairs`, in their order."""
+        entries = self.entries[: self.sizes[0, 1]]
+        labels = entries >> LABEL_SHIFT & LABELS
+        keys = np.zeros(labels.max() + 1, np.int64)
+        keys[labels] = entries & 2**LABEL_SHIFT - 1
+        return keys[1:]
+
 
 class Built(NamedTuple):
     trie: Trie

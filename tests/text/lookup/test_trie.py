@@ -52,3 +52,17 @@ def test_regular_keys_each_get_a_slot_of_their_own(stride):
     assert len(set(slots.tolist())) == 20_000
     assert slots.min() >= 0
     assert slots.max() < n_slots < 40_000
+
+
+def test_a_trie_gives_back_its_words_and_pairs():
+    words = {(1, 2): 3, (1, 2, 3, 4): 5, (2, 2, 9): 1, (7, 1, 2, 3, 4): 31}
+    lengths = np.array(list(map(len, words)))
+    pairs = trie.pair_keys(np.array([9, 1, 4]), np.array([9, 2, 1]))
+    built, slots = trie.build(
+        np.concatenate(list(words)), lengths.cumsum() - lengths, lengths, pairs
+    )
+    built.assign(slots, np.array(list(words.values())))
+    symbols, lengths, values = built.words()
+    spellings = map(tuple, np.split(symbols, lengths.cumsum()[:-1]))
+    assert dict(zip(spellings, values, strict=True)) == words
+    assert built.labelled_pairs().tolist() == pairs.tolist()

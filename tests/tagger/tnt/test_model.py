@@ -8,7 +8,7 @@ import pytest
 
 from yinma import Tagger
 from yinma.tagger import TagCounts
-from yinma.tagger.tnt.emissions import Emissions
+from yinma.tagger.tnt.emissions import SuffixEmissions
 
 
 def naive_transitions(counts, context):
@@ -37,7 +37,7 @@ def naive_transitions(counts, context):
 def test_every_path_has_its_textbook_probability(corpus, context):
     counts = TagCounts.of(corpus)
     tags, vocabulary, word_counts, _ = counts.numbered()
-    emissions = Emissions(vocabulary, word_counts, len(tags))
+    emissions = SuffixEmissions(vocabulary, word_counts, len(tags))
     transition = naive_transitions(counts, context)
     tagger = Tagger.from_counts(counts, context=context)
     for words in (
@@ -60,7 +60,7 @@ def test_every_path_has_its_textbook_probability(corpus, context):
 def test_a_frequent_word_has_its_relative_frequency():
     counts = TagCounts.of([[("a", "X")] * 3000 + [("b", "X")] * 1000 + [("a", "Y")] * 1000])
     _, vocabulary, word_counts, _ = counts.numbered()
-    emissions = Emissions(vocabulary, word_counts, 2)
+    emissions = SuffixEmissions(vocabulary, word_counts, 2)
     np.testing.assert_allclose(np.exp(emissions.table[:2]), [[0.75, 1], [0.25, 0]], atol=1e-3)
 
 

@@ -1,4 +1,4 @@
-"""Lines of words, as the decoder takes them.
+"""Cutting very long lines into pieces that the decoder can take.
 
 A line is decoded whole, however many sentences it holds: the models learn what follows a full
 stop. Only a very long one is taken in pieces, to bound the memory and the wait for Ctrl-C.

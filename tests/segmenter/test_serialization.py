@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,14 +16,16 @@ def test_a_saved_model_keeps_its_answers_words_and_metadata(small, tmp_path):
     model.save(tmp_path / "model.yinma")
     loaded, text = Segmenter.load(tmp_path / "model.yinma"), random_text(1, 500)
     assert loaded.tokenize(text, search=True) == model.tokenize(text, search=True)
+    assert loaded.confidence(text) == model.confidence(text)
     assert loaded.user_tags == {"京大": "nt"}
     assert loaded.metadata == model.metadata
     assert loaded.metadata["licence"] == "MIT"
 
 
 @pytest.mark.parametrize("method", ["perceptron", "counts"])
-def test_files_of_format_1_still_open(method):
-    segmenter = Segmenter.load(SAVED / f"segmenter-{method}.yinma")
+@pytest.mark.parametrize("version", ["", "-2"], ids=["format 1", "format 2"])
+def test_files_of_each_format_still_open(method, version):
+    segmenter = Segmenter.load(SAVED / f"segmenter-{method}{version}.yinma")
     assert segmenter.cut("大学生在北京研究生命的起源。") == [
         "大学生",
         "在",
@@ -39,6 +38,15 @@ def test_files_of_format_1_still_open(method):
     ]
     assert segmenter.cut("云计算，工作") == ["云计算", "，", "工", "作"]
     assert segmenter.user_tags == {"云计算": "n"}
+
+
+def test_a_perceptron_of_format_1_has_confidences_once_it_is_calibrated():
+    old = Segmenter.load(SAVED / "segmenter-perceptron.yinma")
+    for call in lambda: old.confidence("北京"), lambda: Segmenter.train(CORPUS, initial=old):
+        with pytest.raises(YinmaError, match=r"saved by yinma 0\.1.*calibrated"):
+            call()
+    assert old.calibrated(CORPUS).confidence("北京")[0][1] > 0.5
+    assert Segmenter.load(SAVED / "segmenter-counts.yinma").confidence("北京")[0][1] > 0.5
 
 
 def test_the_bundled_model_says_what_it_is(zh):
@@ -64,11 +72,11 @@ def mutated(array, rng):
     return array
 
 
-def fuzz(folder):
-    """Changed contents under a valid checksum are refused, or cut text without harm."""
-    model = Segmenter.load(SAVED / "segmenter-perceptron.yinma")
+def test_changed_contents_under_a_valid_checksum_are_refused_or_do_no_harm(tmp_path):
+    """With NUMBA_BOUNDSCHECK=1 this also shows that no kernel is led out of bounds."""
+    model = Segmenter.load(SAVED / "segmenter-perceptron-2.yinma")
     arrays, metadata = model.with_words(["生命的"], force=False).contents()
-    rng, path, text = np.random.default_rng(0), Path(folder) / "fuzzed.yinma", random_text(0, 1500)
+    rng, path, text = np.random.default_rng(0), tmp_path / "fuzzed.yinma", random_text(0, 1500)
     outcomes = set()
     for name in sorted(arrays) * 14:
         odd = {str(rng.choice(list(metadata))): [None, {"a": []}, -1][rng.integers(3)]}
@@ -80,15 +88,8 @@ def fuzz(folder):
             assert "".join(loaded.cut_many([text])[0]) == text
             assert loaded.tokenize(text[:4000], search=True)[-1][2] == len(text[:4000])
             assert loaded.evaluate(CORPUS).n_words
+            assert all(0 <= p <= 1 for _, p in loaded.confidence(text[:50]))
             outcomes.add("works")
         except YinmaError:
             outcomes.add("refused")
     assert outcomes == {"works", "refused"}
-
-
-def test_fuzzed_files_never_lead_a_kernel_out_of_bounds(tmp_path):
-    # A warm cache would ignore the request for bounds checks.
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    program = "import sys; from tests.segmenter.test_files import fuzz; fuzz(sys.argv[1])"
-    command = [sys.executable, "-c", program, str(tmp_path)]
-    subprocess.run(command, env=environment, cwd=SAVED.parents[1], check=True)

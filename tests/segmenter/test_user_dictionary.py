@@ -36,6 +36,12 @@ def test_the_leftmost_forced_word_wins_then_the_longest(zh, seed, length):
         (["你好，世界"], "你好,世界", ["你好,世界"]),
         (["台风眼 Pro"], "颱風眼 PRO", ["颱風眼 PRO"]),
         (["\0\0", "\ud800好"], "\0\0\ud800好", ["\0\0", "\ud800好"]),
+        (["Deep Learning"], "学Deep\xa0Learning", ["学", "Deep\xa0Learning"]),
+        (["Deep\u3000Learning"], "学Deep Learning", ["学", "Deep Learning"]),
+        (["Café Rouge"], "去Cafe\u0301 Rouge", ["去", "Cafe\u0301 Rouge"]),
+        (["Cafe\u0301 Rouge"], "去Café Rouge", ["去", "Café Rouge"]),
+        (["艾米·林德"], "艾米•林德，艾米・林德", ["艾米•林德", "，", "艾米・林德"]),
+        (["McDonald's 汉堡"], "McDonald’s 汉堡", ["McDonald’s 汉堡"]),
         ([" 京大 "], "北京大学", ["北", "京大", "学"]),
     ],
 )

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from yinma.text.codepoints import encode
-from yinma.text.english import tokenizer as english
+from yinma.text.english import tokenizer
 
 CASES = {
     "I don't think she can't, won't or shouldn't've.": (
@@ -28,6 +28,9 @@ CASES = {
     "t.co/a-b, example.co.uk/c?d=1 at 3.50/hr": "t.co/a-b , example.co.uk/c?d=1 at 3.50 / hr",
     "Ankara'da cafe\u0301 हिन्दी। Beijing北京": "Ankara'da cafe\u0301 हिन्दी । Beijing 北京",
     "l'été qu’il c'mon im Haus": "l' été qu’ il c'mon im Haus",
+    "can´t doesn`t It`s Ann´s O`Neil `code`s": "ca n´t does n`t It `s Ann ´s O ` Neil ` code `s",
+    "C++, c++17, C#, F# and .NET; a .pdf, A+++": "C++ , c++17 , C# , F# and .NET ; a .pdf , A +++",
+    "you<3 <333 x<3 <3.5 <30 <3%": "you <3 <333 x < 3 < 3.5 < 30 < 3 %",
     " \t\n\u3000": "",
     "": "",
 }
@@ -35,7 +38,7 @@ CASES = {
 
 @pytest.mark.parametrize(("text", "expected"), CASES.items())
 def test_follows_the_treebank(text, expected):
-    assert english.split(text) == expected.split()
+    assert tokenizer.split(text) == expected.split()
 
 
 def test_spans_agree_with_split_and_lose_nothing():
@@ -43,14 +46,14 @@ def test_spans_agree_with_split_and_lose_nothing():
     chance = random.Random(0)
     texts = ["".join(chance.choices(pieces, k=chance.randrange(14))) for _ in range(20_000)]
     joined = "".join(texts)
-    starts, ends, offsets = english.spans(*encode(texts))
+    starts, ends, offsets = tokenizer.spans(*encode(texts))
     tokens = [joined[start:end] for start, end in zip(starts, ends, strict=True)]
     for text, (first, last) in zip(texts, pairwise(offsets), strict=True):
-        assert tokens[first:last] == english.split(text)
+        assert tokens[first:last] == tokenizer.split(text)
         assert "".join(tokens[first:last]) == "".join(text.split())
 
 
 @pytest.mark.parametrize("unit", ["a b. ", "a@", "1", "a.", "a-", "'", "a://", "1-", "@", ":"])
 def test_long_and_awkward_text(unit):
     text = unit * (1_100_000 // len(unit))
-    assert "".join(english.split(text)) == text.replace(" ", "")
+    assert "".join(tokenizer.split(text)) == text.replace(" ", "")

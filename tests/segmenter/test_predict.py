@@ -8,10 +8,18 @@ import pytest
 
 from tests.segmenter.samples import CORPUS, HAN_WORDS, random_text
 from yinma import Segmenter, lattice
-from yinma.segmenter import weights as tables
 from yinma.segmenter.alphabet import ID_BITS, character_table
-from yinma.segmenter.predict import Model, find_words
-from yinma.segmenter.user_dictionary import SOFT, UserWords
+from yinma.segmenter.predict import CompiledSegmenter, find_words
+from yinma.segmenter.user_dictionary import SOFT, UserDictionary
+from yinma.segmenter.weights import (
+    N_SHAPES,
+    N_WORD_FEATURES,
+    PAIR_STEP,
+    E,
+    M,
+    QuantizedWeights,
+    SegmenterTables,
+)
 from yinma.segmenter.workspace import WINDOW
 from yinma.text.codepoints import encode
 from yinma.text.lookup import trie
@@ -33,12 +41,12 @@ def random_model(seed):
     keys = trie.pair_keys(*ids[encode(pairs)[0]].reshape(-1, 2).T)
     lexicon, slots = trie.build(ids[codes], offsets[:-1], np.diff(offsets), keys)
     lexicon.assign(slots, np.array(list(words.values())))
-    weights = tables.Weights(
+    weights = QuantizedWeights(
         alphabet,
         rng.integers(-999, 999, (len(alphabet) + 1, 16), np.int16),
         rng.integers(-99, 99, (len(pairs) + 1, 16), np.int8),
-        rng.integers(-999, 999, (tables.N_SHAPES, 16), np.int16),
-        rng.integers(-999, 999, (3 * tables.N_WORD_FEATURES, 4), np.int16),
+        rng.integers(-999, 999, (N_SHAPES, 16), np.int16),
+        rng.integers(-999, 999, (3 * N_WORD_FEATURES, 4), np.int16),
         rng.integers(-999, 999, (5, 5), np.int32),
         lexicon.sizes,
         lexicon.pilots,
@@ -58,7 +66,7 @@ def naive_scores(weights, labels, words, text):
         shape = 4 * int(classes, 8) + 2 * (before == after) + (here == after)
         scores[step - 1 : step + 3] += (
             weights.character_rows[(" " + CHARACTERS).find(here) + 1]
-            + weights.pair_rows[labels.get(here + after, 0)] * float(tables.PAIR_STEP)
+            + weights.pair_rows[labels.get(here + after, 0)] * float(PAIR_STEP)
             + weights.shape_rows[shape]
         ).reshape(4, 4)
     longest = np.zeros((3, len(text)), int)
@@ -70,7 +78,7 @@ def naive_scores(weights, labels, words, text):
     scores = scores[3 : 3 + len(text)]
     for rows, features in zip(weights.word_rows.reshape(3, -1, 4), longest, strict=True):
         scores += rows[features]
-    scores[0, [tables.M, tables.E]] = -np.inf
+    scores[0, [M, E]] = -np.inf
     return scores
 
 
@@ -79,7 +87,7 @@ def decoded(model, text):
     table = np.empty((len(text), 4))
     bounds, _, _ = find_words(model, *encode([text]), table.ravel())
     path = lattice.decode(model.tables.chain, lattice.Computed.of(table))[0]
-    return table, bounds[1:].tolist(), (np.flatnonzero(path.ids >= tables.E) + 1).tolist()
+    return table, bounds[1:].tolist(), (np.flatnonzero(path.ids >= E) + 1).tolist()
 
 
 @pytest.mark.parametrize("n_pieces", [1, 2, 5, 40, WINDOW])
@@ -88,7 +96,9 @@ def test_scores_and_path_match_the_plain_computation(seed, n_pieces):
     weights, labels, words = random_model(seed)
     soft = [random_text(each, 2 + each, CHARACTERS + "戊") for each in range(20)]
     text = random_text(seed, n_pieces, [*words, *soft, *CHARACTERS, "戊"])
-    model = Model(tables.Tables(weights), UserWords.none().plus(soft, SOFT, [], {}))
+    model = CompiledSegmenter(
+        tables=SegmenterTables(weights), user=UserDictionary.none().plus(soft, SOFT, [], {})
+    )
     table, ends, ends_in_one_pass = decoded(model, text)
     known = [*words.items(), *((word, 17) for word in soft)]
     assert np.array_equal(table, naive_scores(weights, labels, known, text))
@@ -97,7 +107,7 @@ def test_scores_and_path_match_the_plain_computation(seed, n_pieces):
 
 def test_windows_that_end_at_punctuation_change_nothing(small):
     text = random_text(0, 3 * WINDOW, [*HAN_WORDS, "哈" * 51, "，"])
-    _, ends, ends_in_one_pass = decoded(small._model, text)
+    _, ends, ends_in_one_pass = decoded(small.compiled, text)
     assert ends == ends_in_one_pass
 
 

@@ -125,6 +125,9 @@ def test_a_second_process_compiles_nothing_and_loads_no_trainer(zh):
         (lambda zh: zh.cut(b"abc"), "text is b'abc'.*Decode"),
         (lambda zh: zh.cut(["北京"]), "cut_many"),
         (lambda zh: zh.tokenize(None), "text is None"),
+        (lambda zh: zh.confidence(["北京"]), "not a str"),
+        (lambda zh: zh.calibrated([[" "]]), "gold is empty"),
+        (lambda zh: zh.with_metadata(context=1), "context is fixed"),
         (lambda zh: zh.explain(3), "text is 3"),
         (lambda zh: zh.nbest("北京", 0), "n is 0"),
         (lambda zh: zh.cut_many("北京"), "texts is '北京'"),
@@ -136,7 +139,7 @@ def test_a_second_process_compiles_nothing_and_loads_no_trainer(zh):
         (lambda zh: zh.spans(np.array([97]), np.array([1, 0, 1])), "offsets"),
         (lambda zh: zh.spans("a", np.array([0, 1])), "codes is 'a'"),
         (lambda _: Segmenter("zh", None, {}), "Segmenter.load"),
-        (lambda _: Segmenter.load("cn"), "no segmenter 'cn'"),
+        (lambda _: Segmenter.load("cn"), "'cn' is neither a bundled segmenter"),
         (lambda _: Segmenter.load(None), "name_or_path is None"),
     ],
 )

@@ -12,13 +12,29 @@ from yinma.io import model_file
 SAVED = Path(__file__).parents[1] / "saved"
 TEXT = "we book the zorbous frobtion ."
 TAGS = ["PRON", "VERB", "DET", "ADJ", "NOUN", "PUNCT"]
+SCORES_IN_0_1 = [2121.0, 2066.0]
 
 
 @pytest.mark.parametrize("method", ["perceptron", "counts"])
-def test_files_of_format_1_still_open(method):
-    tagger = yinma.load(SAVED / f"tagger-{method}.yinma")
+@pytest.mark.parametrize("version", ["", "-2"], ids=["format 1", "format 2"])
+def test_files_of_each_format_still_open(method, version):
+    tagger = yinma.load(SAVED / f"tagger-{method}{version}.yinma")
     assert tagger.metadata["method"] == method
     assert tagger.tag(TEXT) == list(zip(TEXT.split(), TAGS, strict=True))
+
+
+def test_a_perceptron_of_format_1_keeps_its_scores_when_it_is_saved_again(corpus, tmp_path):
+    old = Tagger.load(SAVED / "tagger-perceptron.yinma")
+    with pytest.raises(YinmaError, match=r"saved by yinma 0\.1.*calibrated"):
+        old.confidence(TEXT)
+    old.calibrated(corpus).save(tmp_path / "again.yinma")
+    again = Tagger.load(tmp_path / "again.yinma")
+    words = ["We", "`", "book", "19", "dogs", "."]
+    for tagger in old, again:
+        assert [each.score for each in tagger.nbest(words, 2)] == SCORES_IN_0_1
+        with pytest.raises(YinmaError, match="features were different"):
+            Tagger.train(corpus, initial=tagger)
+    assert again.confidence(TEXT)[0][2] > 0.5
 
 
 def test_saving_and_pickling_change_nothing(tagger, tmp_path):
@@ -27,6 +43,7 @@ def test_saving_and_pickling_change_nothing(tagger, tmp_path):
     noted.metadata["sources"].append("changed")
     for copy in Tagger.load(tmp_path / "model.yinma"), pickle.loads(pickle.dumps(noted)):
         assert copy.metadata == {**tagger.metadata, "sources": ["mine"]}
+        assert copy.confidence(TEXT) == noted.confidence(TEXT)
         assert [it.score for it in copy.nbest(TEXT, 3)] == [it.score for it in noted.nbest(TEXT, 3)]
 
 
@@ -39,7 +56,7 @@ def mutated(array, random):
             return changed[..., :-1]
         case 2:
             return changed.astype(np.float32)
-    limits = np.iinfo(array.dtype)
+    limits = np.finfo(float) if array.dtype.kind == "f" else np.iinfo(array.dtype)
     extremes = np.array([limits.min, limits.max, 0, 1, 7, 8, 100], array.dtype)
     changed.flat[random.integers(array.size, size=3)] = random.choice(extremes)
     return changed

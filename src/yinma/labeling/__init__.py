@@ -1,0 +1,1 @@
+"""Sequence labeling: what the segmenter and the tagger have in common."""
