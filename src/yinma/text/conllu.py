@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TypeAlias
 
 from yinma.errors import YinmaError
+from yinma.io.layout import most
 from yinma.io.text import line_error
 
 # A word's start and end in its text, and its tag.
@@ -13,8 +15,8 @@ Word: TypeAlias = tuple[int, int, str | None]
 
 COLUMNS = {"upos": 3, "xpos": 4}
 N_COLUMNS = 10
-SAMPLE_LINES = 500
 _FORM = 1
+_UNNUMBERED = "# sent_id = \n"
 _RANGE_OR_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _STANDARD_COMMENT = re.compile(r"# ?(?:newdoc|newpar|[a-z_. ]+=)")
 _NUMBERED = re.compile(r"[0-9]+(?:[-.][0-9]+)?\s")
@@ -48,7 +50,7 @@ class Sentence:
 def column_index(column: str) -> int:
     """Where a column of tags stands in a line."""
     if not isinstance(column, str) or column.lower() not in COLUMNS:
-        raise YinmaError(f"column is {column!r}. Give 'upos' or 'xpos'.")
+        raise YinmaError(f"column is {column!r}", "Give 'upos' or 'xpos'.")
     return COLUMNS[column.lower()]
 
 
@@ -69,7 +71,7 @@ def is_conllu(name: str, first_lines: Sequence[str]) -> bool:
     if name.lower().endswith((".conllu", ".conllu.gz")):
         return True
     content = [line for line in first_lines if line.strip() and not line.startswith("#")]
-    return 2 * sum(map(is_word_line, content)) > len(content)
+    return most(map(is_word_line, content))
 
 
 def read_sentences(lines: Iterable[str], name: str, first_line: int = 1) -> Iterator[Sentence]:
@@ -92,14 +94,17 @@ def read_sentences(lines: Iterable[str], name: str, first_line: int = 1) -> Iter
 
 
 def new_sentence(text: str, words: Iterable[Word], column: str) -> Iterator[str]:
-    """The lines of a sentence with these words, less any white space. No words give no lines."""
+    """The lines of a sentence with these words, less any white space. No words give no lines.
+
+    Its `sent_id` is left for `number_sentences`, since sentences are written on many threads.
+    """
     index, number = column_index(column), 0
     for start, end, tag in words:
         if text[start:end].isspace():
             continue
         number += 1
         if number == 1:
-            yield f"# text = {on_one_line(text).strip()}\n"
+            yield f"{_UNNUMBERED}# text = {on_one_line(text).strip()}\n"
         row = [str(number), on_one_line(text[start:end]), *"_" * (N_COLUMNS - 2)]
         row[index] = on_one_line(tag or "_")
         if text[end : end + 1].strip():
@@ -107,6 +112,14 @@ def new_sentence(text: str, words: Iterable[Word], column: str) -> Iterator[str]
         yield "\t".join(row) + "\n"
     if number:
         yield "\n"
+
+
+def number_sentences(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Give the new sentences in these pieces of output their `sent_id`, counting from 1."""
+    numbers = count(1)
+    for piece in pieces:
+        before, *sentences = piece.split(_UNNUMBERED.encode())
+        yield before + b"".join(b"# sent_id = %d\n%b" % (next(numbers), each) for each in sentences)
 
 
 def _word_columns(line: str, name: str, number: int) -> list[str] | None:
@@ -121,7 +134,7 @@ def _word_columns(line: str, name: str, number: int) -> list[str] | None:
         problem = "has no word in its second column"
     else:
         return columns
-    raise line_error(name, number, f"{line[:60]!r} {problem}. Correct or remove the line.")
+    raise line_error(name, number, f"{line[:60]!r} {problem}", "Correct or remove the line.")
 
 
 def on_one_line(text: str) -> str:

@@ -3,20 +3,24 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from yinma.checks import as_list
-from yinma.errors import YinmaError
+from yinma.checks import as_list, short_repr
+from yinma.errors import EncodingError, YinmaError
 from yinma.io.text import PathLike
 
 LONGEST_WORD = 255
 
-#: A file in jieba's format; words; `(word, count, tag)` in which either may be left out; or a
+#: A word list's file; words; `(word, count, tag)` in which either may be left out; or a
 #: mapping from words to counts or tags.
-Words: TypeAlias = PathLike | Iterable[str | tuple[Any, ...]] | Mapping[str, int | str | None]
+Words: TypeAlias = (
+    PathLike | Iterable[str | tuple[str | int | None, ...]] | Mapping[str, int | str | None]
+)
 
 
 class WordList(NamedTuple):
+    """Words with their counts, and the tags of those that have one."""
+
     words: list[str]
     counts: list[int | None]
     tags: dict[str, str]
@@ -24,11 +28,9 @@ class WordList(NamedTuple):
 
 def entries_of(name: str, given: Words) -> Iterator[tuple[str, int | None, str | None]]:
     """Each word without the white space around it, with its count and tag if it has them."""
-    entries: Iterable[Any]
+    entries: Iterable[object]
     if isinstance(given, str | os.PathLike):
-        from yinma.text.wordlists import read_words
-
-        name, entries = os.fspath(given), read_words(given)
+        name, entries = os.fspath(given), _read(given)
     elif isinstance(given, Mapping):
         entries = given.items()
     else:
@@ -38,8 +40,8 @@ def entries_of(name: str, given: Words) -> Iterator[tuple[str, int | None, str |
         word = word.strip()
         if not 0 < len(word) <= LONGEST_WORD:
             raise YinmaError(
-                f"entry {place} of {name} (counting from 0) is {entry!r:.60}. "
-                f"Give words of 1 to {LONGEST_WORD} characters, not counting space around them."
+                f"entry {place} of {name} (counting from 0) is {short_repr(entry)}",
+                f"Give words of 1 to {LONGEST_WORD} characters, not counting space around them.",
             )
         yield word, count, tag
 
@@ -55,7 +57,17 @@ def word_list(name: str, given: Words) -> WordList:
     return found
 
 
-def _fields(name: str, entry: Any) -> tuple[str, int | None, str | None]:
+def _read(path: PathLike) -> Iterator[object]:
+    from yinma.text.wordlists import read_words  # its patterns take a while to compile
+
+    try:
+        yield from read_words(path)
+    except EncodingError as error:
+        error.remedy = 'Give its entries, as yinma.text.wordlists.read_words(path, encoding="gbk").'
+        raise
+
+
+def _fields(name: str, entry: object) -> tuple[str, int | None, str | None]:
     match entry:
         case (str(word), None | int() | Integral() as count, None | str() as tag):
             return word, None if count is None else int(count), tag
@@ -64,6 +76,6 @@ def _fields(name: str, entry: Any) -> tuple[str, int | None, str | None]:
         case (str(word), None | str() as tag):
             return word, None, tag
     raise YinmaError(
-        f"{name} holds {entry!r:.60}. "
-        "Give a word, or a tuple of a word with its count, its tag or both."
+        f"{name} holds {short_repr(entry)}",
+        "Give a word, or a tuple of a word with its count, its tag or both.",
     )

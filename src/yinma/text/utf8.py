@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.arrays import Array, Ints, as_kernel_array
+from yinma.arrays import Array, Ints, as_kernel_array, offsets_of_items
 from yinma.native.jit import inline, kernel
 from yinma.text.characters import IS_SPACE
 from yinma.text.codepoints import Spans, encode
@@ -24,7 +24,7 @@ def encode_lines(text: str) -> tuple[Array, Ints]:
     return codes[: offsets[n_lines]], offsets[: n_lines + 1]
 
 
-def decode_rows(buffer: Any, bounds: Ints) -> tuple[Array, Ints, Ints]:
+def decode_rows(buffer: bytes | memoryview, bounds: Ints) -> tuple[Array, Ints, Ints]:
     """Decode the N rows of valid UTF-8 that lie between the (N + 1,) `bounds` of a buffer.
 
     Gives the T code points, the rows' (N + 1,) bounds in them, and the (T + 1,) places of the
@@ -48,7 +48,7 @@ class Joiner:
     def __init__(self, delimiter: str, suffixes: Sequence[str] = ("",)) -> None:
         endings = [(suffix + delimiter).encode("utf-8", "surrogatepass") for suffix in suffixes]
         self._endings = np.frombuffer(b"".join(endings), np.uint8).copy()
-        self._bounds = np.cumsum([0, *map(len, endings)], dtype=np.int64)
+        self._bounds = offsets_of_items(endings)
         self._longest = max(map(len, endings))
         self._delimiter_bytes = len(delimiter.encode("utf-8", "surrogatepass"))
 

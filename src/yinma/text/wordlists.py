@@ -1,35 +1,41 @@
-"""Word lists in jieba's format: one `word [count] [tag]` to a line, where a word may hold spaces.
-
-A tab ends the word. Without one the line is read from its end, and what is left is the word:
-
-- A whole number is the count, as in jieba: `iPhone 15` is the word `iPhone`.
-- After a count or a Chinese word, letters that are all of one case are the tag.
-- After any other word only a familiar tag is one, so `machine learning` is a single word.
-"""
+"""Word lists, as jieba, HanLP, LAC, input methods, keyword tools and spreadsheets write them."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from yinma.errors import YinmaError
-from yinma.io.text import Source, line_error, name_of, read_lines
-from yinma.text.layouts import is_header
-from yinma.text.tagsets import UNIVERSAL_OF_JIEBA, UNIVERSAL_TAGS
+from yinma.errors import FormatError, YinmaError
+from yinma.io.layout import MISSING_NUMBERS, content_lines, most, sample_of, unquoted
+from yinma.io.text import Source, name_of
+from yinma.text import wordlist_layouts as layouts
+from yinma.text.wordlist_layouts import FAMILIAR_TAGS, NUMBER, Columns
 
-# Capitals that often end a name are left out: Model X, Vitamin C, Windows NT.
-_CAPITAL_TAGS = "NN NNS NNP NNPS NR NS NZ JJ VB VN PER LOC ORG Ag Bg Dg Mg Ng Rg Tg Vg Yg"
-_FAMILIAR_TAGS = {*UNIVERSAL_OF_JIEBA, *_CAPITAL_TAGS.split(), *UNIVERSAL_TAGS} - {"X"}
-_ANY_TAG = re.compile(r"[a-z][a-z0-9_-]*|[A-Z][A-Z0-9_$-]*")
-_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
-_COMMA_SEPARATED = re.compile(
+# #话题# is a word, and so is the # of `# 3 x`.
+_COMMENT = re.compile(r"#+ +[^\d\s]|##+$")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.])\d{3})(?:\1\d{3})*")
+_ROW_OF_CSV = re.compile(
     r"[^,;]*(?:[^0-9,;][,;][0-9]*[,;][A-Za-z]*|[\u4e00-\u9fff][,;](?:[0-9]+|[a-z]{1,4}))"
 )
-_FIRST_CHINESE = "\u2e80"
+_QUOTES = ('""', "''", "“”")
 _COUNT_DIGITS = 18
 
 
 class Entry(NamedTuple):
-    """One line of a word list."""
+    """One word of a list.
+
+    Attributes
+    ----------
+    word : str
+    count : int or None
+        How often it occurs, if the list says so. A decimal weight is not a count.
+    tag : str or None
+        Its part of speech; of several, the commonest.
+
+    Examples
+    --------
+    >>> Entry("云计算", tag="n")
+    Entry(word='云计算', count=None, tag='n')
+    """
 
     word: str
     count: int | None = None  # type: ignore[assignment]  # hides tuple.count
@@ -37,58 +43,168 @@ class Entry(NamedTuple):
 
 
 def read_words(path: Source, *, encoding: str = "utf-8") -> Iterator[Entry]:
-    """The entries of a word list in the file's order, duplicates included."""
-    for number, line in enumerate(read_lines(path, encoding=encoding), 1):
-        if number == 1 and "\t" in line and is_header(line.split("\t")):
-            continue
-        try:
-            entry = parse_entry(line.removeprefix("\ufeff"))
-        except YinmaError as error:
-            raise line_error(name_of(path), number, str(error)) from None
-        if entry.word:
-            yield entry
+    """Read a word list.
+
+    The usual line is jieba's `word [count] [tag]`, where a word may hold spaces and a tab always
+    ends it. Also read are `word tag count`, `word/TAG`, a word with its pinyin or a decimal weight,
+    Rime's `.dict.yaml`, and CSV. The layout is settled once, for the whole file.
+
+    Parameters
+    ----------
+    path : str, path or binary file
+        A name that ends in `.gz` is unpacked.
+    encoding : str
+        The file's encoding.
+
+    Returns
+    -------
+    iterator of Entry
+        `(word, count, tag)` in the file's order, duplicates included.
+
+    Raises
+    ------
+    FormatError
+        If the layout cannot be told, or a line does not have it.
+    EncodingError
+        If the file is in another encoding.
+
+    Examples
+    --------
+    >>> import io
+    >>> list(read_words(io.BytesIO("云计算 5 n\\nWeb 2.0 nz\\n".encode())))
+    [Entry(word='云计算', count=5, tag='n'), Entry(word='Web 2.0', count=None, tag='nz')]
+    >>> list(read_words(io.BytesIO("云岭茶业/ORG\\n".encode())))
+    [Entry(word='云岭茶业', count=None, tag='ORG')]
+    """
+    lines = content_lines(path, encoding)
+    begin, columns = layouts.words_begin(lines)
+    lines = ["" if line[:1] == "#" and _is_comment(line, begin) else line for line in lines[begin:]]
+    number = begin + 1
+    try:
+        reader = _Reader(sample_of(lines), columns)
+        for number, line in enumerate(lines, begin + 1):  # noqa: B007
+            if entry := reader.usual_entry(line):
+                yield entry
+            elif line.strip():
+                yield from reader.entries(line)
+    except YinmaError as error:
+        raise error.at(name_of(path), number) from None
 
 
-def parse_entry(line: str) -> Entry:
-    """Read one line. A blank one has an empty word."""
-    fields = line.split()
-    if len(fields) == 3 and fields[2] in _FAMILIAR_TAGS and "\t" not in line:
-        if _is_count(fields[1]):  # the usual line of a large list
-            return Entry(fields[0], int(fields[1]), fields[2])
-    elif len(fields) < 2:
-        if ("," in line or ";" in line) and _COMMA_SEPARATED.fullmatch(line.strip()):
-            raise YinmaError(f"{line[:60]!r} looks like CSV. Put tabs between word, count and tag.")
-        return Entry(line.strip())
-    if "\t" in line.lstrip():
-        word, _, rest = line.lstrip().partition("\t")
-        return _entry(word.strip(), rest.split())
-    n_extras = _count_extras(fields)
-    return _entry(line.rsplit(None, n_extras)[0].strip(), fields[len(fields) - n_extras :])
+class _Reader:
+    """Reads lines in the layout of a sample of them."""
 
-
-def _count_extras(fields: list[str]) -> int:
-    """How many of the last fields are not part of the word."""
-    before, last = fields[-2:]
-    if len(fields) > 2:
-        if _NUMBER.fullmatch(before) and (last in _FAMILIAR_TAGS or _ANY_TAG.fullmatch(last)):
-            return 2
-        if _is_count(last) and before in _FAMILIAR_TAGS and max(fields[-3]) >= _FIRST_CHINESE:
-            return 2  # the tag comes first, as in HanLP's lists
-    after_chinese = max(before) >= _FIRST_CHINESE and _ANY_TAG.fullmatch(last)
-    return 1 if _is_count(last) or last in _FAMILIAR_TAGS or after_chinese else 0
-
-
-def _entry(word: str, extras: list[str]) -> Entry:
-    numbers = [each for each in extras if _NUMBER.fullmatch(each) or each.isdecimal()]
-    tags = [each for each in extras if each not in numbers[:2]]
-    counts = [each.removesuffix(".0") for each in numbers]  # as pandas writes a column with gaps
-    if len(counts) > 1 or len(tags) > 1 or not all(map(_is_count, counts)):
-        raise YinmaError(
-            f"{' '.join(extras)[:60]!r} after {word[:60]!r} is not a whole count and one tag. "
-            "Write `word [count] [tag]`, with a tab after a word that has spaces in it."
+    def __init__(self, sample: list[str], columns: Columns | None) -> None:
+        self._columns = columns or layouts.columns_of(sample)
+        spaced = [line for line in sample if not self._is_row(line)]
+        self._spaced = (
+            layouts.spacing_of(spaced)
+            if most(map(spaced.__contains__, sample))
+            else layouts.Spaced()
         )
-    return Entry(word, int(counts[0]) if counts else None, tags[0] if tags else None)
+        parts = list(map(self._split, sample))
+        words = [word for word, _ in parts]
+        numbers = [each for _, extras in parts for each in extras if NUMBER.fullmatch(each)]
+        pointed = [each for each in numbers if "." in each]
+        # 3.000 among plain counts is three thousand, and 3.0 among weights is a weight.
+        self._points_group = len(pointed) < len(numbers) and all(map(_GROUPED.fullmatch, pointed))
+        self._has_weights = not self._points_group and not all(map(_is_whole, pointed))
+        self._quotes = next(
+            (pair for pair in _QUOTES if most(len(w) > 2 and w[0] + w[-1] == pair for w in words)),
+            "",
+        )
+        self._slash_tags = layouts.slash_tags_of(words)
+        self._is_usual = not (
+            self._quotes
+            or self._spaced.bullets
+            or self._spaced.readings
+            or self._columns != Columns("\t")
+        )
+
+    def usual_entry(self, line: str) -> Entry | None:
+        """The quick way for the lines of most large lists, or None if a line needs `entries`."""
+        fields = line.split()
+        if not (self._is_usual and fields and fields[0].isalpha()):
+            return None
+        if len(fields) == 1:
+            return Entry(fields[0])
+        if len(fields) > 3 or ("\t" in line and " " in line):
+            return None
+        count, tag = fields[1], fields[2] if len(fields) == 3 else None
+        if (
+            count.isdecimal()
+            and len(count) <= _COUNT_DIGITS
+            and (tag is None or tag in FAMILIAR_TAGS)
+        ):
+            return Entry(fields[0], int(count), tag)
+        return None
+
+    def entries(self, line: str) -> list[Entry]:
+        """The entries of a line that is not blank: one, but for LAC's phrases of tagged words."""
+        word, extras = self._split(line)
+        if self._quotes and word[:1] + word[-1:] == self._quotes:
+            word = unquoted(word).strip() if word[0] == '"' else word[1:-1].strip()
+        if not word:
+            return []
+        if not extras and not self._is_row(line) and _ROW_OF_CSV.fullmatch(word):
+            raise FormatError(
+                f"{line[:60]!r} looks like CSV, and the rest of the file does not",
+                "Put tabs between word, count and tag.",
+            )
+        count, tag = self._count_and_tag(word, extras)
+        if tag or "/" not in word:
+            return [Entry(word, count, tag)]
+        pieces = [layouts.split_slash(piece, self._slash_tags) for piece in word.split()]
+        if not any(tag for _, tag in pieces[:-1]):
+            pieces = [layouts.split_slash(word, self._slash_tags)]
+        return [Entry(word, count, tag) for word, tag in pieces]
+
+    def _is_row(self, line: str) -> bool:
+        return self._columns.separator in (line if self._columns.word else line.lstrip())
+
+    def _split(self, line: str) -> tuple[str, list[str]]:
+        return (self._columns if self._is_row(line) else self._spaced).split(line)
+
+    def _count_and_tag(self, word: str, extras: list[str]) -> tuple[int | None, str | None]:
+        counts, tags = [], []
+        for each in extras:
+            if each.isdecimal() and len(each) <= _COUNT_DIGITS:
+                counts.append(int(each))
+            elif NUMBER.fullmatch(each):
+                counts += self._counts(word, each)
+            elif each.lower() not in MISSING_NUMBERS or each.isupper() and each != "N/A":
+                tags.append(each.split(",")[0] or each)  # Sogou Labs writes N,V,
+        if len(counts) == len(tags) > 1:
+            return sum(counts), tags[counts.index(max(counts))]
+        if len(counts) > 1 or len(tags) > 1:
+            raise _not_count_and_tag(word, " ".join(extras))
+        return counts[0] if counts else None, tags[0] if tags else None
+
+    def _counts(self, word: str, number: str) -> list[int]:
+        """The count that a number such as 1,000 or 5.0 stands for, or none for a weight."""
+        grouped = _GROUPED.fullmatch(number)
+        if grouped and (grouped[1] == "," or self._points_group):
+            return [int(number.replace(grouped[1], ""))]
+        if _is_whole(number):
+            return [] if self._has_weights else [int(float(number))]
+        if re.search("[.,eE]", number):
+            return []
+        raise _not_count_and_tag(word, number)
 
 
-def _is_count(field: str) -> bool:
-    return field.isdecimal() and len(field) <= _COUNT_DIGITS
+def _is_comment(line: str, after_heading: int) -> bool:
+    return bool(_COMMENT.match(line)) and ("\t" not in line or bool(after_heading))
+
+
+def _is_whole(number: str) -> bool:
+    try:
+        return float(number).is_integer() and 0 <= float(number) < 10**_COUNT_DIGITS
+    except ValueError:
+        return False
+
+
+def _not_count_and_tag(word: str, extras: str) -> FormatError:
+    return FormatError(
+        f"{extras[:60]!r} after {word[:60]!r} is not a count and a tag",
+        "Write `word [count] [tag]`, with a tab after a word that has spaces in it.",
+    )
