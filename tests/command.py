@@ -1,7 +1,10 @@
 """Running the command line inside the test's own process."""
 
+import json
+
 from click.testing import CliRunner
 
+import yinma
 from yinma.cli import app
 
 
@@ -22,3 +25,15 @@ def refusal(*arguments, input=None, status=1):
 def invoke(arguments, input):
     """The result of a command. Any exception but a reported error passes through."""
     return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def scores(*arguments):
+    return json.loads(run("eval", *arguments, "--format", "json"))
+
+
+def cut_by_the_library(lines, cut=yinma.cut, delimiter=" "):
+    return "".join(delimiter.join(filter(str.strip, cut(line))) + "\n" for line in lines)

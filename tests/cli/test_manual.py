@@ -13,6 +13,11 @@ PAGE = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"^\$ yinma (.+)\n((?:[^$`].*\n)+)", PAGE, re.MULTILINE))
 
 
+def test_every_example_with_output_is_found():
+    with_output = re.findall(r"^\$ yinma .*\n(?![$`])", PAGE, re.MULTILINE)
+    assert len(EXAMPLES) == len(with_output) >= 5
+
+
 @pytest.mark.parametrize("command", EXAMPLES)
 def test_an_example_holds(command, monkeypatch):
     monkeypatch.chdir(ROOT)

@@ -139,3 +139,14 @@ def test_cut_is_a_tokenizer_for_scikit_learn(segmenter):
         assert word in pickle.loads(pickle.dumps(vectorizer)).fit(texts).vocabulary_
     pipeline = make_pipeline(vectorizer, MultinomialNB())
     assert cross_val_score(pipeline, texts, labels, cv=2, n_jobs=2).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("dtype", [None, object, "string[pyarrow]", pd.ArrowDtype(pa.string())])
+def test_everyday_steps_work_on_a_pandas_result(dtype, segmenter, tagger, tmp_path):
+    texts = ["他在北京工作。" * 300, None]
+    table = pd.DataFrame({"text": pd.Series(texts, dtype=dtype)})
+    table["words"], table["tagged"] = segmenter.cut_many(table.text), tagger.tag_many(table.text)
+    table.to_parquet(tmp_path / "table")
+    assert list(pd.read_parquet(tmp_path / "table").words[0]) == segmenter.cut(texts[0])
+    assert table.words.str.join("")[0] == texts[0]
+    assert "..." not in table.to_csv()

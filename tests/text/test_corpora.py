@@ -49,6 +49,9 @@ def test_any_white_space_separates_words(gap):
         "用 TCP/IP 和 1/2 个 snake_case\nI/O km/h\n",
         "1\t我们\t在\t公园\t散步\t，\t他\t在\t工作\t。\n我们\t在\t散步\n他\t在\t工作\n",
         "中国\n",
+        "<unk>\n我们 <unk> 散步\n",
+        "( 一 ) 总则\n( 二 ) 附则\n",
+        "[ 注 ] 见 1/2 处\n",
     ],
 )
 def test_plain_words_are_not_taken_for_tags(text):
@@ -77,8 +80,67 @@ def test_awkward_tokens(text, expected):
     assert read_tagged(file(text)) == [expected]
 
 
-def test_characters_tagged_by_position_are_joined():
-    assert read_segmented(file("博\tB\n物\tM\n馆\tE\n大\tS\n")) == [["博物馆", "大"]]
+@pytest.mark.parametrize("line", ["{}/{} ", "{}_{} ", "{}\t{}\n", "{} {}\n", "{} CN {}\n"])
+@pytest.mark.parametrize("tags", ["B M E S B E", "b m e s b e", "B I I B B I", "B B2 E S B E"])
+def test_characters_tagged_by_position_are_joined(line, tags):
+    text = "".join(map(line.format, "博物馆很安静", tags.split()))
+    assert read_segmented(file(text)) == [["博物馆", "很", "安静"]]
+
+
+@pytest.mark.parametrize("line", ["{}/{} ", "{}\t{}\n", "{} {}\n"])
+@pytest.mark.parametrize("tag", ["{}-{}", "{}_{}", "{1}-{0}", "{1}_{0}"])
+def test_joint_tags_give_words_and_their_tags(line, tag):
+    tags = list(map(tag.format, "BESBE", ["PN", "PN", "VV", "NN", "NN"]))
+    text = "".join(map(line.format, "我们喝绿茶", tags))
+    assert read_segmented(file(text)) == [["我们", "喝", "绿茶"]]
+    assert read_tagged(file(text)) == [[("我们", "PN"), ("喝", "VV"), ("绿茶", "NN")]]
+    as_written = [list(zip("我们喝绿茶", tags, strict=True))]
+    assert read_tagged(file(text), join_characters=False) == as_written
+    assert read_tagged(file(text), model_tags=tags) == as_written
+
+
+def test_tags_that_only_resemble_positions_are_left_alone():
+    assert read_segmented(file("三/m 男/b\n啊/e 五/m 家/s\n")) == [["三", "男"], ["啊", "五", "家"]]
+    assert read_tagged(file("我/B 们/E 喝/S\n")) == [[("我", "B"), ("们", "E"), ("喝", "S")]]
+    assert read_tagged(file("Our B-NP\ncat I-NP\n")) == [[("Our", "B-NP"), ("cat", "I-NP")]]
+    names = "北 B-LOC\n京 I-LOC\n很 O\n安 O\n静 O\n"
+    assert read_tagged(file(names))[0][0] == ("北", "B-LOC")
+    with pytest.raises(YinmaError, match="do not show where all the words begin"):
+        read_segmented(file(names))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Our PRP$ B-NP\ncat NN I-NP\nsleeps VBZ B-VP\n. . O\n\nBirds NNS B-NP\nsing VBP B-VP\n",
+        "-DOCSTART- -X- -X- O\n\nOur PRP$ B-NP O\ncat NN I-NP B-PER\nsleeps VBZ B-VP O\n"
+        ". . O O\n\nBirds NNS B-NP O\nsing VBP B-VP O\n",
+        "1\tOur\tour\tPRP$\n2\tcat\tcat\tNN\n3\tsleeps\tsleep\tVBZ\n4\t.\t.\t.\n\n"
+        "1\tBirds\tbird\tNNS\n2\tsing\tsing\tVBP\n",
+        "tag\tword\nPRP$\tOur\nNN\tcat\nVBZ\tsleeps\n.\t.\n\nNNS\tBirds\nVBP\tsing\n",
+        "<s>\nOur\tPRP$\ncat\tNN\nsleeps\tVBZ\n.\t.\n</s>\n"
+        "<s>\nBirds\tNNS\nsing\tVBP\n</s>\n",
+        "[ Our/PRP$ cat/NN ]\nsleeps/VBZ ./.\n[ Birds/NNS ]\nsing/VBP\n",
+        "======\n\n[ Our/PRP$ cat/NN ]\n\nsleeps/VBZ ./.\n\n======\n[ Birds/NNS ]\nsing/VBP\n",
+        "[NP Our/PRP$ cat/NN ] sleeps/VBZ ./.\n[NP Birds/NNS ] [VP sing/VBP ]\n",
+        "( (S\n    (NP-SBJ (PRP$ Our) (NN cat) )\n    (VP (VBZ sleeps)\n      (NP (-NONE- *T*-1)))\n"
+        "    (. .) ))\n(ROOT (S (NP (NNS Birds)) (VP (VBP sing))))\n",
+        "<DOC>\n<DOCID>X 1</DOCID>\n<S ID=1>\nOur_PRP$ cat_NN sleeps_VBZ ._.\n</S>\n"
+        '<S ID="2">Birds_NNS sing_VBP</S>\n</DOC>\n',
+        "```text\nOur/PRP$ cat/NN sleeps/VBZ ./.\nBirds/NNS sing/VBP\n```\n",
+    ],
+)
+def test_the_layouts_of_published_corpora(text):
+    first = [("Our", "PRP$"), ("cat", "NN"), ("sleeps", "VBZ"), (".", ".")]
+    assert read_tagged(file(text)) == [first, [("Birds", "NNS"), ("sing", "VBP")]]
+    assert read_segmented(file(text)) == [["Our", "cat", "sleeps", "."], ["Birds", "sing"]]
+
+
+def test_chinese_treebanks():
+    tree = "<S ID=1>\n(IP (NP (PN 我们))\n    (VP (VV 喝) (NP (NN 绿茶))))\n</S>\n"
+    assert read_tagged(file(tree)) == [[("我们", "PN"), ("喝", "VV"), ("绿茶", "NN")]]
+    assert read_segmented(file("<S ID=1>\n我们 喝\n<S ID=2>\n绿茶\n")) == [["我们", "喝"], ["绿茶"]]
+    assert read_tagged(file("(NP (-LRB- -LRB-) (CD 1\\/2))")) == [[("(", "-LRB-"), ("1/2", "CD")]]
 
 
 @pytest.mark.parametrize(
@@ -111,11 +173,14 @@ def test_conllu_gives_the_syntactic_words(text):
         (read_tagged, "My corpus\n\n" + COLUMNS, "line 1: .* another format"),
         (read_segmented, re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS), "Swap the columns"),
         (read_tagged, "\n \n", "empty"),
+        (read_tagged, "(S (NN a))\n(S (NN b)\n", "line 2: this tree is never closed"),
+        (read_tagged, "(S (NN a))\n(S (NN b) c)\n", "line 2: 'c' is no part of a tree"),
+        (read_tagged, "[ a/DT cat/NN ]\nsleeps\n", "line 2: 'sleeps' is not word/TAG"),
         (partial(read_tagged, column="feats"), CONLLU, "column is 'feats'"),
         (
             partial(read_tagged, model_tags=["NOUN"]),
             "\n" + TAGGED,
-            "line 2: the gold tags .* not the",
+            "line 2: the gold tags",
         ),
         (read_segmented, SEGMENTED + "我们/r 散步/v\n", "line 5: .* another format"),
         (read_segmented, SEGMENTED + CONLLU.splitlines()[2], "line 5: .* another format"),
@@ -131,7 +196,17 @@ def test_faults_are_named(read, text, message):
 
 @pytest.mark.parametrize("read", [read_segmented, read_tagged, read_words])
 @pytest.mark.parametrize(
-    "text", [TAGGED, SEGMENTED, COLUMNS, CONLLU, DAILY, "云计算 5 n\nC++\tnz\n"]
+    "text",
+    [
+        TAGGED,
+        SEGMENTED,
+        COLUMNS,
+        CONLLU,
+        DAILY,
+        "(S (NN a)\n (VB b))",
+        "[ a/DT ]\nb/NN",
+        "云计算 5 n\nC++\tnz\n",
+    ],
 )
 def test_damaged_files_give_their_own_words_or_our_error(read, text):
     for data in mutations(text.encode(), 150):

@@ -11,11 +11,8 @@ from yinma.text.corpora import read_segmented, read_tagged
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("tag\tword\nD\tthe\nN\tdog\n", "Swap the columns"),
         ("DET\tthe\nNOUN\tdog\nVERB\truns\n", "Swap the columns"),
-        ("我们\tr\tB-NP\n在\tp\tO\n\n他\tr\tB-NP\n", "more than two columns"),
-        ("1\t我们\tr\n2\t在\tp\n\n1\t他\tr\n", "more than two columns"),
-        ("The DT B-NP\ndog NN I-NP\nruns VBZ B-VP\n", "more than two columns"),
+        ('<w pos="r">我们</w> <w pos="p">在</w>\n', "XML"),
         ("word,tag\n我们,r\n在,p\n", "CSV"),
         ("我们/在/公园\n", "between the words"),
         ("我们/ 在/ 公园\n", "between the words"),

@@ -3,11 +3,12 @@
 import click
 
 from yinma import __version__
+from yinma.cli.commands.cut import cut
 from yinma.cli.commands.decode import decode
 from yinma.cli.commands.eval import evaluate
 from yinma.cli.commands.inspect import inspect
+from yinma.cli.commands.tag import tag
 from yinma.cli.commands.train import train
-from yinma.cli.lines import cut, tag
 from yinma.cli.process import Commands, run_as_process
 
 __all__ = ["app", "main"]

@@ -1,35 +1,28 @@
-"""The models and word lists that options name."""
+"""Opening the models that options name, and saving those that commands train."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from yinma.cli.io import read_all
+import click
+
+from yinma.cli.inputs import Inputs
 from yinma.errors import EncodingError
 from yinma.io.text import encoding_remedy
 
 if TYPE_CHECKING:
     from yinma.hmm import HMM
     from yinma.segmenter import Segmenter
-    from yinma.text.wordlists import Entry
+    from yinma.tagger import Tagger
 
 
-def word_lists(paths: Sequence[str], encoding: str) -> list[Entry] | None:
-    """The entries of all these files, or None if there are none."""
-    from yinma.text.wordlists import read_words
-
-    return read_all(paths, read_words, encoding) or None
-
-
-def load_segmenter(
-    name: str | None, user_words: Sequence[str], encoding: str, force: bool = True
-) -> Segmenter:
+def load_segmenter(name: str | None, inputs: Inputs, force: bool = True) -> Segmenter:
     """The named segmenter, or the bundled one, with the user's words."""
     from yinma.segmenter import Segmenter
 
     segmenter = Segmenter.load("zh" if name is None else name)
-    entries = word_lists(user_words, encoding)
+    entries = inputs.words()
     return segmenter.with_words(entries, force=force) if entries else segmenter
 
 
@@ -42,3 +35,16 @@ def load_hmm(name: str, encoding: str | None) -> HMM:
     except EncodingError as error:
         error.remedy = encoding_remedy("--model-encoding")
         raise
+
+
+def check_training(inputs: Inputs, initial: str | None) -> None:
+    """Refuse what cannot work now, and not when the training is over."""
+    if inputs.output == "-":
+        raise click.UsageError("-o needs a file's name. For a pipe, give /dev/stdout.")
+    inputs.check(initial)
+
+
+def save_model(model: HMM | Segmenter | Tagger, inputs: Inputs, **metadata: object) -> None:
+    """Write a model, with a note of what it was trained on."""
+    sources = [Path(name).name for name in inputs.files]
+    model.with_metadata(sources=sources, **metadata).save(str(inputs.output))

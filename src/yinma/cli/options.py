@@ -1,22 +1,62 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+import glob
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
 
 import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+class Decorator(Protocol):
+    """Adds options to a command."""
+
+    def __call__(self, command: Command, /) -> Command: ...
+
+
+def combined(*options: Callable[[Any], Any]) -> Decorator:
     """One decorator for several options, which the help lists in this order."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Command, /) -> Command:
         for option in reversed(options):
             command = option(command)
         return command
 
     return decorate
+
+
+def given(**values: object) -> dict[str, Any]:
+    """The options that the user gave, so that the library's defaults hold for the rest."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def files(*, required: bool, metavar: str) -> Decorator:
+    """The names of the input files."""
+    return combined(
+        click.argument("files", nargs=-1, required=required, metavar=metavar, callback=_expanded)
+    )
+
+
+def _expanded(context: click.Context, option: click.Parameter, names: Sequence[str]) -> list[str]:
+    """Expand ~ and wildcards in files' names on Windows, whose shells leave that to programs."""
+    if sys.platform == "win32":
+        # Brackets are common in names, and are no wildcard there.
+        return [
+            each
+            for name in map(os.path.expanduser, names)
+            for each in sorted(glob.glob(name.replace("[", "[[]"))) or [name]  # noqa: PTH207
+        ]
+    return list(names)
+
+
+def utf8_arguments(
+    context: click.Context, option: click.Parameter, values: Sequence[str]
+) -> list[str | None]:
+    """`utf8_argument`, for an option that may be repeated."""
+    return [utf8_argument(context, option, value) for value in values]
 
 
 def utf8_argument(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -34,10 +74,14 @@ def output_format(*choices: str) -> Callable[[Command], Command]:
     )
 
 
-def check_explain(explain: bool, format: str | None) -> None:
-    """Refuse `--explain` with a format that is meant for programs."""
+def settle_format(format: str | None, explain: bool, confidence: bool) -> str | None:
+    """The format, after refusing one that has no place for `--explain` or `--confidence`."""
+    if confidence and (explain or format in ("text", "conllu")):
+        other = "--explain" if explain else f"--format {format}"
+        raise click.UsageError(f"--confidence has no place in that output. Leave out {other}.")
     if explain and format not in (None, "text"):
         raise click.UsageError(f"--explain prints tables. Leave out --format {format}.")
+    return format or ("json" if confidence else None)
 
 
 encoding = click.option(
@@ -70,23 +114,42 @@ delimiter = click.option(
     help="What plain output puts between items.  [default: one space]",
 )
 explain = click.option("--explain", is_flag=True, help="Show each line's trellis too.")
-user_words = click.option(
-    "-u",
-    "--user-words",
-    multiple=True,
-    metavar="WORDS",
-    help="A file of words to keep whole, one `word [count] [tag]` to a line. May be repeated.",
+confidence = click.option(
+    "--confidence", is_flag=True, help="Give each word's probability too, in JSON."
+)
+words_encoding = click.option(
+    "--words-encoding", metavar="NAME", help="The encoding of word lists.  [default: --encoding]"
+)
+user_words = combined(
+    click.option(
+        "-u",
+        "--user-words",
+        "word_lists",
+        multiple=True,
+        metavar="WORDS",
+        help="A file of words to keep whole, one `word [count] [tag]` to a line. May be repeated.",
+    ),
+    words_encoding,
 )
 column = click.option(
     "--column",
     type=click.Choice(["upos", "xpos"], case_sensitive=False),
     help="The column of CoNLL-U that holds the tags.",
 )
-missing = click.option(
-    "--missing",
-    metavar="TEXT",
-    callback=utf8_argument,
-    help="How a missing observation is written. Among numbers, NA and ? always are.",
+notation = combined(
+    click.option(
+        "--missing",
+        multiple=True,
+        metavar="TEXT",
+        callback=utf8_arguments,
+        help="How a missing observation is written, such as -999. Among numbers, NA, ? and . "
+        "always are. May be repeated.",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark of numbers.  [default: as a table shows, else a point]",
+    ),
 )
 characters = click.option("--characters", is_flag=True, help="Take each character as a symbol.")
 fields = click.option(
@@ -94,12 +157,22 @@ fields = click.option(
     "fields",
     multiple=True,
     metavar="NAME",
-    callback=lambda context, option, names: [utf8_argument(context, option, n) for n in names],
+    callback=utf8_arguments,
     help="Read each file as a table with a step on each row, and take the column with this "
     "heading, or without headings this number. May be repeated.",
 )
 line_input = combined(
-    click.argument("files", nargs=-1, metavar="[FILE]..."),
+    files(required=False, metavar="[FILE]..."),
     click.option("-t", "--text", multiple=True, metavar="TEXT", help="Read TEXT instead of files."),
 )
 line_output = combined(delimiter, output, encoding, threads, scheduler)
+corpora = combined(
+    files(required=True, metavar="CORPUS..."),
+    click.option("-o", "--output", required=True, metavar="MODEL", help="The file to write."),
+)
+training = combined(
+    click.option("--seed", type=click.IntRange(0), default=0, help="Seeds all random choices."),
+    encoding,
+    threads,
+    scheduler,
+)

@@ -8,7 +8,7 @@ import threading
 import warnings
 from contextlib import suppress
 from types import FrameType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import click
 
@@ -16,6 +16,8 @@ from yinma.display.format import printable
 from yinma.errors import YinmaError
 from yinma.io.atomic import discard_partial_files
 
+# Only Windows has SIGBREAK, and it has no SIGHUP.
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 
@@ -25,9 +27,11 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+                return super().invoke(ctx)
         except YinmaError as error:
             raise click.ClickException(printable(error)) from None
         except MemoryError:
@@ -48,16 +52,17 @@ def run_as_process(command: click.Command) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) != signal.SIG_IGN:
+    for name in _STOP_SIGNALS:
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # `nohup` ignores SIGHUP
             signal.signal(number, _stop)
     status: str | int | None = 1
 
     def work() -> None:
         nonlocal status
         try:
-            command.main(prog_name="yinma")
+            # click would expand ~, * and %NAME% in every argument on Windows, -t TEXT included.
+            command.main(prog_name="yinma", windows_expand_args=False)
         except SystemExit as finished:
             status = finished.code
 
@@ -73,8 +78,9 @@ def run_as_process(command: click.Command) -> NoReturn:
 
 def _stop(number: int, frame: FrameType | None) -> NoReturn:
     discard_partial_files()
-    if os.isatty(2):
-        os.write(2, _SHOW_CURSOR)  # a progress bar hides it
+    with suppress(OSError):  # after SIGHUP the terminal is gone
+        if os.isatty(2):
+            os.write(2, _SHOW_CURSOR)  # a progress bar hides it
     os._exit(128 + number)
 
 

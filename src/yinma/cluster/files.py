@@ -7,13 +7,15 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from yinma.checks import choice
 from yinma.cluster import tasks
 from yinma.cluster.tasks import Client, Paths, check_model
 from yinma.errors import YinmaError
 from yinma.formats.observations import notation_for
-from yinma.formats.output import Layout
+from yinma.formats.words import WordFormat
 from yinma.hmm import HMM
 from yinma.io.atomic import atomic_write
+from yinma.io.layout import SAMPLE_LINES
 from yinma.io.text import (
     BLOCK_BYTES,
     PathLike,
@@ -24,9 +26,9 @@ from yinma.io.text import (
     read_lines,
 )
 from yinma.jobs.base import Job
-from yinma.jobs.cut import Cutting
-from yinma.jobs.decode import Decoding
-from yinma.jobs.tag import Tagging, tag_column_for
+from yinma.jobs.cut import CutJob
+from yinma.jobs.decode import DecodeJob
+from yinma.jobs.tag import TagJob, tag_column_for
 from yinma.progress import progress
 from yinma.segmenter import Segmenter
 from yinma.tagger import Tagger
@@ -59,7 +61,7 @@ def cut_files(
 ) -> None:
     """Write to `output`, on this machine, what `yinma cut` writes for these files."""
     model = check_model("segmenter", segmenter or Segmenter.load("zh"), Segmenter)
-    _write(client, Cutting(model, Layout(format, delimiter), search), paths, output, encoding)
+    _write(client, CutJob(model, WordFormat(format, delimiter), search), paths, output, encoding)
 
 
 def tag_files(
@@ -74,8 +76,8 @@ def tag_files(
 ) -> None:
     """Write to `output`, on this machine, what `yinma tag` writes for these files."""
     model = None if tagger is None else check_model("tagger", tagger, Tagger)
-    layout = Layout(format or "text", delimiter, tag_column_for(model))
-    _write(client, Tagging(model, layout, keep_conllu=format is None), paths, output, encoding)
+    layout = WordFormat(format or "text", delimiter, tag_column_for(model))
+    _write(client, TagJob(model, layout, keep_conllu=format is None), paths, output, encoding)
 
 
 def decode_files(
@@ -89,8 +91,9 @@ def decode_files(
     encoding: str = "utf-8",
 ) -> None:
     """Write to `output`, on this machine, what `yinma decode` writes for these files."""
+    choice("format", format, ("text", "json"))
     notation = notation_for(check_model("hmm", hmm, HMM).symbols)
-    _write(client, Decoding(hmm, notation, format, delimiter), paths, output, encoding)
+    _write(client, DecodeJob(hmm, notation, format, delimiter), paths, output, encoding)
 
 
 def run_job(client: Client, job: Job, paths: Paths, encoding: str) -> Iterator[bytes]:
@@ -100,7 +103,7 @@ def run_job(client: Client, job: Job, paths: Paths, encoding: str) -> Iterator[b
     pieces = list(chain.from_iterable(tasks.in_order(client, plans)))
     futures = tasks.spread(client, _convert, pieces, tasks.share(client, job))
     with progress("On the cluster", len(pieces)) as advance:
-        for result in tasks.in_order(client, futures):
+        for result in job.merge(tasks.in_order(client, futures)):
             advance(1)
             yield result
 
@@ -108,13 +111,13 @@ def run_job(client: Client, job: Job, paths: Paths, encoding: str) -> Iterator[b
 def _write(client: Client, job: Job, paths: Paths, output: PathLike, encoding: str) -> None:
     names = tasks.file_names(paths)
     if Path(tasks.file_names(output)[0]).resolve() in (Path(name).resolve() for name in names):
-        raise YinmaError(f"output is {str(output)!r}, which is an input. Write to another file.")
+        raise YinmaError(f"output is {str(output)!r}, which is an input", "Write to another file.")
     with atomic_write(output) as file:
         file.writelines(run_job(client, job, names, encoding))
 
 
 def _divide(path: str, encoding: str, piece_bytes: int) -> list[Piece]:
-    first_lines = list(islice(read_lines(path, encoding=encoding), conllu.SAMPLE_LINES))
+    first_lines = list(islice(read_lines(path, encoding=encoding), SAMPLE_LINES))
     if (
         is_gzip(path)
         or codecs.lookup(encoding).name not in _DIVISIBLE_ENCODINGS

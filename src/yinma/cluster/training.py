@@ -11,7 +11,14 @@ from typing import Any
 from yinma.cluster import tasks
 from yinma.cluster.collections import is_bag
 from yinma.cluster.tasks import Client, Future
-from yinma.formats.observations import Notation, notation_for, read_labelled, read_sequences, unzip
+from yinma.formats.observations import (
+    Notation,
+    Steps,
+    notation_for,
+    read_labelled,
+    read_sequences,
+    unzip,
+)
 from yinma.hmm import HMM, Categorical, Fit
 from yinma.hmm.training.baum_welch import baum_welch
 from yinma.hmm.training.dataset import Shard
@@ -68,7 +75,7 @@ def fit_unsupervised(
 ) -> Fit:
     """`yinma.fit_unsupervised` on files with a sequence on each line, or on a bag of sequences."""
     notation = notation or _notation(family, initial)
-    read = partial(read_sequences, notation=notation, encoding=encoding)
+    read = partial(_read_sequences, notation=notation, encoding=encoding)
     shards = _shards(client, seqs, read, partial(Shard, family=family, initial=initial, threads=1))
     data = _RemoteShards(client, shards)
     return baum_welch(data, n_states, initial=initial, family=family, **options)
@@ -108,6 +115,10 @@ def _shards(
 
 def _make(source: Any, read: Callable[[Any], list[Any]], make: Callable[[list[Any]], Any]) -> Any:
     return make(read(source))
+
+
+def _read_sequences(path: str, notation: Notation, encoding: str) -> list[Steps]:
+    return list(read_sequences(path, notation, encoding).values())
 
 
 def _count(family: Any, labelled: list[Any]) -> Any:

@@ -2,18 +2,25 @@
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+from unicodedata import is_normalized, normalize
 
-from yinma.errors import YinmaError
-from yinma.io.text import Source, line_error, name_of, read_lines
+from yinma.errors import FormatError, YinmaError
+from yinma.formats.numbers import marks_that_fit, parse_number, plain_numbers
+from yinma.io.layout import content_lines
+from yinma.io.text import Source, line_error, name_of
 from yinma.text.corpora import read_tagged
 
-_MISSING_NUMBERS = ("?", "na", "nan", "none", "null", "n/a", "#n/a")
+#: One sequence: symbols, numbers or rows of numbers.
+Steps: TypeAlias = list[Any]
+Labelled: TypeAlias = list[tuple[Any, str]]
+
+TABLE_HINT = "For a table with a step on each row, give --field with a column's heading or number."
 # Nobody writes the second of two numbers with a leading zero.
 _DECIMAL_COMMA = re.compile(r"(?<!\S)[-+]?[0-9]+,0[0-9]+(?!\S)")
-TABLE_HINT = "For a table with a step on each row, give --field with a column's heading or number."
 _NUMBER_REMEDY = (
     "Write steps such as 1.5 or 1.5,-2 with spaces between them, and NA for a missing value. "
     + TABLE_HINT
@@ -22,119 +29,188 @@ _NUMBER_REMEDY = (
 
 @dataclass(frozen=True)
 class Notation:
-    """How a line spells its steps.
+    """How text spells steps.
 
     A step is a symbol, or with `numeric` a number, or several numbers joined by commas. With
-    `characters`, each character is a step. `missing` spells a missing one, and `symbols` maps
-    spellings to symbols that are not strings.
+    `characters`, each character is a step. `missing` are the spellings of a missing one, `symbols`
+    are those of a model that exists already, and `decimal` is the decimal mark, if it is known.
     """
 
     numeric: bool = False
     characters: bool = False
-    missing: str | None = None
-    symbols: Mapping[str, Any] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    symbols: tuple[Hashable, ...] = ()
+    decimal: str | None = None
 
-    def sequence(self, line: str) -> list[Any]:
-        """The observations on one line."""
+    def sequence(self, line: str) -> Steps:
+        """The observations on one line. Single letters need no spaces, and phrases need tabs."""
+        if self.characters or (self._letters and self._letters.issuperset(line)):
+            return self.steps(list(line))
+        if self._phrases and ("\t" in line or line.strip() in self._phrases):
+            return self.steps(list(filter(None, map(str.strip, line.split("\t")))))
         if self.numeric:
-            _refuse_spreadsheet_row(line)
-        return self.steps(list(line) if self.characters else line.split())
+            self._refuse_spreadsheet_row(line)
+        tokens = line.split()
+        if len(tokens) == 1 and self._letters.issuperset(tokens[0]):
+            tokens = list(tokens[0])
+        return self.steps(tokens)
 
-    def cell(self, text: str) -> Any:
-        """The number or symbol in one cell of a table."""
-        if self.numeric:
-            remedy = "Write numbers as in 1234.5, and choose a column by its heading if it has one."
-            return self._number(text or "NA", remedy)
-        return self.steps([text])[0] if text else None
-
-    def steps(self, tokens: list[str]) -> list[Any]:
+    def steps(self, tokens: list[str]) -> Steps:
         """The observations that `tokens` spell."""
         if self.numeric:
-            return self._numbers(tokens)
-        if not self.symbols and self.missing is None:
+            return self._rows(tokens)
+        if self._is_verbatim and is_normalized("NFC", "".join(tokens)):
             return tokens
-        return [None if each == self.missing else self.symbols.get(each, each) for each in tokens]
+        known = self._spellings
+        return [known[each] if each in known else self._symbol(each) for each in tokens]
 
-    def _numbers(self, tokens: list[str]) -> list[Any]:
-        rows = [[self._number(each) for each in token.split(",")] for token in tokens]
-        width = max(map(len, rows), default=1)
+    def numbers(self, texts: Sequence[str], decimal: str) -> list[float | None]:
+        """The number that each text spells: NaN for a missing one, and None for anything else."""
+        numbers: list[Any] | None = plain_numbers(texts, decimal, self.missing)
+        if numbers is None:
+            numbers = [math.nan if x in self.missing else parse_number(x, decimal) for x in texts]
+        if fill_values := self._fill_values:
+            return [math.nan if number in fill_values else number for number in numbers]
+        return numbers
+
+    def _rows(self, tokens: list[str]) -> Steps:
+        if self.decimal == "," or "," not in "".join(tokens):
+            return self._checked_numbers(tokens)
+        rows = [token.split(",") for token in tokens]
+        width = max(map(len, rows))
         for token, row in zip(tokens, rows, strict=True):
-            if len(row) == 1 and math.isnan(row[0]):
+            if len(row) == 1 and math.isnan(self._checked_numbers(row)[0]):
                 row *= width
-            if len(row) != width:
-                raise YinmaError(
-                    f"the step {token[:60]!r} has {len(row)} of {width} columns. Put commas "
-                    "between the columns of a step, and spaces between steps."
+            if len(row) != width or ("" in row and token not in self.missing):
+                raise FormatError(
+                    f"the step {token[:60]!r} has {sum(map(bool, row))} of {width} columns",
+                    "Put commas between the columns of a step, and spaces between steps. "
+                    "For decimal commas, give `--decimal ,`.",
                 )
-        return rows if width > 1 else [row[0] for row in rows]
+        numbers = self._checked_numbers([text for row in rows for text in row])
+        return [numbers[begin : begin + width] for begin in range(0, len(numbers), width)]
 
-    def _number(self, token: str, remedy: str = _NUMBER_REMEDY) -> float:
-        if token == self.missing or token.lower() in _MISSING_NUMBERS:
-            return math.nan
-        try:
-            number = float(token)
-        except ValueError:
-            number = math.inf
-        if math.isinf(number):
-            raise YinmaError(f"{token[:60]!r} is not a finite number. {remedy}")
-        return number
+    def _checked_numbers(self, texts: list[str]) -> Steps:
+        numbers = self.numbers(texts, self.decimal or ".")
+        if None in numbers:
+            text = texts[numbers.index(None)]
+            raise FormatError(f"{text[:60]!r} is not a finite number", _NUMBER_REMEDY)
+        return numbers
+
+    def _symbol(self, token: str) -> Hashable:
+        """The symbol for a token that is not spelt as the model spells it, such as 2.0 for 2."""
+        if self._numbered and (number := _value(token)) in self._numbered:
+            return self._numbered[number]
+        token = normalize("NFC", token)
+        return self._spellings.get(token, token)
+
+    def _refuse_spreadsheet_row(self, line: str) -> None:
+        """Refuse numbers that splitting would lose or misread."""
+        if "\t\t" in f"\t{line.rstrip()}":
+            raise FormatError("a cell between tabs is empty", f"Write NA in it. {TABLE_HINT}")
+        if "," in line and not self.decimal and (found := _DECIMAL_COMMA.search(line)):
+            raise FormatError(
+                f"{found[0][:60]!r} looks like one number, but a comma separates a step's columns",
+                "For decimal commas, give `--decimal ,`.",
+            )
+
+    @cached_property
+    def _spellings(self) -> dict[str, Hashable]:
+        composed = {normalize("NFC", str(each)): each for each in self.symbols}
+        return composed | {str(each): each for each in self.symbols} | dict.fromkeys(self.missing)
+
+    @cached_property
+    def _fill_values(self) -> frozenset[float]:
+        """The numbers that stand for a missing value, so that -999 also matches -999.0."""
+        return frozenset(each for each in map(_value, self.missing) if each is not None)
+
+    @cached_property
+    def _numbered(self) -> dict[float | None, Hashable]:
+        """The symbols by their value, if they are all numbers, and None for each fill value."""
+        are_numbers = all(_value(str(each)) is not None for each in self.symbols)
+        numbered = {_value(str(each)): each for each in self.symbols} if are_numbers else {}
+        return numbered | dict.fromkeys(self._fill_values)
+
+    @cached_property
+    def _is_verbatim(self) -> bool:
+        return not self._numbered and all(key == each for key, each in self._spellings.items())
+
+    @cached_property
+    def _phrases(self) -> frozenset[str]:
+        return frozenset(each for each in map(str, self.symbols) if len(each.split()) > 1)
+
+    @cached_property
+    def _letters(self) -> frozenset[str]:
+        # "12" is more likely a wrong symbol than two right ones.
+        if self.symbols and all(
+            isinstance(each, str) and len(each) == 1 and not each.isdigit() for each in self.symbols
+        ):
+            return frozenset(each for each in self._spellings if len(each) == 1)
+        return frozenset()
 
 
-def _refuse_spreadsheet_row(line: str) -> None:
-    """Refuse numbers that splitting would lose or misread."""
-    if "\t\t" in f"\t{line.rstrip()}":
-        raise YinmaError(f"a cell between tabs is empty. Write NA in it. {TABLE_HINT}")
-    if "," in line and (found := _DECIMAL_COMMA.search(line)):
-        raise YinmaError(
-            f"{found[0][:60]!r} looks like one number, but a comma separates the columns of a "
-            "step. Write numbers as in 1234.5."
-        )
+def _value(text: str) -> float | None:
+    """The number that a symbol or a fill value spells, if any."""
+    marks = marks_that_fit(text)
+    return parse_number(text, marks[0]) if marks else None
 
 
 def notation_for(
-    symbols: tuple[Any, ...] | None, *, characters: bool = False, missing: str | None = None
+    symbols: Iterable[Hashable] | None,
+    *,
+    characters: bool = False,
+    missing: Iterable[str] = (),
+    decimal: str | None = None,
 ) -> Notation:
     """The notation for a model with these symbols, or with None for a model of numbers."""
-    spellings = {str(each): each for each in symbols or () if not isinstance(each, str)}
-    return Notation(symbols is None, characters, missing, spellings)
+    return Notation(symbols is None, characters, tuple(missing), tuple(symbols or ()), decimal)
 
 
-def read_sequences(path: Source, notation: Notation, encoding: str) -> list[list[Any]]:
-    """The sequences on a file's lines, of which there must be at least one."""
-    sequences = []
-    for number, line in enumerate(read_lines(path, encoding=encoding), 1):
+def read_sequences(path: Source, notation: Notation, encoding: str) -> dict[int, Steps]:
+    """The sequences of a file, by their line's number. There must be at least one."""
+    name, sequences = name_of(path), {}
+    for number, line in enumerate(content_lines(path, encoding), 1):
         try:
-            steps = notation.sequence(line.removeprefix("\ufeff")) if line.strip() else []
+            if line.strip():
+                sequences[number] = notation.sequence(line)
         except YinmaError as error:
-            raise line_error(name_of(path), number, str(error)) from None
-        if steps:
-            sequences.append(steps)
+            raise error.at(name, number) from None
     if not sequences:
-        raise line_error(name_of(path), 1, "the file is empty. Write one sequence on each line.")
-    if (len(sequences) > 2 or notation.numeric) and max(map(len, sequences)) == 1:
+        raise line_error(name, 1, "the file is empty", "Write one sequence on each line.")
+    if (len(sequences) > 2 or notation.numeric) and max(map(len, sequences.values())) == 1:
         characters = "" if notation.numeric else ", or give --characters"
         raise line_error(
-            name_of(path),
+            name,
             1,
-            "every line has a single step, which shows no transition. Write each sequence on one "
-            f"line with spaces between its steps{characters}. {TABLE_HINT}",
+            "every line has a single step, which shows no transition",
+            f"Write each sequence on one line with spaces between its steps{characters}. "
+            + TABLE_HINT,
         )
     return sequences
 
 
-def read_labelled(path: Source, notation: Notation, **options: Any) -> list[list[tuple[Any, str]]]:
-    """A tagged corpus as sequences of `(observation, state)`. The options are `read_tagged`'s."""
+def read_labelled(
+    path: Source,
+    notation: Notation,
+    encoding: str,
+    column: str = "upos",
+    states: Collection[str] | None = None,
+) -> list[Labelled]:
+    """A tagged corpus as sequences of `(observation, state)`, in a model's `states` if given."""
+    sentences = read_tagged(
+        path, column=column, encoding=encoding, model_tags=states, join_characters=False
+    )
     labelled = []
-    for number, sentence in enumerate(read_tagged(path, **options), 1):
+    for number, sentence in enumerate(sentences, 1):
         try:
             steps = notation.steps([word for word, _ in sentence])
         except YinmaError as error:
-            raise YinmaError(f"{name_of(path)}, sequence {number}: {error}") from None
+            raise error.at(f"{name_of(path)}, sequence {number}") from None
         labelled.append([(step, tag) for step, (_, tag) in zip(steps, sentence, strict=True)])
     return labelled
 
 
-def unzip(labelled: list[list[tuple[Any, Any]]]) -> tuple[list[list[Any]], list[list[Any]]]:
+def unzip(labelled: list[Labelled]) -> tuple[list[Steps], list[list[str]]]:
     """The observations and the states of labelled sequences."""
     return (
         [[step for step, _ in sequence] for sequence in labelled],

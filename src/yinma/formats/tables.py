@@ -1,73 +1,221 @@
 """Observations as a table: a CSV or TSV file is one sequence, with a step on each row."""
 
 import csv
-from collections.abc import Iterator, Sequence
-from typing import Any
+import io
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from operator import itemgetter
 
-from yinma.errors import YinmaError
-from yinma.formats.observations import Notation
-from yinma.io.text import Source, line_error, name_of, read_lines
+from yinma.errors import FormatError, YinmaError
+from yinma.formats.numbers import decimal_mark, marks_that_fit, parse_number
+from yinma.formats.observations import Notation, Steps
+from yinma.formats.table_layouts import (
+    Row,
+    has_headings,
+    is_comment,
+    place_of,
+    rows_of,
+    table_layout,
+)
+from yinma.io.layout import MISSING_NUMBERS, content_lines
+from yinma.io.text import Source, line_error, name_of
 
-
-def has_headings(fields: Sequence[str]) -> bool:
-    """Whether the columns are chosen by their headings, and not by their numbers."""
-    return not all(map(str.isdecimal, fields))
-
-
-def read_table(path: Source, notation: Notation, fields: Sequence[str], encoding: str) -> list[Any]:
-    """The observations in some columns of a table. An empty cell is a missing one."""
-    name = name_of(path)
-    if len(fields) > 1 and not notation.numeric:
-        raise YinmaError(f"a step of symbols has one column, not {len(fields)}. Give one --field.")
-    places: list[int] = []
-    steps: list[Any] = []
-    width = 0
-    for number, cells in _rows(list(read_lines(path, encoding=encoding)), name, fields):
-        try:
-            if cells and not width:
-                width, places = len(cells), [_place(field, cells, fields) for field in fields]
-                if has_headings(fields):
-                    continue
-            if not cells and width != 1:  # in a single column, a blank line is an empty cell
-                continue
-            cells = cells or [""]
-            if len(cells) != width:
-                raise YinmaError(
-                    f"this row has {len(cells)} cells, and the first has {width}. Give every row "
-                    "the same columns, with nothing above the headings."
-                )
-            step = [notation.cell(cells[place]) for place in places]
-        except YinmaError as error:
-            raise line_error(name, number, str(error)) from None
-        steps.append(step if len(step) > 1 else step[0])
-    if not steps:
-        raise line_error(name, 1, "the table is empty. Write one step on each row.")
-    return steps
+_SUMMARY = re.compile(
+    r"\W*(?:(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal)|sum|summe|somme|gesamt\w*|insgesamt"
+    r"|all|overall|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|std|итого|всего)\b"
+    r"|\W*(?:[合总總小共累]\s*[计計]|总和|总数|平均|均值|汇总|합계)",
+    re.IGNORECASE,
+)
+_DIGIT = re.compile(r"\d")
 
 
-def _rows(lines: list[str], name: str, fields: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and cells. The first row shows what separates them."""
-    first = next(filter(str.strip, lines), "")
-    unquoted = "".join(first.split('"')[::2])
-    otherwise = "," if has_headings(fields) else " "
-    separator = next((each for each in "\t;," if each in unquoted), otherwise)
-    trimmed = (line.strip() if separator == " " else line.strip(" ") for line in lines)
-    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise line_error(name, reader.line_num, f"{error}. Check the quotation marks.") from None
+class Table:
+    """The chosen columns of a table.
 
+    `steps` are the observations, and `lines` the number of the line on which each one's row begins.
+    Rows of units and totals are not steps, and a warning names each.
+    """
 
-def _place(field: str, first_row: list[str], fields: Sequence[str]) -> int:
-    if not has_headings(fields):
-        if len(field) > 9 or not 1 <= int(field) <= len(first_row):
-            raise YinmaError(f"there is no column {field:.60}. Give 1 to {len(first_row)}.")
-        return int(field) - 1
-    if (times := first_row.count(field)) != 1:
-        raise YinmaError(
-            f"{times or 'no'} columns have the heading {field!r:.60} in {first_row!r:.200}. Give "
-            "--field a heading that stands there once, or in a table without headings a number."
+    def __init__(
+        self, path: Source, notation: Notation, fields: Sequence[str], encoding: str
+    ) -> None:
+        if len(fields) > 1 and not notation.numeric:
+            raise YinmaError(
+                f"a step of symbols has one column, not {len(fields)}", "Give one --field."
+            )
+        self.name = name_of(path)
+        self._text = content_lines(path, encoding)
+        while self._text and not self._text[-1].strip():
+            self._text.pop()
+        self._notation = notation
+        self.layout = layout = table_layout(self._text, fields, notation.decimal)
+        if not layout.sample and not layout.headings:
+            raise self._empty()
+        with self._at(max(layout.lines_above + (not layout.headings), 1)):
+            self._places = [place_of(field, layout, has_headings(fields)) for field in fields]
+        self._others = [place for place in range(layout.width) if place not in self._places]
+        self._left_out: set[int] = set()
+        self.lines, columns = self._chosen_columns()
+        if not self.lines:
+            raise self._empty()
+        self.decimal = notation.decimal or "."
+        self.steps = self._numbers(columns) if notation.numeric else self._symbols(columns[0])
+
+    def is_like(self, other: "Table") -> bool:
+        """Whether the rows of both could stand under the same headings."""
+        ours, theirs = (table.layout._replace(lines_above=0, sample=[]) for table in (self, other))
+        return ours == theirs
+
+    def with_columns(self, added: Mapping[str, Sequence[str]], headings: bool = True) -> str:
+        """The table's rows, each followed by its step's cell of the `added` columns."""
+        layout, output = self.layout, io.StringIO()
+        is_own = layout.separator != " " and layout.width > 1
+        writer = csv.writer(
+            output, delimiter=layout.separator if is_own else ",", lineterminator="\n"
         )
-    return first_row.index(field)
+        if layout.headings and headings:
+            names = [_unused(name, layout.headings) for name in added]
+            writer.writerow([*layout.headings, *names])
+        cells_of = dict(zip(self.lines, zip(*added.values(), strict=True), strict=True))
+        writer.writerows(
+            [*cells, *cells_of.get(number, [""] * len(added))]
+            for number, cells in self._rows()
+            if number in cells_of or number in self._left_out
+        )
+        return output.getvalue()
+
+    def _rows(self) -> Iterator[Row]:
+        """The rows under the headings, without comments or headings that are repeated."""
+        separator, headings, begin, width, _ = self.layout
+        with self._at(None):
+            for number, cells in rows_of(self._text, separator, begin):
+                if len(cells) == width and cells[0][:1].isdigit():  # most rows
+                    yield number, cells
+                elif len(cells) != width and not any(map(str.strip, cells)):
+                    if width == 1:  # in a single column, a blank line is an empty cell
+                        yield number, [""]
+                elif is_comment(cells, width) or (width > 1 and cells == headings):
+                    continue
+                elif len(cells) == width:
+                    yield number, cells
+                else:
+                    raise line_error(
+                        self.name,
+                        number,
+                        f"this row has {len(cells)} cells, and the table has {width} columns",
+                        f"Correct or remove it. A cell with {separator!r} in it needs quotation "
+                        "marks around it.",
+                    )
+
+    def _chosen_columns(self) -> tuple[list[int], list[list[str]]]:
+        """The line of each step, and the cells of each chosen column."""
+        pick = itemgetter(*self._places)
+        keys, is_dated = self._key_columns()
+        lines, picked, empty, last = [], [], set(), [""]
+        n_named_like_totals = 0
+        for number, cells in self._rows():
+            if not cells[0][:1].isdigit() and self.layout.width > 1:
+                place = next((at for at, cell in enumerate(cells) if cell.strip()), None)
+                if place is None:
+                    if is_dated:  # a row that lacks even its date is no step
+                        continue
+                    empty.add(number)
+                elif _SUMMARY.match(cells[place]) and place in self._others:
+                    if place in keys:
+                        self._leave_out(number, f"the row {cells[place]!r:.60} sums up others")
+                        continue
+                    n_named_like_totals += 1
+                if not lines and place is not None and self._is_units(cells, keys):
+                    self._leave_out(number, "the row under the headings holds no numbers")
+                    continue
+            lines.append(number)
+            picked.append(pick(cells))
+            if number not in empty:
+                last = cells
+        while lines and lines[-1] in empty:  # a spreadsheet's unused rows
+            del lines[-1], picked[-1]
+        # A column of names may well hold "Total" or "Max", but not once only and in its last row.
+        labels = [*keys, *[0] * (n_named_like_totals == 1 and 0 in self._others)] if lines else []
+        if label := next(filter(_SUMMARY.match, map(last.__getitem__, labels)), None):
+            self._leave_out(lines.pop(), f"the row {label!r:.60} sums up others")
+            del picked[-1]
+        columns = zip(*picked, strict=True) if len(self._places) > 1 else [picked]
+        return lines, [list(map(str.strip, column)) for column in columns]
+
+    def _key_columns(self) -> tuple[list[int], bool]:
+        """The other columns that hold numbers or dates, and whether any column tells the time."""
+        rows = [row for row in self.layout.sample if len(row) == self.layout.width]
+        keys, is_dated = [], False
+        for place in self._others:
+            cells = [row[place] for row in rows if row[place]]
+            digits = [cell for cell in cells if _DIGIT.search(cell)]
+            if 2 * len(digits) >= len(cells) > 0:
+                keys.append(place)
+                numbers = [parse_number(cell) for cell in digits]
+                is_dated |= all(a is None or b is None or a < b for a, b in pairwise(numbers))
+        return keys, is_dated
+
+    def _is_units(self, cells: list[str], keys: list[int]) -> bool:
+        """Whether the first row has text, and no number, where the others have numbers."""
+        numeric = [*keys, *(self._places if self._notation.numeric else [])]
+        texts = {cells[place].strip() for place in numeric} - {*self._notation.missing}
+        return (
+            bool(self.layout.headings and keys)
+            and any(text.lower() not in MISSING_NUMBERS for text in texts)
+            and not any(marks_that_fit(text) or text[:1].isdigit() for text in texts)
+            and not any(_DIGIT.search(cells[place]) for place in keys[:1])
+        )
+
+    def _leave_out(self, line: int, reason: str) -> None:
+        self._left_out.add(line)
+        warnings.warn(f"{self.name}, line {line}: {reason}, so it is not a step.", stacklevel=1)
+
+    def _symbols(self, cells: list[str]) -> Steps:
+        symbols = self._notation.steps(cells)
+        return [symbol if cell else None for cell, symbol in zip(cells, symbols, strict=True)]
+
+    def _numbers(self, columns: list[list[str]]) -> Steps:
+        if not self._notation.decimal:
+            missing = self._notation.missing
+            chosen = [cell for column in columns for cell in column if cell not in missing]
+            rows = [row for row in self.layout.sample if len(row) == self.layout.width]
+            others = [row[place] for row in rows for place in self._others]
+            with self._at(None):
+                self.decimal = decimal_mark(chosen, others, self.layout.separator)
+        numbers = [self._notation.numbers(cells, self.decimal) for cells in columns]
+        for cells, column in zip(columns, numbers, strict=True):
+            if None in column:
+                step = column.index(None)
+                raise self._not_a_number(cells[step]).at(self.name, self.lines[step])
+        return numbers[0] if len(numbers) == 1 else list(zip(*numbers, strict=True))
+
+    def _not_a_number(self, cell: str) -> FormatError:
+        if marks_that_fit(cell):
+            return FormatError(
+                f"{cell[:60]!r} is not a number with the decimal mark {self.decimal!r}",
+                "Write all the numbers in one way, and name their mark with --decimal.",
+            )
+        remedy = "Write numbers as in 1234.5, or name a missing value with --missing."
+        if not self.layout.headings:
+            remedy += " Choose a column by its heading if it has one."
+        return FormatError(f"{cell[:60]!r} is not a finite number", remedy)
+
+    @contextmanager
+    def _at(self, line: int | None) -> Iterator[None]:
+        try:
+            yield
+        except YinmaError as error:
+            raise error.at(self.name, error.line or line) from None
+
+    def _empty(self) -> FormatError:
+        return line_error(self.name, 1, "the table is empty", "Write one step on each row.")
+
+
+def _unused(name: str, headings: list[str]) -> str:
+    taken = set(map(str.lower, headings))
+    while name in taken:
+        name = f"decoded_{name}"
+    return name

@@ -1,5 +1,5 @@
 """Cutting and tagging columns of pandas, Polars and Arrow. No such library is imported to ask."""
 
-from yinma.frames.columns import cut_column, is_column, tag_column
+from yinma.frames.columns import Column, cut_column, is_column, tag_column
 
-__all__ = ["cut_column", "is_column", "tag_column"]
+__all__ = ["Column", "cut_column", "is_column", "tag_column"]

@@ -1,15 +1,15 @@
 """Cutting and tagging Arrow strings in their own buffers, without making a Python string."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
-from yinma.frames.calls import CutSpans, TagSpans
-from yinma.text.codepoints import batches
+from yinma.frames.columns import Column
+from yinma.text.codepoints import Spans, batches
 from yinma.text.utf8 import decode_rows
 from yinma.threads import map_in_order
 
@@ -19,7 +19,7 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 _TAGGED_WORD = pa.struct([("word", pa.large_string()), ("tag", pa.large_string())])
 
 
-def cut_array(array: Any, spans: CutSpans, threads: int | None) -> Any:
+def cut_array(array: Column, spans: Callable[[Array, Ints], Spans], threads: int | None) -> Column:
     """A large_list<large_string>. Words join back into their text, so they share its bytes."""
     texts = _Texts(array)
 
@@ -31,12 +31,17 @@ def cut_array(array: Any, spans: CutSpans, threads: int | None) -> Any:
     return texts.lists(rows, texts.between(np.concatenate([*starts, texts.bounds[-1:]])))
 
 
-def tag_array(array: Any, spans: TagSpans, tags: Sequence[str], threads: int | None) -> Any:
+def tag_array(
+    array: Column,
+    spans: Callable[[Array, Ints], tuple[Spans, Array]],
+    tags: Sequence[str],
+    threads: int | None,
+) -> Column:
     """A large_list<struct<word, tag>>."""
     texts = _Texts(array)
     names = pa.array(tags, pa.large_string())
 
-    def tag(codes: Array, offsets: Ints, places: Ints) -> tuple[Any, Ints]:
+    def tag(codes: Array, offsets: Ints, places: Ints) -> tuple[Column, Ints]:
         found, ids = spans(codes, offsets)
         edges = np.append(np.stack([found.starts, found.ends], axis=1), len(codes))
         words_and_gaps = texts.between(places.take(edges))
@@ -51,10 +56,10 @@ def tag_array(array: Any, spans: TagSpans, tags: Sequence[str], threads: int | N
 class _Texts:
     """Any Arrow strings as one buffer of UTF-8 and the (N + 1,) bounds of the rows in it."""
 
-    def __init__(self, array: Any) -> None:
+    def __init__(self, array: Column) -> None:
         kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
         if kind not in _TEXT_TYPES and array.null_count < len(array):
-            raise YinmaError(f"texts is a column of {array.type}. Give a column of strings.")
+            raise YinmaError(f"texts is a column of {array.type}", "Give a column of strings.")
         if array.null_count == len(array):
             array = pa.nulls(len(array), pa.large_string())
         if pa.types.is_dictionary(array.type):
@@ -83,8 +88,8 @@ class _Texts:
                 self.array[begin:end].validate(full=True)
             except pa.ArrowInvalid as error:
                 raise YinmaError(
-                    f"texts is not a valid column of UTF-8 in rows {begin} to {end - 1}: {error}. "
-                    "Decode the data with its real encoding."
+                    f"texts is not a valid column of UTF-8 in rows {begin} to {end - 1}: {error}",
+                    "Decode the data with its real encoding.",
                 ) from None
             return work(*decode_rows(self.data, self.bounds[begin : end + 1]))
 
@@ -94,11 +99,11 @@ class _Texts:
             offsets.append(rows[1:] + offsets[-1][-1])
         return parts, np.concatenate(offsets)
 
-    def between(self, edges: Ints) -> Any:
+    def between(self, edges: Ints) -> Column:
         """The strings between successive places in the buffer."""
         buffers = [None, pa.py_buffer(edges), self.data]
         return pa.Array.from_buffers(pa.large_string(), len(edges) - 1, buffers)
 
-    def lists(self, rows: Ints, items: Any) -> Any:
+    def lists(self, rows: Ints, items: Column) -> Column:
         """`items` grouped by row, with the texts' nulls."""
         return pa.LargeListArray.from_arrays(rows, items, mask=self.nulls)

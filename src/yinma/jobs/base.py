@@ -6,7 +6,7 @@ from itertools import groupby
 
 from yinma.errors import YinmaError
 from yinma.formats.output import to_utf8
-from yinma.io.text import TextBlock, line_error
+from yinma.io.text import TextBlock
 from yinma.threads import map_in_order
 
 
@@ -20,6 +20,10 @@ class Job(ABC):
     def run(self, blocks: Iterable[TextBlock], threads: int | None) -> Iterator[bytes]:
         """The output for one file, in pieces."""
         return map_blocks(self.convert, blocks, threads)
+
+    def merge(self, pieces: Iterable[bytes]) -> Iterable[bytes]:
+        """The final output, from the pieces of all the files in their order."""
+        return pieces
 
 
 def map_blocks(
@@ -38,5 +42,5 @@ def convert_lines(convert: Callable[[str], str], block: TextBlock) -> bytes:
         try:
             pieces.append(convert(line))
         except YinmaError as error:
-            raise line_error(block.name, number, str(error)) from None
+            raise error.at(block.name, number) from None
     return to_utf8("".join(pieces))

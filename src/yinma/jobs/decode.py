@@ -1,13 +1,16 @@
-"""Lines of observations in, states out."""
+"""Lines of observations, or tables of them, in; states out."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
+import numpy as np
+
+from yinma.checks import choice
 from yinma.display.format import printable
-from yinma.errors import YinmaError
-from yinma.formats.observations import Notation
+from yinma.errors import ImpossibleSequenceError, YinmaError
+from yinma.formats.observations import Notation, Steps
 from yinma.formats.output import json_line, to_utf8
+from yinma.formats.tables import Table
 from yinma.hmm import HMM
 from yinma.io.text import TextBlock
 from yinma.jobs.base import Job, convert_lines
@@ -15,8 +18,8 @@ from yinma.lattice import Path
 
 
 @dataclass(frozen=True)
-class Decoding(Job):
-    """`yinma decode`. `format` is "text" or "json"."""
+class DecodeJob(Job):
+    """`yinma decode`. With `confidence`, each state comes with its posterior probability."""
 
     hmm: HMM
     notation: Notation
@@ -24,72 +27,82 @@ class Decoding(Job):
     delimiter: str = " "
     nbest: int | None = None
     explain: bool = False
+    confidence: bool = False
 
     def __post_init__(self) -> None:
-        if self.format not in ("text", "json"):
-            raise YinmaError(f"format is {self.format!r}. Give text or json.")
+        choice("format", self.format, ("text", "json", "csv"))
 
     def convert(self, block: TextBlock) -> bytes:
-        if self.nbest is None and not self.explain:
+        if self.nbest is None and not self.explain and not self.confidence:
             try:
-                paths = self.hmm.decode_many(list(map(self.read, block.lines())), threads=1)
+                sequences = list(map(self.notation.sequence, block.lines()))
+                paths = self.hmm.decode_many(sequences, threads=1)
             except YinmaError:
                 pass  # going line by line finds the one at fault
             else:
                 return to_utf8("".join(map(self._write, paths)))
-        return convert_lines(self._convert_line, block)
+        return convert_lines(lambda line: self._answer(self.notation.sequence(line)), block)
 
-    def read(self, line: str) -> list[Any]:
-        """A line's observations. Single letters need no spaces, and phrases need tabs."""
-        if self._letters and self._letters.issuperset(line):
-            return self.notation.steps(list(line))
-        if self._phrases and ("\t" in line or line in self._phrases):
-            return self.notation.steps(list(filter(None, line.split("\t"))))
-        return self.notation.sequence(line)
+    def convert_table(self, table: Table, headings: bool) -> bytes:
+        """The output for a table, which is one sequence."""
+        try:
+            if self.format == "csv":
+                return to_utf8(table.with_columns(self._columns(table), headings))
+            if self.format == "text" and self.delimiter == " " and not (self.nbest or self.explain):
+                column = ["state"] * bool(table.layout.headings)
+                column += self._states(self.hmm.decode(table.steps))
+                return to_utf8("\n".join(column) + "\n")
+            return to_utf8(self._answer(table.steps))
+        except ImpossibleSequenceError as error:
+            raise error.at(table.name, table.lines[error.step - error.at_end]) from None
+        except YinmaError as error:
+            raise error.at(table.name) from None
 
-    @cached_property
-    def _phrases(self) -> frozenset[str]:
-        spellings = map(str, self.hmm.symbols or ())
-        return frozenset(each for each in spellings if len(each.split()) > 1)
+    def _answer(self, steps: Steps) -> str:
+        if self.nbest is not None:
+            paths = self.hmm.nbest(steps, self.nbest) or [self.hmm.decode(steps)]
+            answer = self._write_ranked(paths)
+        elif self.confidence:
+            path = self.hmm.decode(steps)
+            answer = json_line(_record(path) | {"probabilities": self._probabilities(steps, path)})
+        else:
+            answer = self._write(self.hmm.decode(steps))
+        return f"{self.hmm.explain(steps)}\n{answer}\n" if self.explain and steps else answer
 
-    @cached_property
-    def _letters(self) -> frozenset[str]:
-        symbols = self.hmm.symbols or ()
-        letters = [each for each in symbols if isinstance(each, str) and len(each) == 1]
-        # "12" is more likely a wrong symbol than two right ones.
-        usable = len(letters) == len(symbols) and not any(map(str.isdigit, letters))
-        return frozenset(letters if usable else ())
+    def _columns(self, table: Table) -> dict[str, list[str]]:
+        path = self.hmm.decode(table.steps)
+        columns = {"state": self._states(path)}
+        if self.confidence:
+            probabilities = self._probabilities(table.steps, path)
+            columns["probability"] = [f"{p:.6g}".replace(".", table.decimal) for p in probabilities]
+        return columns
+
+    def _probabilities(self, steps: Steps, path: Path) -> list[float]:
+        return list(self.hmm.posterior(steps)[np.arange(len(path.ids)), path.ids].tolist())
+
+    def _write(self, path: Path) -> str:
+        if self.format == "json":
+            return json_line(_record(path))
+        return self.delimiter.join(self._states(path)) + "\n"
+
+    def _write_ranked(self, paths: list[Path]) -> str:
+        if self.format == "json":
+            return json_line({"paths": list(map(_record, paths))})
+        ranked = [
+            f"{self.delimiter.join(self._states(path))}\t{path.log_prob:.6f}\n"
+            for path in paths
+            if len(path.ids)
+        ]
+        return "".join(ranked) + "\n"
+
+    def _states(self, path: Path) -> list[str]:
+        return list(map(self._names.__getitem__, path.ids.tolist()))
 
     @cached_property
     def _names(self) -> list[str]:
         return list(map(printable, self.hmm.states))
 
-    def _convert_line(self, line: str) -> str:
-        return self.answer(self.read(line))
 
-    def answer(self, steps: list[Any]) -> str:
-        """The output for one sequence."""
-        if self.nbest is None:
-            answer = self._write(self.hmm.decode(steps))
-        else:
-            answer = self._write_ranked(
-                self.hmm.nbest(steps, self.nbest) or [self.hmm.decode(steps)]
-            )
-        return f"{self.hmm.explain(steps)}\n{answer}\n" if self.explain and steps else answer
-
-    def _write(self, path: Path) -> str:
-        return json_line(_record(path)) if self.format == "json" else self._states(path) + "\n"
-
-    def _write_ranked(self, paths: list[Path]) -> str:
-        if self.format == "json":
-            return json_line({"paths": list(map(_record, paths))})
-        ranked = [f"{self._states(path)}\t{path.log_prob:.6f}\n" for path in paths if len(path.ids)]
-        return "".join(ranked) + "\n"
-
-    def _states(self, path: Path) -> str:
-        return self.delimiter.join(map(self._names.__getitem__, path.ids.tolist()))
-
-
-def _record(path: Path) -> dict[str, Any]:
+def _record(path: Path) -> dict[str, object]:
     states = [each if isinstance(each, str | int) else str(each) for each in path.states]
     return {"states": states, "log_prob": float(path.log_prob)}

@@ -8,13 +8,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from yinma.formats.output import Layout, to_utf8
+from yinma.arrays import offsets_of_items
+from yinma.formats.output import to_utf8
+from yinma.formats.words import WordFormat
+from yinma.io.layout import SAMPLE_LINES
 from yinma.io.text import TextBlock
 from yinma.jobs.base import Job, convert_lines, map_blocks
 from yinma.segmenter import Segmenter
-from yinma.tagger import Tagger, has_han
+from yinma.tagger import Tagger
 from yinma.text import conllu
 from yinma.text.codepoints import Spans, encode
+from yinma.text.language import has_han, language_of
 from yinma.text.tagsets import is_universal
 from yinma.text.utf8 import encode_lines
 from yinma.text.wordlists import Entry
@@ -24,21 +28,22 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Tagging(Job):
+class TagJob(Job):
     """`yinma tag`. Without a tagger, each line gets the bundled one for its language.
 
     `segmenter` and the user's `words` go to whichever tagger is used.
     `source` is "text", "words" or "conllu", and None tells text from CoNLL-U by looking. With
-    `keep_conllu`, CoNLL-U comes out as CoNLL-U whatever the layout's format.
+    `keep_conllu`, CoNLL-U comes out as CoNLL-U whatever the output's format.
     """
 
     tagger: Tagger | None
-    layout: Layout
+    output: WordFormat
     segmenter: Segmenter | None = None
     words: Sequence[Entry] | None = None
     source: str | None = None
     keep_conllu: bool = False
     explain: bool = False
+    confidence: bool = False
 
     def run(self, blocks: Iterable[TextBlock], threads: int | None) -> Iterator[bytes]:
         is_conllu = self.source == "conllu"
@@ -55,6 +60,9 @@ class Tagging(Job):
             return self._write_words([line.split() for line in block.lines()])
         return self._tag_text(block.text)
 
+    def merge(self, pieces: Iterable[bytes]) -> Iterable[bytes]:
+        return self.output.merge(pieces)
+
     @cached_property
     def _chinese(self) -> Tagger:
         tagger = self.tagger or Tagger.load("zh")
@@ -67,71 +75,89 @@ class Tagging(Job):
     def _with_words(self, tagger: Tagger) -> Tagger:
         return tagger.with_words(self.words) if self.words else tagger
 
-    def _tagger(self, is_chinese: bool) -> Tagger:
-        return self._chinese if is_chinese else self._english
+    def _tagger(self, language: str) -> Tagger:
+        return self._chinese if language == "zh" else self._english
+
+    def _language(self, text_or_words: str | list[str]) -> str:
+        if self.tagger:
+            return "zh"  # either would do
+        return language_of(
+            text_or_words if isinstance(text_or_words, str) else " ".join(text_or_words)
+        )
 
     def _by_language(
-        self, work: Callable[[Tagger, list[Item]], list[Result]], items: list[Item], han: list[bool]
+        self,
+        work: Callable[[Tagger, list[Item]], list[Result]],
+        items: list[Item],
+        languages: list[str],
     ) -> list[Result]:
         """Hand each tagger its share of `items`, and put the results back in order."""
-        results = {
-            chinese: iter(
-                work(self._tagger(chinese), list(compress(items, map(chinese.__eq__, han))))
-            )
-            for chinese in set(han)
-        }
-        return [next(results[chinese]) for chinese in han]
+        results = {}
+        for language in set(languages):
+            share = list(compress(items, map(language.__eq__, languages)))
+            results[language] = iter(work(self._tagger(language), share))
+        return [next(results[language]) for language in languages]
 
     def _tag_text(self, text: str) -> bytes:
         if self.tagger or not has_han(text):
-            return self._write_text(self._tagger(False), text)
+            return self._write_text(self._english, text)
         lines = text.split("\n")[:-1]
-        han = [has_han(line) or not line.strip() for line in lines]
-        if all(han):
+        languages = [language_of(line) if line.strip() else "zh" for line in lines]
+        if "en" not in languages:
             return self._write_text(self._chinese, text)
 
         def tag_lines(tagger: Tagger, lines: Iterable[str]) -> bytes:
             return self._write_text(tagger, "\n".join(lines) + "\n")
 
-        if self.layout.is_one_line:
-            tagged = self._by_language(lambda *part: tag_lines(*part).split(b"\n"), lines, han)
+        if self.output.is_one_line:
+            tagged = self._by_language(
+                lambda *part: tag_lines(*part).split(b"\n"), lines, languages
+            )
             return b"\n".join(tagged) + b"\n"
-        runs = groupby(lines, has_han)
-        return b"".join(tag_lines(self._tagger(chinese), run) for chinese, run in runs)
+        runs = groupby(lines, language_of)
+        return b"".join(tag_lines(self._tagger(language), run) for language, run in runs)
 
     def _write_text(self, tagger: Tagger, text: str) -> bytes:
         codes, offsets = encode_lines(text)
-        return self.layout.write(codes, offsets, *tagger.spans(codes, offsets), tagger.tags)
+        lines = text.split("\n")[:-1] if self.confidence else []
+        confidences = [each for line in lines for _, _, each in tagger.confidence(line)]
+        spans, ids = tagger.spans(codes, offsets)
+        return self.output.write(codes, offsets, spans, ids, tagger.tags, confidences or None)
 
     def _tag_words(self, sentences: list[list[str]]) -> list[list[str]]:
         def tag_many(tagger: Tagger, sentences: list[list[str]]) -> list[list[str]]:
             return [[tag for _, tag in each] for each in tagger.tag_many(sentences, threads=1)]
 
-        han = [has_han("".join(words)) for words in sentences]
-        return self._by_language(tag_many, sentences, han)
+        return self._by_language(tag_many, sentences, list(map(self._language, sentences)))
 
     def _write_words(self, sentences: list[list[str]]) -> bytes:
         """Write given words as if each sentence were a line with one space between its words."""
         tags = list(chain.from_iterable(self._tag_words(sentences)))
         codes, offsets = encode(map(" ".join, sentences))
         lengths = np.fromiter(map(len, chain.from_iterable(sentences)), np.int64)
-        rows = np.cumsum([0, *map(len, sentences)])
+        rows = offsets_of_items(sentences)
         has_space_before = np.ones(len(lengths) + 1, np.int64)
         has_space_before[rows] = 0
         ends = np.cumsum(lengths + has_space_before[:-1])
         numbers = {tag: number for number, tag in enumerate(dict.fromkeys(tags))}
         ids = np.array([numbers[tag] for tag in tags], np.int32)
-        return self.layout.write(codes, offsets, Spans(ends - lengths, ends, rows), ids, [*numbers])
+        confidences = [
+            each
+            for words in (sentences if self.confidence else [])
+            for _, _, each in self._tagger(self._language(words)).confidence(words)
+        ]
+        spans = Spans(ends - lengths, ends, rows)
+        return self.output.write(codes, offsets, spans, ids, [*numbers], confidences or None)
 
     def _convert_conllu(self, block: TextBlock) -> bytes:
         sentences = list(conllu.read_sentences(block.lines(), block.name, block.first_line))
         worded = [sentence.words for sentence in sentences if sentence.rows]
         if self.explain:
             return to_utf8("".join(map(self._explain_words, worded)))
-        if self.layout.format != "conllu" and not self.keep_conllu:
+        if self.output.name != "conllu" and not self.keep_conllu:
             return self._write_words(worded)
         tags = iter(self._tag_words(worded))
-        column = self.layout.column
+        column = self.output.column
         return to_utf8(
             "".join(each.with_tags(next(tags) if each.rows else [], column) for each in sentences)
         )
@@ -142,11 +168,11 @@ class Tagging(Job):
         if self.source == "words":
             return self._explain_words(line.split())
         tagged = self._tag_text(line + "\n").decode("utf-8", "surrogatepass")
-        return f"{self._tagger(has_han(line)).explain(line)}\n{tagged}\n"
+        return f"{self._tagger(self._language(line)).explain(line)}\n{tagged}\n"
 
     def _explain_words(self, words: list[str]) -> str:
         tagged = self._write_words([words]).decode("utf-8", "surrogatepass")
-        return f"{self._tagger(has_han(''.join(words))).explain(words)}\n{tagged}\n"
+        return f"{self._tagger(self._language(words)).explain(words)}\n{tagged}\n"
 
 
 def tag_column_for(tagger: Tagger | None) -> str:
@@ -164,7 +190,7 @@ def _look_for_conllu(blocks: Iterator[TextBlock]) -> tuple[bool, Iterable[TextBl
     head: list[TextBlock] = []
     for block in blocks:
         head.append(block)
-        lines = block.text.split("\n", conllu.SAMPLE_LINES)[:-1]
+        lines = block.text.split("\n", SAMPLE_LINES)[:-1]
         if not all(map(conllu.is_standard_comment, lines)):
             return conllu.is_conllu(block.name, lines), chain(head, blocks)
     return any(conllu.is_conllu(block.name, []) for block in head), head

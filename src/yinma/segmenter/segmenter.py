@@ -344,7 +344,7 @@ class Segmenter(Labeler):
         [['他', '在', '读书'], ['你好']]
         """
         if frames.is_column(texts):
-            return frames.cut_column(texts, self.spans, threads)
+            return frames.cut_column(texts, self, threads)
         listed = as_list("texts", texts, "a list of strings, or one string to cut")
         return batches.cut_many(self.compiled, listed, threads)
 

@@ -390,7 +390,7 @@ class Tagger(Labeler):
         [[('It', 'PRON'), ('works', 'VERB')], [('Thank', 'VERB'), ('you', 'PRON')]]
         """
         if frames.is_column(texts):
-            return frames.tag_column(texts, self.spans, self.tags, threads)
+            return frames.tag_column(texts, self, threads)
         wanted = "a list of texts or of lists of words, or one to `tag`"
         items = as_ordered_list("texts", texts, wanted)
         if not set(map(type, items)) <= {str, list, tuple}:

@@ -42,8 +42,8 @@ def check_tag_set(gold_tags: Iterable[str], model_tags: Collection[str]) -> None
     counts = Counter(gold_tags)
     if sum(counts[tag] for tag in set(model_tags)) < _LEAST_SHARED * counts.total():
         raise YinmaError(
-            f"the gold tags ({_some(counts)}) are not the model's ({_some(model_tags)}): they share "
-            "none, or next to none",
+            f"the gold tags ({_some(counts)}) are not the model's ({_some(model_tags)}): "
+            "they share none, or next to none",
             "Give gold data in the model's tag set. In CoNLL-U, choose upos or xpos with --column "
             "(in Python, column=).",
         )

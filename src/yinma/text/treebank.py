@@ -1,4 +1,4 @@
-"""The Penn Treebank's two formats: bracketed trees, and tagged words with brackets around chunks."""
+"""The Penn Treebank's two formats: bracketed trees, and tagged words in bracketed chunks."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -121,6 +121,13 @@ def words_begin(lines: Sequence[str]) -> tuple[int, Columns | None]:
     return int(column_roles(first.split()) is not None and first in lines[0]), None
 
 
+def refuse_program_data(sample: list[str]) -> None:
+    """Refuse JSON, or what Python prints."""
+    ends = "".join(line.strip() for line in sample[:1] + sample[-1:])
+    if most(map(_PROGRAM_DATA.match, sample)) or ends in ("[]", "{}") or ends.startswith('["'):
+        raise FormatError("this looks like JSON or Python", _ONE_TO_A_LINE)
+
+
 def columns_of(sample: list[str]) -> Columns:
     """The sample's columns. Where it shows none, a tab still ends a word."""
     separator = next((each for each in _SEPARATORS if _is_separator(each, sample)), "\t")
@@ -142,7 +149,7 @@ def spacing_of(sample: list[str]) -> Spaced:
     """The layout of lines that have no columns."""
     bullets = most(map(_BULLET.match, sample))
     lines = [_BULLET.sub("", line, 1) for line in sample] if bullets else sample
-    readings = most(_has_reading(line, capitals=len(lines) > 2) for line in lines)
+    readings = most(_has_reading(line, len(lines)) for line in lines)
     every_row = [(_without_reading(line) if readings else line).split() for line in lines]
     rows = [row for row in every_row if len(row) > 1]
     # The number is last, or before a tag.
@@ -157,7 +164,9 @@ def spacing_of(sample: list[str]) -> Spaced:
     )
     if rows and not layout.weights and len(rows) == len(every_row):
         _refuse_ambiguous(rows, amounts)
-    _refuse_other_layouts(sample, [layout.split(line)[0] for line in sample])
+    _refuse_other_layouts(
+        list(map(" ".join, every_row)), [layout.split(line)[0] for line in sample]
+    )
     return layout
 
 
@@ -242,12 +251,16 @@ def _reading_fields(line: str) -> tuple[list[str], list[str]]:
     return reading, [field for field in fields if field not in reading]
 
 
-def _has_reading(line: str, capitals: bool = False) -> bool:
+def _has_reading(line: str, n_lines: int = 0) -> bool:
+    """Whether a line has pinyin. The more lines vote on this, the weaker a sign may be."""
+    if line.isascii():
+        return False
     reading, others = _reading_fields(line)
     text = " ".join(reading)
-    # One plain field may as well be a tag, or with a capital the Mate of 华为 Mate.
-    if text.isascii() and text.isalpha() and (text in FAMILIAR_TAGS or not text.islower()):
-        return capitals and text not in FAMILIAR_TAGS and is_reading(text, "".join(others))
+    # Two syllables in one plain field may as well be a tag, or the Mate of 华为 Mate.
+    is_weak = text.isascii() and text.isalpha() and count_syllables(text) < 3
+    if text in FAMILIAR_TAGS or (is_weak and n_lines < (2 if text.islower() else 3)):
+        return False
     return is_reading(text, "".join(others))
 
 
@@ -302,14 +315,9 @@ def _refuse_other_layouts(lines: list[str], words: list[str]) -> None:
     gaps = [_BETWEEN_WORDS.findall(word) for word in words]
     # One gap alone is common in a saying, or in the odd name.
     is_one_gap_enough = len(words) > 1
-    if most(map(_PROGRAM_DATA.match, lines)) or {lines[0].strip(), lines[-1].strip()} in (
-        {"[", "]"},
-        {"{", "}"},
-    ):
-        problem = "this looks like JSON or Python"
-    elif most(len(each) > 1 or (is_one_gap_enough and each and each != ["，"]) for each in gaps):
+    if most(len(each) > 1 or (is_one_gap_enough and each and each != ["，"]) for each in gaps):
         problem = f"{next(filter(_BETWEEN_WORDS.search, words))[:60]!r} looks like several words"
-    elif most(map(_TRANSLATED.search, filter(HAN.search, words + lines))) and len(words) > 1:
+    elif len(lines) > 1 and most(map(_TRANSLATED.search, lines)):
         problem = f"{lines[0][:60]!r} looks like a word and its translation"
     else:
         return

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from yinma.errors import FormatError, YinmaError
@@ -18,6 +19,7 @@ _ROW_OF_CSV = re.compile(
 )
 _QUOTES = ('""', "''", "“”")
 _COUNT_DIGITS = 18
+_FIRST_CHINESE = "\u2e80"
 
 
 class Entry(NamedTuple):
@@ -40,6 +42,10 @@ class Entry(NamedTuple):
     word: str
     count: int | None = None  # type: ignore[assignment]  # hides tuple.count
     tag: str | None = None
+
+
+# Quicker than calling the class, which matters for a list of a million words.
+_entry = partial(tuple.__new__, Entry)
 
 
 def read_words(path: Source, *, encoding: str = "utf-8") -> Iterator[Entry]:
@@ -95,12 +101,11 @@ class _Reader:
     """Reads lines in the layout of a sample of them."""
 
     def __init__(self, sample: list[str], columns: Columns | None) -> None:
+        layouts.refuse_program_data(sample)
         self._columns = columns or layouts.columns_of(sample)
         spaced = [line for line in sample if not self._is_row(line)]
         self._spaced = (
-            layouts.spacing_of(spaced)
-            if most(map(spaced.__contains__, sample))
-            else layouts.Spaced()
+            layouts.spacing_of(spaced) if 2 * len(spaced) > len(sample) else layouts.Spaced()
         )
         parts = list(map(self._split, sample))
         words = [word for word, _ in parts]
@@ -127,16 +132,17 @@ class _Reader:
         if not (self._is_usual and fields and fields[0].isalpha()):
             return None
         if len(fields) == 1:
-            return Entry(fields[0])
+            return _entry((fields[0], None, None))
         if len(fields) > 3 or ("\t" in line and " " in line):
             return None
-        count, tag = fields[1], fields[2] if len(fields) == 3 else None
-        if (
-            count.isdecimal()
-            and len(count) <= _COUNT_DIGITS
-            and (tag is None or tag in FAMILIAR_TAGS)
-        ):
-            return Entry(fields[0], int(count), tag)
+        word, count, tag = fields[0], fields[1], fields[2] if len(fields) == 3 else None
+        if count in FAMILIAR_TAGS and word >= _FIRST_CHINESE:  # the tag comes first
+            if tag is None:
+                return _entry((word, None, count))
+            count, tag = tag, count
+        is_tag = tag is None or tag in FAMILIAR_TAGS or (tag.isalpha() and "\t" in line)
+        if is_tag and count.isdecimal() and len(count) <= _COUNT_DIGITS:
+            return _entry((word, int(count), tag))
         return None
 
     def entries(self, line: str) -> list[Entry]:
@@ -172,7 +178,7 @@ class _Reader:
                 counts.append(int(each))
             elif NUMBER.fullmatch(each):
                 counts += self._counts(word, each)
-            elif each.lower() not in MISSING_NUMBERS or each.isupper() and each != "N/A":
+            elif each.lower() not in MISSING_NUMBERS or (each.isupper() and each != "N/A"):
                 tags.append(each.split(",")[0] or each)  # Sogou Labs writes N,V,
         if len(counts) == len(tags) > 1:
             return sum(counts), tags[counts.index(max(counts))]

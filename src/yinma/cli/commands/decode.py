@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +10,16 @@ import click
 
 from yinma import limits
 from yinma.cli import options
-from yinma.cli.io import Run, check_tables, open_output, write_pieces
+from yinma.cli.inputs import Inputs
 from yinma.cli.models import load_hmm
+from yinma.cli.outputs import open_output, write_pieces
 from yinma.cli.process import note
 from yinma.errors import YinmaError
-from yinma.formats.output import to_utf8
-from yinma.io.text import TextBlock, name_of
+from yinma.io.text import TextBlock
 
 if TYPE_CHECKING:
-    from yinma.jobs.decode import Decoding
+    from yinma.formats.observations import Steps
+    from yinma.jobs.decode import DecodeJob
 
 # Past this many steps a picture of the trellis would leave most of them out.
 _TRELLIS_STEPS = 40
@@ -37,21 +37,30 @@ _COLUMN_LINES = 10
     help="Give each line's N best paths, with their log-probabilities.",
 )
 @options.explain
+@click.option(
+    "--confidence",
+    "--probability",
+    "confidence",
+    is_flag=True,
+    help="Give each state's probability too, in CSV or JSON.",
+)
 @click.option("--plot", metavar="FILE", help="Draw the first sequence as .svg, .png or .pdf.")
 @options.fields
 @options.characters
-@options.missing
+@options.notation
 @options.model_encoding
-@options.output_format("text", "json")
+@options.output_format("text", "json", "csv")
 @options.line_output
 def decode(
     model: str,
     nbest: int | None,
     explain: bool,
+    confidence: bool,
     plot: str | None,
     fields: Sequence[str],
     characters: bool,
-    missing: str | None,
+    missing: Sequence[str],
+    decimal: str | None,
     model_encoding: str | None,
     format: str | None,
     delimiter: str,
@@ -60,29 +69,35 @@ def decode(
     """Find an HMM's most likely states behind each line of symbols.
 
     White space separates the steps. For a model of numbers, commas separate a step's columns.
-    With --field, each file is a table that holds one sequence.
+    With --field, each file is a table that holds one sequence, and --format csv writes its rows
+    with a column of states.
     """
-    options.check_explain(explain, format)
-    run = Run(**shared)
-    run.check(model, plot=plot)
-    check_tables(run.files, fields, characters, run.scheduler)
-    if plot and run.scheduler:
+    format = options.settle_format(format, explain, confidence)
+    if format == "csv" and not fields:
+        raise click.UsageError("--format csv writes the rows of a table. Give --field NAME.")
+    if nbest and (confidence or format == "csv"):
+        other = "--confidence" if confidence else "--format csv"
+        raise click.UsageError(f"{other} is for the best path alone. Leave out --nbest.")
+    inputs = Inputs(**shared)
+    inputs.check(model, plot=plot)
+    inputs.check_tables(fields, characters)
+    if plot and inputs.scheduler:
         raise click.UsageError("--plot draws one sequence on this machine. Leave out --scheduler.")
 
     from yinma.formats.observations import notation_for
-    from yinma.jobs.decode import Decoding
+    from yinma.jobs.decode import DecodeJob
 
     # With -t, the model is the only file that --encoding could mean.
-    hmm = load_hmm(model, model_encoding or (run.encoding if run.text else None))
-    notation = notation_for(hmm.symbols, characters=characters, missing=missing)
-    job = Decoding(hmm, notation, format or "text", delimiter, nbest, explain)
+    hmm = load_hmm(model, model_encoding or (inputs.encoding if inputs.text else None))
+    notation = notation_for(hmm.symbols, characters=characters, missing=missing, decimal=decimal)
+    job = DecodeJob(hmm, notation, format or "text", delimiter, nbest, explain, confidence)
     if fields:
-        _decode_tables(run, job, fields, plot)
+        _decode_tables(inputs, job, fields, plot)
     else:
-        _decode_lines(run, job, plot)
+        _decode_lines(inputs, job, plot)
 
 
-def _decode_lines(run: Run, job: Decoding, plot: str | None) -> None:
+def _decode_lines(inputs: Inputs, job: DecodeJob, plot: str | None) -> None:
     from yinma.formats.observations import TABLE_HINT
 
     first_lines: list[str] = []
@@ -92,38 +107,36 @@ def _decode_lines(run: Run, job: Decoding, plot: str | None) -> None:
             first_lines.extend(islice(filter(str.strip, block.lines()), wanted))
 
     def finish() -> None:
-        if len(first_lines) == _COLUMN_LINES and all(len(job.read(x)) == 1 for x in first_lines):
+        sequences = list(map(job.notation.sequence, first_lines))
+        if len(sequences) == _COLUMN_LINES and all(len(steps) == 1 for steps in sequences):
             note(f"Warning: each line was decoded alone, as a sequence of one step. {TABLE_HINT}")
         if plot:
-            _draw(job, list(map(job.read, first_lines[:2])), plot)
+            _draw(job, sequences, plot)
 
-    run.perform(job, keep_first_lines, finish)
+    inputs.run(job, keep_first_lines, finish)
 
 
-def _decode_tables(run: Run, job: Decoding, fields: Sequence[str], plot: str | None) -> None:
-    from yinma.formats.tables import has_headings, read_table
+def _decode_tables(inputs: Inputs, job: DecodeJob, fields: Sequence[str], plot: str | None) -> None:
+    from yinma.formats.tables import Table
 
-    heading = ""
-    if job.format == "text" and job.delimiter == " " and job.nbest is None and not job.explain:
-        # A column that can be pasted beside the table.
-        job, heading = replace(job, delimiter="\n"), "state\n" if has_headings(fields) else ""
-    first_tables: list[list[Any]] = []
-    with open_output(run.output) as file:
-        for source, encoding in run.sources():
-            steps = read_table(source, job.notation, fields, encoding)
-            first_tables = [*first_tables, steps][:2]
-            try:
-                answer = job.answer(steps)
-            except YinmaError as error:
-                raise YinmaError(f"{name_of(source)}: {error}") from None
-            write_pieces([to_utf8(heading + answer)], file)
+    first_tables: list[Table] = []
+    with open_output(inputs.output) as file:
+        for source, encoding in inputs.sources():
+            table = Table(source, job.notation, fields, encoding)
+            if job.format == "csv" and first_tables and not table.is_like(first_tables[0]):
+                raise YinmaError(
+                    f"{table.name} has other columns or separators than {first_tables[0].name}",
+                    "Decode each into a file of its own.",
+                )
+            write_pieces([job.convert_table(table, headings=not first_tables)], file)
+            first_tables = [*first_tables, table][:2]
         if plot:
-            _draw(job, first_tables, plot)
+            _draw(job, [table.steps for table in first_tables], plot)
 
 
-def _draw(job: Decoding, sequences: list[list[Any]], plot: str) -> None:
+def _draw(job: DecodeJob, sequences: list[Steps], plot: str) -> None:
     if not sequences:
-        raise YinmaError("--plot has nothing to draw. Give a line of observations.")
+        raise YinmaError("--plot has nothing to draw", "Give a line of observations.")
     hmm, steps = job.hmm, sequences[0]
     as_trellis = job.explain or (hmm.symbols is not None and len(steps) <= _TRELLIS_STEPS)
     (hmm.explain(steps) if as_trellis else hmm.plot(steps)).save(plot)

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from yinma.bundled import BUNDLED, bundled_path
 from yinma.cli import options
-from yinma.cli.io import check_outputs, write_report
+from yinma.cli.outputs import check_outputs, write_report
 from yinma.display.format import printable
 from yinma.formats.output import json_line
 
-_BUNDLED = Path(__file__).parents[1] / "models"
 _SHORT_ITEM = 16
 _MOST_NAMES = 100
 
@@ -48,12 +48,12 @@ def _bundled(wanted: str | None) -> list[dict[str, Any]]:
     """The facts about each bundled model of that name: `zh` is a segmenter and a tagger."""
     from yinma.io import model_file
 
-    records = []
-    for path in sorted(_BUNDLED.glob("*.yinma")):
-        kind, _, name = path.stem.partition("-")
-        if wanted in (None, name):
-            records.append(_record(name, kind, path, model_file.load(path).metadata))
-    return records
+    return [
+        _record(name, kind, path := bundled_path(kind, name), model_file.load(path).metadata)
+        for kind, names in BUNDLED.items()
+        for name in names
+        if wanted in (None, name)
+    ]
 
 
 def _from_file(name: str, plot: str | None, encoding: str) -> tuple[dict[str, Any], str]:
@@ -93,7 +93,7 @@ def _lines(record: Mapping[str, Any]) -> Iterator[str]:
             yield f"{'' if place else printable(key):<{width}}{line}"
 
 
-def _value_lines(value: Any) -> list[str]:
+def _value_lines(value: object) -> list[str]:
     if isinstance(value, Mapping):
         return list(_lines(value))
     if isinstance(value, list | tuple):

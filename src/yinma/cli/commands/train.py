@@ -1,39 +1,47 @@
 """`yinma train`."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from yinma.bundled import BUNDLED
 from yinma.cli import options
 from yinma.cli.commands.train_hmm import hmm
-from yinma.cli.corpora import Training, common, corpora
-from yinma.cli.models import word_lists
+from yinma.cli.inputs import Inputs
+from yinma.cli.models import check_training, save_model
 
-_text_options = options.combined(
-    click.option(
-        "--method",
-        type=click.Choice(["perceptron", "counts"]),
-        default="perceptron",
-        show_default=True,
-        help="The perceptron is more accurate. Counts give an HMM, and can use a cluster.",
-    ),
-    click.option(
-        "--context",
-        type=click.IntRange(1, 2),
-        default=2,
-        show_default=True,
-        help="How far the model looks. With counts, 1 is the textbook HMM.",
-    ),
-    click.option(
-        "--lexicon",
-        multiple=True,
-        metavar="WORDS",
-        help="A file of known words, one `word [count] [tag]` to a line. May be repeated.",
-    ),
-)
+
+def _text_options(kind: str) -> options.Decorator:
+    return options.combined(
+        options.corpora,
+        click.option(
+            "--method",
+            type=click.Choice(["perceptron", "counts"]),
+            default="perceptron",
+            show_default=True,
+            help="The perceptron is more accurate. Counts give an HMM, and can use a cluster.",
+        ),
+        click.option(
+            "--context",
+            type=click.IntRange(1, 2),
+            help="How far the model looks. With counts, 1 is the textbook HMM.  [default: 2]",
+        ),
+        click.option(
+            "--initial",
+            metavar="MODEL",
+            help=f"Go on from this model: {', '.join(BUNDLED[kind])} or a {kind}'s file.",
+        ),
+        click.option(
+            "--lexicon",
+            "word_lists",
+            multiple=True,
+            metavar="WORDS",
+            help="A file of known words, one `word [count] [tag]` to a line. May be repeated.",
+        ),
+        options.words_encoding,
+    )
 
 
 @click.group(commands=[hmm])
@@ -42,54 +50,72 @@ def train() -> None:
 
 
 @train.command()
-@corpora
-@_text_options
-@common
-def segmenter(method: str, context: int, lexicon: Sequence[str], **shared: Any) -> None:
+@_text_options("segmenter")
+@options.training
+def segmenter(
+    method: str, context: int | None, initial: str | None, seed: int, **shared: Any
+) -> None:
     """Train a segmenter on words between spaces, or on any tagged corpus."""
-    training = Training(**shared)
-    training.check(*lexicon, method=method)
+    inputs = _checked(Inputs(**shared), method, initial)
 
     from yinma.segmenter import Segmenter
     from yinma.text.corpora import read_segmented
 
-    settings: dict[str, Any] = {
-        "context": context,
-        "lexicon": word_lists(lexicon, training.encoding),
-    }
-    if training.scheduler:
-        model = training.on_cluster("train_segmenter", **settings)
+    settings = options.given(
+        context=context, lexicon=inputs.words(), initial=initial and Segmenter.load(initial)
+    )
+    if inputs.scheduler:
+        from yinma.cluster import train_segmenter
+
+        with inputs.cluster() as client:
+            model = train_segmenter(client, inputs.files, encoding=inputs.encoding, **settings)
     else:
-        sentences = training.read(read_segmented)
-        model = Segmenter.train(sentences, method=method, seed=training.seed, **settings)
-    training.save(model)
+        model = Segmenter.train(inputs.read(read_segmented), method=method, seed=seed, **settings)
+    save_model(model, inputs)
 
 
 @train.command()
-@corpora
-@_text_options
+@_text_options("tagger")
 @options.column
-@common
+@options.training
 def tagger(
-    method: str, context: int, lexicon: Sequence[str], column: str | None, **shared: Any
+    method: str,
+    context: int | None,
+    initial: str | None,
+    column: str | None,
+    seed: int,
+    **shared: Any,
 ) -> None:
-    """Train a tagger on word/TAG, word_TAG, two columns or CoNLL-U (its UPOS by default)."""
-    training = Training(**shared)
-    training.check(*lexicon, method=method)
-    if lexicon and method == "counts":
+    """Train a tagger on word/TAG, word_TAG, columns, trees or CoNLL-U (its UPOS by default)."""
+    inputs = _checked(Inputs(**shared), method, initial)
+    if inputs.word_lists and method == "counts":
         raise click.UsageError("Only the perceptron uses --lexicon. Leave out --method counts.")
 
+    from yinma.jobs.tag import tag_column_for
     from yinma.tagger import Tagger
     from yinma.text.corpora import read_tagged
 
-    words = word_lists(lexicon, training.encoding)
-    if training.scheduler:
-        model = training.on_cluster("train_tagger", context=context, column=column or "upos")
+    start = None if initial is None else Tagger.load(initial)
+    is_noted = column or any(".conllu" in Path(name).suffixes for name in inputs.files)
+    column = column or tag_column_for(start)
+    settings = options.given(context=context, lexicon=inputs.words(), initial=start)
+    if inputs.scheduler:
+        from yinma.cluster import train_tagger
+
+        with inputs.cluster() as client:
+            model = train_tagger(
+                client, inputs.files, column=column, encoding=inputs.encoding, **settings
+            )
     else:
-        sentences = training.read(partial(read_tagged, column=column or "upos"))
-        model = Tagger.train(
-            sentences, method=method, context=context, lexicon=words, seed=training.seed
-        )
-    if column is None and any(".conllu" in Path(name).suffixes for name in training.corpora):
-        column = "upos"
-    training.save(model, **({"column": column} if column else {}))
+        sentences = inputs.read(partial(read_tagged, column=column))
+        model = Tagger.train(sentences, method=method, seed=seed, **settings)
+    save_model(model, inputs, **({"column": column} if is_noted else {}))
+
+
+def _checked(inputs: Inputs, method: str, initial: str | None) -> Inputs:
+    if inputs.scheduler and method != "counts":
+        raise click.UsageError("A cluster trains by counting only. Give --method counts.")
+    if initial is not None and method == "counts":
+        raise click.UsageError("Only the perceptron goes on from --initial. Leave out --method.")
+    check_training(inputs, initial)
+    return inputs

@@ -1,18 +1,23 @@
 """`yinma train hmm`."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from yinma import limits
 from yinma.cli import options
-from yinma.cli.corpora import Training, common, corpora
-from yinma.cli.io import check_tables
-from yinma.cli.models import load_hmm
+from yinma.cli.inputs import Inputs
+from yinma.cli.models import check_training, load_hmm, save_model
 from yinma.errors import MissingTagsError, YinmaError
+from yinma.io.text import Source, name_of
+
+if TYPE_CHECKING:
+    from yinma.formats.observations import Notation, Steps
 
 _FAMILIES = {
     "categorical": "Categorical",
@@ -20,10 +25,20 @@ _FAMILIES = {
     "poisson": "Poisson",
     "multinomial": "Multinomial",
 }
+_COUNTING_OPTIONS = ("smoothing", "end")
+_BAUM_WELCH_OPTIONS = ("restarts", "max_iter", "tol")
+
+
+class _Sequence(NamedTuple):
+    """Observations, with the line of them all or of each one."""
+
+    steps: Steps
+    file: str
+    lines: int | list[int]
 
 
 @click.command()
-@corpora
+@options.corpora
 @click.option(
     "--states",
     type=click.IntRange(1, limits.MAX_DENSE_STATES),
@@ -42,13 +57,12 @@ _FAMILIES = {
 @click.option("--max-iter", type=click.IntRange(1), help="The most steps of Baum-Welch.")
 @click.option("--tol", type=float, help="Baum-Welch stops at this gain per observation.")
 @click.option("--method", type=click.Choice(["counts", "baum-welch"]), hidden=True)
-@click.option("--context", type=click.IntRange(1, 1), hidden=True, expose_value=False)
 @options.fields
 @options.characters
-@options.missing
+@options.notation
 @options.model_encoding
 @options.column
-@common
+@options.training
 def hmm(
     states: int | None,
     initial: str | None,
@@ -56,82 +70,98 @@ def hmm(
     method: str | None,
     fields: Sequence[str],
     characters: bool,
-    missing: str | None,
+    missing: Sequence[str],
+    decimal: str | None,
     model_encoding: str | None,
     column: str | None,
+    seed: int,
     **shared: Any,
 ) -> None:
     """Train an HMM by counting symbol/STATE, or with --states from lines of observations."""
-    given = {name: shared.pop(name) for name in ("smoothing", "end", "restarts", "max_iter", "tol")}
-    settings = {name: value for name, value in given.items() if value is not None}
+    names = (*_COUNTING_OPTIONS, *_BAUM_WELCH_OPTIONS)
+    settings = options.given(**{name: shared.pop(name) for name in names})
     is_labelled = states is None and initial is None
     if is_labelled and (
-        fields or characters or method == "baum-welch" or settings.keys() - {"smoothing", "end"}
+        fields or characters or method == "baum-welch" or settings.keys() & _BAUM_WELCH_OPTIONS
     ):
         raise click.UsageError("These options are for Baum-Welch. Give --states N or --initial.")
     if method == "counts" and not is_labelled:
         raise click.UsageError("Counting takes its states from the corpus. Leave out --method.")
-    training = Training(**shared)
-    training.check(initial)
+    inputs = Inputs(**shared)
+    check_training(inputs, initial)
     if not is_labelled:
-        check_tables(training.corpora, fields, characters, training.scheduler)
+        inputs.check_tables(fields, characters)
 
     import yinma.hmm
-    from yinma.formats.observations import notation_for
+    from yinma.formats.observations import Notation
 
     start = None if initial is None else load_hmm(initial, model_encoding)
-    symbols = start.symbols if start else () if family in (None, "categorical") else None
-    notation = notation_for(symbols, characters=characters, missing=missing)
     if family:
         settings["family"] = getattr(yinma.hmm, _FAMILIES[family])
+    is_numeric = start.symbols is None if start else family not in (None, "categorical")
+    symbols = (start and start.symbols) or ()
+    notation = Notation(is_numeric, characters, tuple(missing), symbols, decimal)
     if is_labelled:
-        _count(training, notation, column or "upos", settings)
+        _count(inputs, notation, column or "upos", settings)
     else:
-        _climb(training, notation, fields, settings | {"n_states": states, "initial": start})
+        settings |= {"n_states": states, "initial": start, "seed": seed}
+        _baum_welch(inputs, notation, fields, settings)
 
 
-def _count(training: Training, notation: Any, column: str, settings: dict[str, Any]) -> None:
+def _count(inputs: Inputs, notation: Notation, column: str, settings: dict[str, Any]) -> None:
     from yinma.formats.observations import read_labelled, unzip
     from yinma.hmm import fit_supervised
 
+    reading: dict[str, Any] = {"notation": notation, "column": column}
     try:
-        if training.scheduler:
-            model = training.on_cluster(
-                "fit_supervised", notation=notation, column=column, **settings
-            )
+        if inputs.scheduler:
+            from yinma import cluster
+
+            with inputs.cluster() as client:
+                model = cluster.fit_supervised(
+                    client, inputs.files, encoding=inputs.encoding, **reading, **settings
+                )
         else:
-            labelled = training.read(partial(read_labelled, notation=notation, column=column))
-            model = fit_supervised(*unzip(labelled), **settings)
+            sequences, states = unzip(inputs.read(partial(read_labelled, **reading)))
+            model = fit_supervised(sequences, states, **settings)
     except MissingTagsError as error:
         error.remedy += " For lines without states, give --states N."
         raise
-    training.save(model)
+    save_model(model, inputs)
 
 
-def _climb(
-    training: Training, notation: Any, fields: Sequence[str], settings: dict[str, Any]
+def _baum_welch(
+    inputs: Inputs, notation: Notation, fields: Sequence[str], settings: dict[str, Any]
 ) -> None:
     from yinma.formats.observations import read_sequences
-    from yinma.formats.tables import read_table
+    from yinma.formats.tables import Table
     from yinma.hmm import fit_unsupervised
 
-    def read(path: Any, encoding: str) -> list[list[Any]]:
+    def read(path: Source, encoding: str) -> list[_Sequence]:
         if fields:
-            return [read_table(path, notation, fields, encoding)]
-        return read_sequences(path, notation, encoding)
+            table = Table(path, notation, fields, encoding)
+            return [_Sequence(table.steps, table.name, table.lines)]
+        by_line = read_sequences(path, notation, encoding)
+        return [_Sequence(steps, name_of(path), line) for line, steps in by_line.items()]
 
-    settings |= {"seed": training.seed}
-    if training.scheduler:
-        fit = training.on_cluster("fit_unsupervised", notation=notation, **settings)
+    if inputs.scheduler:
+        from yinma import cluster
+
+        with inputs.cluster() as client:
+            fit = cluster.fit_unsupervised(
+                client, inputs.files, notation=notation, encoding=inputs.encoding, **settings
+            )
     else:
-        sequences = training.read(read)
+        sequences = inputs.read(read)
         if "family" not in settings and settings["initial"] is None:
-            _refuse_measurements(sequences[0], training.corpora[0])
-        fit = fit_unsupervised(sequences, threads=training.threads, **settings)
-    training.save(fit.model, log_likelihood=fit.log_likelihood, converged=fit.converged)
+            _refuse_measurements(sequences[0].steps, sequences[0].file)
+        fit = fit_unsupervised(
+            [each.steps for each in sequences], threads=inputs.threads, **settings
+        )
+    save_model(fit.model, inputs, log_likelihood=fit.log_likelihood, converged=fit.converged)
 
 
-def _refuse_measurements(symbols: list[Any], name: str) -> None:
+def _refuse_measurements(symbols: Steps, name: str) -> None:
     fractions = [each for each in symbols if re.match(r"[-+]?[0-9]*\.[0-9]", each or "")]
     if 2 * len(fractions) > len(symbols) - symbols.count(None):
         raise YinmaError(

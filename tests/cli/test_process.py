@@ -1,7 +1,6 @@
 """What only a real process can show: signals, pipes, locales, caches and forks."""
 
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -16,6 +15,8 @@ import pytest
 import yinma
 from tests.command import refusal, run
 from tests.samples import FEVER, RAW, TAGGED, write
+
+resource = pytest.importorskip("resource", reason="these tests need POSIX")
 
 COMMAND = [sys.executable, "-m", "yinma"]
 DECODE = ["decode", FEVER, "-t", "normal cold dizzy"]
@@ -121,10 +122,15 @@ def test_a_slow_pipe_is_answered_line_by_line_in_any_locale_and_may_close(start)
     assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_stops_the_run_and_leaves_the_old_output(number, start):
     write(Path("out"), "old")
-    process = start("cut", "-o", "out", preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+
+    def as_at_a_terminal():
+        for each in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(each, signal.SIG_DFL)
+
+    process = start("cut", "-o", "out", preexec_fn=as_at_a_terminal)
     process.stdin.write(RAW.encode())
     process.stdin.flush()
     deadline = time.monotonic() + PATIENCE
