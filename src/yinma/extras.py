@@ -16,7 +16,7 @@ def require(module_name: str, extra: str) -> Any:
         return import_module(module_name)
     except ImportError as error:
         raise MissingExtraError(
-            f"this needs {module_name.partition('.')[0]}, which could not be imported ({error}). "
+            f"this needs {module_name.partition('.')[0]}, which could not be imported ({error})",
             f'Install it with: pip install "yinma[{extra}]" '
-            f'(in a clone of yinma: pip install ".[{extra}]").'
+            f'(in a clone of yinma: pip install ".[{extra}]").',
         ) from None

@@ -231,3 +231,5 @@ def test_an_impossible_row_is_named_by_its_line():
     HMM([1, 0], [[1, 0], [0, 1]], [[1, 0], [0, 1]]).save("stuck.json")
     message = refusal("decode", "stuck.json", "--field", "x", input="d,x\n1,0\n\n2,1.0\n")
     assert "line 4: the sequence is impossible" in message
+    text = "day,felt\n1,cold\n2,cold\n3,COLD\n4,cold\n"
+    assert "line 4: " in refusal("decode", FEVER, "--field", "felt", input=text)

@@ -19,6 +19,9 @@ LAYOUTS = {
     "columns": COLUMNS,
     "spaced columns": COLUMNS.replace("\t", "  "),
     "headed columns": "Word\tPOS\n" + COLUMNS,
+    "titled columns": "My corpus\n\nword\ttag\n" + COLUMNS,
+    "commented columns": "# id = 1\n" + COLUMNS,
+    "swapped columns": re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS),
     "quoted columns": re.sub(r"\S+", r'"\g<0>"', COLUMNS),
     "padded columns": COLUMNS.replace("\n", "\t\n"),
 }
@@ -118,8 +121,7 @@ def test_tags_that_only_resemble_positions_are_left_alone():
         "1\tOur\tour\tPRP$\n2\tcat\tcat\tNN\n3\tsleeps\tsleep\tVBZ\n4\t.\t.\t.\n\n"
         "1\tBirds\tbird\tNNS\n2\tsing\tsing\tVBP\n",
         "tag\tword\nPRP$\tOur\nNN\tcat\nVBZ\tsleeps\n.\t.\n\nNNS\tBirds\nVBP\tsing\n",
-        "<s>\nOur\tPRP$\ncat\tNN\nsleeps\tVBZ\n.\t.\n</s>\n"
-        "<s>\nBirds\tNNS\nsing\tVBP\n</s>\n",
+        "<s>\nOur\tPRP$\ncat\tNN\nsleeps\tVBZ\n.\t.\n</s>\n<s>\nBirds\tNNS\nsing\tVBP\n</s>\n",
         "[ Our/PRP$ cat/NN ]\nsleeps/VBZ ./.\n[ Birds/NNS ]\nsing/VBP\n",
         "======\n\n[ Our/PRP$ cat/NN ]\n\nsleeps/VBZ ./.\n\n======\n[ Birds/NNS ]\nsing/VBP\n",
         "[NP Our/PRP$ cat/NN ] sleeps/VBZ ./.\n[NP Birds/NNS ] [VP sing/VBP ]\n",
@@ -171,7 +173,6 @@ def test_conllu_gives_the_syntactic_words(text):
         (read_tagged, CONLLU.replace("\t", " "), "line 3: .* 1 tab-separated columns"),
         (read_tagged, CONLLU.replace("AUX", "_"), "line 5: 'do' has no UPOS tag"),
         (read_tagged, "My corpus\n\n" + COLUMNS, "line 1: .* another format"),
-        (read_segmented, re.sub(r"(.+)\t(.+)", r"\2\t\1", COLUMNS), "Swap the columns"),
         (read_tagged, "\n \n", "empty"),
         (read_tagged, "(S (NN a))\n(S (NN b)\n", "line 2: this tree is never closed"),
         (read_tagged, "(S (NN a))\n(S (NN b) c)\n", "line 2: 'c' is no part of a tree"),

@@ -11,7 +11,7 @@ from yinma.text.corpora import read_segmented, read_tagged
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("DET\tthe\nNOUN\tdog\nVERB\truns\n", "Swap the columns"),
+        ("noun\t猫\nverb\t跑\nnoun\t狗\n", "Swap the columns"),
         ('<w pos="r">我们</w> <w pos="p">在</w>\n', "XML"),
         ("word,tag\n我们,r\n在,p\n", "CSV"),
         ("我们/在/公园\n", "between the words"),

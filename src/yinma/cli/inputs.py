@@ -20,7 +20,8 @@ from yinma.io.text import Source, TextBlock, encoding_remedy, is_gzip, open_byte
 from yinma.progress import progress
 
 if TYPE_CHECKING:
-    from yinma.cluster.tasks import Client
+    from distributed import Client
+
     from yinma.jobs.base import Job
     from yinma.text.wordlists import Entry
 

@@ -1,15 +1,17 @@
 """The command line's jobs, on pieces of files that the workers read for themselves."""
 
+from __future__ import annotations
+
 import codecs
 import io
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from yinma.checks import choice
 from yinma.cluster import tasks
-from yinma.cluster.tasks import Client, Paths, check_model
+from yinma.cluster.tasks import Paths, check_model
 from yinma.errors import YinmaError
 from yinma.formats.observations import notation_for
 from yinma.formats.words import WordFormat
@@ -33,6 +35,9 @@ from yinma.progress import progress
 from yinma.segmenter import Segmenter
 from yinma.tagger import Tagger
 from yinma.text import conllu
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 PIECE_BYTES = 2**24
 # In these, the byte 10 is always a line feed, and decoding can begin after any of them.
@@ -59,7 +64,39 @@ def cut_files(
     delimiter: str = " ",
     encoding: str = "utf-8",
 ) -> None:
-    """Write to `output`, on this machine, what `yinma cut` writes for these files."""
+    """Write to `output`, on this machine, what `yinma cut` writes for these files.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    paths : str, path or list of them
+        Files that every worker can read at these paths.
+    output : str or path
+        The file to write. It changes only if the run succeeds.
+    segmenter : Segmenter, optional
+        By default the bundled "zh".
+    search : bool
+        Whether each word is preceded by the shorter words inside it.
+    format : {"text", "json", "conllu"}
+    delimiter : str
+        What plain output puts between items.
+    encoding : str
+        The encoding of the files. Output is UTF-8.
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read or written.
+
+    Examples
+    --------
+    >>> from dask.distributed import Client
+    >>> _ = Path("in.txt").write_text("他在北京工作", "utf-8")
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     cut_files(client, "in.txt", "out.txt")
+    >>> Path("out.txt").read_text("utf-8")
+    '他 在 北京 工作\\n'
+    """
     model = check_model("segmenter", segmenter or Segmenter.load("zh"), Segmenter)
     _write(client, CutJob(model, WordFormat(format, delimiter), search), paths, output, encoding)
 
@@ -74,7 +111,38 @@ def tag_files(
     delimiter: str = " ",
     encoding: str = "utf-8",
 ) -> None:
-    """Write to `output`, on this machine, what `yinma tag` writes for these files."""
+    """Write to `output`, on this machine, what `yinma tag` writes for these files.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    paths : str, path or list of them
+        Files that every worker can read at these paths.
+    output : str or path
+        The file to write. It changes only if the run succeeds.
+    tagger : Tagger, optional
+        By default the bundled one for each line's language.
+    format : {"text", "json", "conllu"}, optional
+        By default CoNLL-U for CoNLL-U, and otherwise text.
+    delimiter : str
+        What plain output puts between items.
+    encoding : str
+        The encoding of the files. Output is UTF-8.
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read or written.
+
+    Examples
+    --------
+    >>> from dask.distributed import Client
+    >>> _ = Path("in.txt").write_text("She reads books", "utf-8")
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     tag_files(client, "in.txt", "out.txt")
+    >>> Path("out.txt").read_text("utf-8")
+    'She/PRON reads/VERB books/NOUN\\n'
+    """
     model = None if tagger is None else check_model("tagger", tagger, Tagger)
     layout = WordFormat(format or "text", delimiter, tag_column_for(model))
     _write(client, TagJob(model, layout, keep_conllu=format is None), paths, output, encoding)
@@ -90,7 +158,38 @@ def decode_files(
     delimiter: str = " ",
     encoding: str = "utf-8",
 ) -> None:
-    """Write to `output`, on this machine, what `yinma decode` writes for these files."""
+    """Write to `output`, on this machine, what `yinma decode` writes for these files.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    paths : str, path or list of them
+        Files that every worker can read at these paths.
+    output : str or path
+        The file to write. It changes only if the run succeeds.
+    hmm : HMM
+        The model. Each line of the files is one sequence of its observations.
+    format : {"text", "json"}
+    delimiter : str
+        What plain output puts between items.
+    encoding : str
+        The encoding of the files. Output is UTF-8.
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read or written.
+
+    Examples
+    --------
+    >>> from dask.distributed import Client
+    >>> hmm = HMM([1, 0], [[0, 1], [1, 0]], [[1, 0], [0, 1]], symbols=["a", "b"])
+    >>> _ = Path("in.txt").write_text("a b a", "utf-8")
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     decode_files(client, "in.txt", "out.txt", hmm=hmm)
+    >>> Path("out.txt").read_text("utf-8")
+    '0 1 0\\n'
+    """
     choice("format", format, ("text", "json"))
     notation = notation_for(check_model("hmm", hmm, HMM).symbols)
     _write(client, DecodeJob(hmm, notation, format, delimiter), paths, output, encoding)

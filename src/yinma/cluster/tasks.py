@@ -4,6 +4,8 @@ Everything on a worker is the result of a task that the scheduler remembers. Not
 so whatever dies with a worker is made again on another.
 """
 
+from __future__ import annotations
+
 import os
 import pickle
 import warnings
@@ -11,15 +13,17 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.extras import require
 from yinma.io.text import PathLike, as_path
 from yinma.threads import results_in_order
 
-Client: TypeAlias = Any
-Future: TypeAlias = Any
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
 Paths: TypeAlias = PathLike | Sequence[PathLike]
 Model = TypeVar("Model")
 
@@ -34,8 +38,8 @@ def connect(address: str) -> Iterator[Client]:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise YinmaError(
-            f"cannot reach a Dask scheduler at {address!r} ({error}). "
-            "Start one with `dask scheduler`, and give its address as tcp://HOST:PORT."
+            f"cannot reach a Dask scheduler at {address!r} ({error})",
+            "Start one with `dask scheduler`, and give its address as tcp://HOST:PORT.",
         ) from None
     with client:
         if not client.nthreads():
@@ -43,19 +47,19 @@ def connect(address: str) -> Iterator[Client]:
         try:
             yield client
         except (distributed.KilledWorker, distributed.CancelledError) as error:
-            raise YinmaError(f"the cluster gave up: {error}. See its logs.") from None
+            raise YinmaError(f"the cluster gave up: {error}", "See its logs.") from None
 
 
 def check_client(client: Client) -> None:
     """Refuse anything but a Dask client."""
     if not isinstance(client, require("distributed", "dask").Client):
-        raise YinmaError(f"client is {client!r:.60}. Give a dask.distributed.Client.")
+        raise YinmaError(f"client is {short_repr(client)}", "Give a dask.distributed.Client.")
 
 
 def check_model(name: str, model: object, kind: type[Model]) -> Model:
     """Refuse a wrong model here, and not later on a worker."""
     if not isinstance(model, kind):
-        raise YinmaError(f"{name} is {model!r:.60}. Give a {kind.__name__}.")
+        raise YinmaError(f"{name} is {short_repr(model)}", f"Give a {kind.__name__}.")
     return model
 
 
@@ -64,7 +68,7 @@ def file_names(paths: Paths) -> list[str]:
     is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
     listed: list[Any] = list(paths) if is_many else [paths]  # type: ignore[arg-type]
     if not listed:
-        raise YinmaError("paths is empty. Give at least one file.")
+        raise YinmaError("paths is empty", "Give at least one file.")
     return [str(as_path(path, "paths").absolute()) for path in listed]
 
 

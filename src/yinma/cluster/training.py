@@ -3,14 +3,16 @@
 Only counts come back. They are added in the shards' order, so no result depends on the cluster.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial, reduce
 from operator import add, attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from yinma.cluster import tasks
 from yinma.cluster.collections import is_bag
-from yinma.cluster.tasks import Client, Future
+from yinma.cluster.tasks import Paths
 from yinma.formats.observations import (
     Notation,
     Steps,
@@ -28,26 +30,99 @@ from yinma.segmenter import Segmenter
 from yinma.tagger import TagCounts, Tagger
 from yinma.text.corpora import read_segmented, read_tagged
 
+if TYPE_CHECKING:
+    from dask.bag import Bag
+    from distributed import Client, Future
+
 
 def train_segmenter(
-    client: Client, corpus: Any, *, encoding: str = "utf-8", **options: Any
+    client: Client, corpus: Paths | Bag, *, encoding: str = "utf-8", **options: Any
 ) -> Segmenter:
-    """`Segmenter.train(method="counts", **options)` on files, or on a bag of lists of words."""
+    """Train a segmenter by counting, with each file or partition on a worker.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    corpus : str, path, list of them, or dask.bag.Bag
+        Segmented corpora, or lists of words.
+    encoding : str
+        The encoding of the files.
+    **options
+        `context` and `lexicon`, as in `Segmenter.train`.
+
+    Returns
+    -------
+    Segmenter
+        The one that `Segmenter.train(method="counts")` gives.
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> from dask.distributed import Client
+    >>> bag = dask.bag.from_sequence([["我们", "喝", "绿茶"], ["他", "喝", "水"]])
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     segmenter = train_segmenter(client, bag)
+    >>> segmenter.cut("他喝绿茶")
+    ['他', '喝', '绿茶']
+    """
     counts = _shards(client, corpus, partial(read_segmented, encoding=encoding), Segmenter.count)
     return Segmenter.from_counts(_total(counts), **options)
 
 
 def train_tagger(
-    client: Client, corpus: Any, *, column: str = "upos", encoding: str = "utf-8", **options: Any
+    client: Client,
+    corpus: Paths | Bag,
+    *,
+    column: str = "upos",
+    encoding: str = "utf-8",
+    **options: Any,
 ) -> Tagger:
-    """`Tagger.train(method="counts", **options)` on files, or on a bag of tagged sentences."""
+    """Train a tagger by counting, with each file or partition on a worker.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    corpus : str, path, list of them, or dask.bag.Bag
+        Tagged corpora, or lists of `(word, tag)`.
+    column : {"upos", "xpos"}
+        The column of CoNLL-U that holds the tags.
+    encoding : str
+        The encoding of the files.
+    **options
+        `context`, as in `Tagger.train`.
+
+    Returns
+    -------
+    Tagger
+        The one that `Tagger.train(method="counts")` gives.
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> from dask.distributed import Client
+    >>> bag = dask.bag.from_sequence([[("birds", "N"), ("sing", "V")]])
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     tagger = train_tagger(client, bag)
+    >>> tagger.tag(["birds", "sing"])
+    [('birds', 'N'), ('sing', 'V')]
+    """
     read = partial(read_tagged, column=column, encoding=encoding)
     return Tagger.from_counts(_total(_shards(client, corpus, read, TagCounts.of)), **options)
 
 
 def fit_supervised(
     client: Client,
-    corpus: Any,
+    corpus: Paths | Bag,
     *,
     family: Any = None,
     notation: Notation | None = None,
@@ -55,7 +130,43 @@ def fit_supervised(
     encoding: str = "utf-8",
     **options: Any,
 ) -> HMM:
-    """`yinma.fit_supervised` on tagged files, or on a bag of lists of `(observation, state)`."""
+    """Fit an HMM by counting, with each file or partition on a worker.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    corpus : str, path, list of them, or dask.bag.Bag
+        Tagged corpora, or lists of `(observation, state)`.
+    family : class of Emissions, optional
+        What the states emit. Files hold symbols unless it is a family of numbers.
+    notation : Notation, optional
+        How the files spell their steps, for the command line's use.
+    column : {"upos", "xpos"}
+        The column of CoNLL-U that holds the tags.
+    encoding : str
+        The encoding of the files.
+    **options
+        `smoothing` and `end`, as in `yinma.fit_supervised`.
+
+    Returns
+    -------
+    HMM
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> from dask.distributed import Client
+    >>> bag = dask.bag.from_sequence([[("walk", "dry"), ("read", "wet")]])
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     hmm = fit_supervised(client, bag)
+    >>> list(hmm.decode(["walk", "read"]).states)
+    ['dry', 'wet']
+    """
     notation = notation or _notation(family, None)
     read = partial(read_labelled, notation=notation, column=column, encoding=encoding)
     model: HMM = _total(_shards(client, corpus, read, partial(_count, family))).model(**options)
@@ -64,7 +175,7 @@ def fit_supervised(
 
 def fit_unsupervised(
     client: Client,
-    seqs: Any,
+    seqs: Paths | Bag,
     n_states: int | None = None,
     *,
     initial: HMM | None = None,
@@ -73,7 +184,45 @@ def fit_unsupervised(
     encoding: str = "utf-8",
     **options: Any,
 ) -> Fit:
-    """`yinma.fit_unsupervised` on files with a sequence on each line, or on a bag of sequences."""
+    """Fit an HMM by Baum-Welch, with each file or partition kept on a worker.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+    seqs : str, path, list of them, or dask.bag.Bag
+        Files with a sequence on each line, or sequences.
+    n_states : int, optional
+        K, unless there is an `initial` model.
+    initial : HMM, optional
+        The model to start from.
+    family : class of Emissions, optional
+        What the states emit. Files hold symbols unless it is a family of numbers.
+    notation : Notation, optional
+        How the files spell their steps, for the command line's use.
+    encoding : str
+        The encoding of the files.
+    **options
+        Those of `yinma.fit_unsupervised`, except `lengths`, `known` and `threads`.
+
+    Returns
+    -------
+    Fit
+
+    Raises
+    ------
+    YinmaError
+        If an argument is wrong, or a file cannot be read.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> from dask.distributed import Client
+    >>> bag = dask.bag.from_sequence([list("aaaabbbb"), list("bbbbaaaa")])
+    >>> with Client(processes=False, dashboard_address=None) as client:
+    ...     fit = fit_unsupervised(client, bag, 2, restarts=1, max_iter=3, tol=1.0)
+    >>> fit.model.n_states
+    2
+    """
     notation = notation or _notation(family, initial)
     read = partial(_read_sequences, notation=notation, encoding=encoding)
     shards = _shards(client, seqs, read, partial(Shard, family=family, initial=initial, threads=1))
@@ -103,12 +252,15 @@ class _RemoteShards:
 
 
 def _shards(
-    client: Client, data: Any, read: Callable[[str], list[Any]], make: Callable[[list[Any]], Any]
+    client: Client,
+    data: Paths | Bag,
+    read: Callable[[str], list[Any]],
+    make: Callable[[list[Any]], Any],
 ) -> list[Future]:
     """The futures of `make`, for each partition's items or for what `read` finds in each file."""
     tasks.check_client(client)
     if is_bag(data):
-        partitions = client.compute(data.to_delayed())
+        partitions = client.compute(cast("Bag", data).to_delayed())
         return [client.submit(_make, each, list, make, pure=False) for each in partitions]
     return list(tasks.spread(client, _make, tasks.file_names(data), read, make))
 

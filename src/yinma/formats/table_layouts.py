@@ -148,7 +148,7 @@ def _bare(rows: list[Row], separator: str, begin: int, lines: list[str]) -> Tabl
 def _merit(layout: TableLayout, decimal: str | None) -> tuple[float, ...]:
     fits = _fits(layout)
     is_split = layout.width > 1 and fits
-    cells = [cell for row in layout.sample[:20] for cell in row]
+    cells = [cell for row in layout.sample[:20] for cell in row if is_split]
     share_of_numbers = sum(bool(marks_that_fit(cell)) for cell in cells) / max(len(cells), 1)
     if layout.headings:
         return True, is_split, layout.width > 1, fits, share_of_numbers

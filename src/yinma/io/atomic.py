@@ -48,8 +48,8 @@ def discard_partial_files() -> None:
 def write_error(name: str, error: OSError) -> YinmaError:
     """The error for a full disk, a missing folder and the like."""
     return YinmaError(
-        f"cannot write {name}: {error.strerror}. "
-        "Check that the folder exists, may be written to and has room."
+        f"cannot write {name}: {error.strerror}",
+        "Check that the folder exists, may be written to and has room.",
     )
 
 

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from yinma.io.text import Source, read_blocks
 
 SAMPLE_LINES = 500
+#: How far down the headings of a word list or a corpus may stand.
+TITLE_LINES = 20
 #: How spreadsheets, R, pandas, databases and statistical offices write a missing number.
 MISSING_NUMBERS = frozenset(
     ["", ".", "..", "?", "na", "<na>", "n/a", "#n/a", "nan", "none", "null", "\\n"]

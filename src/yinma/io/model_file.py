@@ -30,8 +30,14 @@ _OPENING = rb'{"__metadata__":{"yinma":"{\"sha256\":\"'
 _BLANK_CHECKSUM = "0" * 64
 _CHECKSUM = slice(8 + len(_OPENING), 8 + len(_OPENING) + len(_BLANK_CHECKSUM))
 _MALFORMED = (
-    *(ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError),
-    *(zlib.error, safetensors.SafetensorError),
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+    zlib.error,
+    safetensors.SafetensorError,
 )
 
 
@@ -93,7 +99,7 @@ def unpack_strings(packed: NDArray[np.uint8]) -> list[str]:
     except _MALFORMED:
         strings = None
     if not isinstance(strings, list) or not set(map(type, strings)) <= {str}:
-        raise YinmaError("the model's list of strings is damaged. Copy or train it again.")
+        raise YinmaError("the model's list of strings is damaged", "Copy or train it again.")
     return strings
 
 
@@ -146,7 +152,7 @@ def load(path: PathLike, kind: str | None = None) -> Saved:
         raise _damaged(path, "its header does not describe its contents") from None
     if kind not in (None, saved.kind):
         raise YinmaError(
-            f"{path} holds {found}, not {KINDS[kind]}. Give the file of {KINDS[kind]}."
+            f"{path} holds {found}, not {KINDS[kind]}", f"Give the file of {KINDS[kind]}."
         )
     return saved
 
@@ -164,12 +170,13 @@ def _read(path: Path) -> bytes:
 
 def _check_opening(path: Path, opening: bytes) -> None:
     if len(opening) < 2:
-        raise YinmaError(f"{path} is cut short, or is not a yinma model file. Copy it again.")
+        raise YinmaError(f"{path} is cut short, or is not a yinma model file", "Copy it again.")
     # One wrong byte is damage to our own file, which the checksum will report.
     if sum(ours != theirs for ours, theirs in zip(_OPENING, opening, strict=False)) > 1:
         raise YinmaError(
-            f"{path} is not a yinma model file. Give a file that `yinma train` or `.save` wrote, "
-            "or an HMM in a file whose name ends in .json."
+            f"{path} is not a yinma model file",
+            "Give a file that `yinma train` or `.save` wrote, "
+            "or an HMM in a file whose name ends in .json.",
         )
 
 
@@ -187,7 +194,8 @@ def _verified_header(path: Path, data: bytes) -> dict[str, Any]:
     if newer:
         raise YinmaError(
             f"{path} {'is' if intact else 'is damaged, or is'} in a newer format, version "
-            f"{header['format']}, and this yinma reads up to {FORMAT_VERSION}. Upgrade yinma."
+            f"{header['format']}, and this yinma reads up to {FORMAT_VERSION}",
+            "Upgrade yinma.",
         )
     if cut_short:
         raise _damaged(path, f"it is cut short at {len(data):,} bytes")
@@ -218,13 +226,13 @@ def _checksum(data: bytes) -> bytes:
 def _check_size(path: Path, n_bytes: int) -> None:
     if n_bytes > limits.MAX_MODEL_BYTES:
         raise YinmaError(
-            f"{path}: the model is over the limit of {limits.MAX_MODEL_BYTES:,} bytes. "
-            "Use one with fewer states, symbols or words."
+            f"{path}: the model is over the limit of {limits.MAX_MODEL_BYTES:,} bytes",
+            "Use one with fewer states, symbols or words.",
         )
 
 
 def _damaged(path: Path, reason: str) -> YinmaError:
-    return YinmaError(f"{path} is damaged: {reason}. Copy the model again, or train it again.")
+    return YinmaError(f"{path} is damaged: {reason}", "Copy the model again, or train it again.")
 
 
 def _plain_json(value: object) -> object:
@@ -232,4 +240,4 @@ def _plain_json(value: object) -> object:
         return dict(value)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
-    raise YinmaError(f"metadata holds {value!r:.80}. Give only what JSON can hold.")
+    raise YinmaError(f"metadata holds {value!r:.80}", "Give only what JSON can hold.")

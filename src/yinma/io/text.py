@@ -39,7 +39,7 @@ def as_path(path: object, argument: str = "path") -> Path:
     """`path` as a `Path`, or an error that names the argument."""
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(name, str) or not name or "\0" in name:
-        raise YinmaError(f"{argument} is {path!r:.80}. Give a file name, as a str or a Path.")
+        raise YinmaError(f"{argument} is {path!r:.80}", "Give a file name, as a str or a Path.")
     return Path(name)
 
 
@@ -85,14 +85,14 @@ def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
                 yield stream
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise YinmaError(
-            f"{name} is not a whole gzip file: {error}. Copy it again, or take .gz off its name."
+            f"{name} is not a whole gzip file: {error}", "Copy it again, or take .gz off its name."
         ) from None
     except IsADirectoryError:
         raise YinmaError(
-            f"cannot read {name}: it is a folder. Name the files in it, as in {Path(name, '*')}."
+            f"cannot read {name}: it is a folder", f"Name the files in it, as in {Path(name, '*')}."
         ) from None
     except OSError as error:
-        raise YinmaError(f"cannot read {name}: {error.strerror}. Check the path.") from None
+        raise YinmaError(f"cannot read {name}: {error.strerror}", "Check the path.") from None
 
 
 def read_blocks(
@@ -153,7 +153,7 @@ def _decoder(encoding: str) -> io.IncrementalNewlineDecoder:
         "".encode(encoding)  # also refuses codecs that are not for text, such as hex
     except (LookupError, TypeError, ValueError):
         raise YinmaError(
-            f"encoding is {encoding!r}. Give a text encoding such as utf-8, gbk, big5 or utf-16."
+            f"encoding is {encoding!r}", "Give a text encoding such as utf-8, gbk, big5 or utf-16."
         ) from None
     return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
 
@@ -174,6 +174,6 @@ def _check_length(name: str, line: int, n_characters: int) -> None:
         raise line_error(
             name,
             line,
-            f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters. "
+            f"the line is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters",
             "Break it into shorter lines.",
         )

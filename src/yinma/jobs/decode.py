@@ -1,5 +1,6 @@
 """Lines of observations, or tables of them, in; states out."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -56,7 +57,18 @@ class DecodeJob(Job):
         except ImpossibleSequenceError as error:
             raise error.at(table.name, table.lines[error.step - error.at_end]) from None
         except YinmaError as error:
-            raise error.at(table.name) from None
+            steps = range(len(table.steps))
+            first = bisect_left(
+                steps, True, key=lambda last: self._refuses(table.steps[: last + 1])
+            )
+            raise error.at(table.name, table.lines[first] if first in steps else None) from None
+
+    def _refuses(self, steps: Steps) -> bool:
+        try:
+            self.hmm.decode(steps)
+        except YinmaError as error:
+            return not isinstance(error, ImpossibleSequenceError)
+        return False
 
     def _answer(self, steps: Steps) -> str:
         if self.nbest is not None:

@@ -10,7 +10,14 @@ from yinma.errors import FormatError, MissingTagsError, YinmaError
 from yinma.io.layout import most
 from yinma.io.text import Source, line_error, name_of
 from yinma.text import conllu, treebank
-from yinma.text.corpus_layouts import POSITION_TAG, Columns, Layout, is_tagged_line, open_corpus
+from yinma.text.corpus_layouts import (
+    POSITION_TAG,
+    Columns,
+    Layout,
+    is_comment,
+    is_tagged_line,
+    open_corpus,
+)
 from yinma.text.tagsets import check_tag_set
 
 Tagged: TypeAlias = list[tuple[str, str]]
@@ -196,7 +203,7 @@ def _column_sentences(
     sentence: Tagged = []
     number = 0
     for number, line in lines:
-        if not line.strip():
+        if not line.strip() or (line[0] == "#" and is_comment(line)):
             if sentence:
                 yield number - len(sentence), sentence
             sentence = []

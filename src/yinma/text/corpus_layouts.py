@@ -5,11 +5,19 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from yinma.errors import FormatError
-from yinma.io.layout import SAMPLE_LINES, content_lines, is_quoted, most, sample_of, unquoted
+from yinma.io.layout import (
+    SAMPLE_LINES,
+    TITLE_LINES,
+    content_lines,
+    is_quoted,
+    most,
+    sample_of,
+    unquoted,
+)
 from yinma.io.text import Source, name_of
 from yinma.text.conllu import is_conllu
 from yinma.text.headings import column_roles
-from yinma.text.tagsets import UNIVERSAL_TAGS
+from yinma.text.tagsets import UNIVERSAL_OF_JIEBA, UNIVERSAL_TAGS
 
 
 class Columns(NamedTuple):
@@ -62,13 +70,17 @@ def open_corpus(path: Source, encoding: str, expect_tags: bool) -> tuple[Layout,
         return "conllu", lines
     if most(map(_TREE_LINE.match, sample)):
         return "trees", lines
-    if headed := _headed_columns(sample):
-        lines[lines.index(sample[0])] = ""
+    if headed := _headed_columns(lines, sample):
         return headed, lines
     try:
         return _columns(sample, expect_tags) or _inline(sample), lines
     except FormatError as error:
         raise error.at(name_of(path), 1) from None
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line among columns is one such as `# id = 7`, and not the word # with its tag."""
+    return line.startswith("# ") and "\t" not in line and bool(re.search("[:=]|[a-z]{3}", line))
 
 
 def is_tagged_line(words: list[str]) -> bool:
@@ -100,32 +112,46 @@ def _cells(line: str, tabs: bool) -> list[str]:
     return list(filter(None, map(str.strip, line.split("\t" if tabs else None, SAMPLE_LINES))))
 
 
-def _headed_columns(sample: list[str]) -> Columns | None:
-    tabs = bool(sample) and "\t" in sample[0]
-    roles = column_roles(_cells(sample[0], tabs)) if sample else None
-    if not roles or "tag" not in roles:
-        return None
-    layout = Columns(tabs, len(roles), roles.index("word"), roles.index("tag"))
-    return layout if most(map(layout.read, sample)) else None
+def _headed_columns(lines: list[str], sample: list[str]) -> Columns | None:
+    """The columns that a heading names. It is blanked, with any title above it."""
+    for index, line in enumerate(lines[:TITLE_LINES]):
+        roles = column_roles(_cells(line, "\t" in line))
+        if roles and "tag" in roles:
+            layout = Columns("\t" in line, len(roles), roles.index("word"), roles.index("tag"))
+            if most(map(layout.read, sample)):
+                lines[: index + 1] = [""] * (index + 1)
+                return layout
+    return None
 
 
 def _columns(sample: list[str], expect_tags: bool) -> Columns | None:
     tabs = most("\t" in line.strip() for line in sample)
+    sample = [line for line in sample if not is_comment(line)]
     pairs = list(map(Columns(tabs).read, sample))
     if not most(pairs):
         return _many_columns([_cells(line, tabs) for line in sample], tabs)
     words, tags = zip(*filter(None, pairs), strict=True)
-    words_are_tags = all(word.isascii() and word.isalpha() for word in words)
-    if (
-        tabs and words_are_tags and not any(map(str.isascii, tags)) and len({*words}) < len({*tags})
-    ) or (
-        UNIVERSAL_TAGS.issuperset(words) and len({*words}) > 2 and not most(map(str.isupper, tags))
-    ):
+    if len({*words}) > 2 and _are_known_tags_first(words, tags):
+        return Columns(tabs, word=1, tag=0)
+    are_latin = all(word.isascii() and word.isalpha() for word in words)
+    if tabs and are_latin and not any(map(str.isascii, tags)) and len({*words}) < len({*tags}):
         raise FormatError(f"the tags, such as {words[0]!r}, come first", "Swap the columns.")
     tags_are_ascii = most(tag.isascii() and not tag.isdigit() for tag in tags)
     # A segmented corpus can have two words on each line too.
     tags_are_few = len(tags) == len(sample) > max(100, 10 * len(set(tags)))
     return Columns(tabs) if tags_are_ascii or tags_are_few or (expect_tags and tabs) else None
+
+
+def _are_known_tags_first(first: Sequence[str], second: Sequence[str]) -> bool:
+    if UNIVERSAL_TAGS.issuperset(first):
+        return not most(map(str.isupper, second))
+    # Single letters may be an HMM's symbols beside its states, unless the rest are many more.
+    are_varied = most(len(cell) > 1 for cell in first) or len({*first}) < len({*second})
+    return (
+        are_varied
+        and not most(map(str.isascii, second))
+        and all(cell in UNIVERSAL_OF_JIEBA or POSITION_TAG.fullmatch(cell) for cell in first)
+    )
 
 
 def _many_columns(every_row: list[list[str]], tabs: bool) -> Columns | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from yinma.errors import FormatError
-from yinma.io.layout import most
+from yinma.io.layout import TITLE_LINES, most
 from yinma.text.headings import column_roles
 from yinma.text.pinyin import HAN, count_syllables, is_reading
 from yinma.text.tagsets import UNIVERSAL_OF_JIEBA, UNIVERSAL_TAGS
@@ -23,7 +23,7 @@ _FINER_TAGS = (
 FAMILIAR_TAGS = frozenset(
     {*UNIVERSAL_OF_JIEBA, *UNIVERSAL_TAGS, *_CAPITAL_TAGS.split(), *_FINER_TAGS.split()} - {"X"}
 )
-NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|\.\d+)(?:[eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|\.\d+)(?:[eE][-+]?\d+|%)?")
 
 _ANY_TAG = re.compile(r"[a-z][a-z0-9_-]*|[A-Z][A-Z0-9_$-]*")
 # Without a count to show where the word ends, P30 and the C of 维生素 C belong to the word.
@@ -38,7 +38,7 @@ _SEPARATORS = ",;|，；:：="
 _BETWEEN_WORDS = re.compile(r"(?<=[\u3400-\u9fff])[\s,;|/、，；]+(?=[\u3400-\u9fff])")
 _TRANSLATED = re.compile(r"[\u3400-\u9fff]\s+[a-z]{3,}\s+[a-z]{3,}")
 _PROGRAM_DATA = re.compile(r"""\s*(?:[\[{(]+\s*["']|"[^"]*":|[\[\]{}],?\s*$)""")
-_TITLE_LINES = 20
+_NO_BREAK_IN_NUMBER = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3})")
 _ONE_TO_A_LINE = (
     "Write one `word [count] [tag]` to a line, with a tab after a word that has spaces."
 )
@@ -62,7 +62,7 @@ class Columns:
             cells = list(filter(None, cells))
             if not cells or NUMBER.fullmatch(cells[0]):
                 return "", []
-        return cells[0], " ".join(cells[1:]).replace("\xa0", "").replace("\u202f", "").split()
+        return cells[0], _NO_BREAK_IN_NUMBER.sub("", " ".join(cells[1:])).split()
 
 
 @dataclass(frozen=True)
@@ -111,14 +111,27 @@ def words_begin(lines: Sequence[str]) -> tuple[int, Columns | None]:
     first = next((line.strip() for line in lines if line.strip() and line[0] != "#"), "")
     stripped = map(str.strip, lines)
     if (first == "---" or first.startswith("name:")) and "..." in (head := list(stripped)):
-        return head.index("...") + 1, None  # the YAML of a Rime dictionary
-    for index, line in enumerate(islice(lines, _TITLE_LINES)):
+        end = head.index("...")
+        return end + 1, _rime_columns("\n".join(head[:end]))
+    for index, line in enumerate(islice(lines, TITLE_LINES)):
         for separator in "\t,;":
             if separator in line and (roles := column_roles(line.split(separator))):
                 kept = {roles.index(role) for role in ("count", "tag") if role in roles}
                 ignored = frozenset(range(len(roles))) - kept
                 return index + 1, Columns(separator, roles.index("word"), ignored)
-    return int(column_roles(first.split()) is not None and first in lines[0]), None
+    if not lines:
+        return 0, None
+    # A spreadsheet's title fills one cell of its row, and has an empty row under it.
+    is_title = len(lines) > 2 and lines[0].endswith("\t") and set(lines[1]) == {"\t"}
+    return int(is_title or column_roles(lines[0].split()) is not None), None
+
+
+def _rime_columns(yaml: str) -> Columns:
+    """A Rime dictionary has a word, its code and its weight, unless its YAML lists others."""
+    names = re.findall(r"^\s*- *(text|code|weight|stem)\b", yaml, re.MULTILINE)
+    names = names if "text" in names else ["text", "code", "weight", "stem"]
+    ignored = frozenset(at for at, name in enumerate(names) if name != "weight")
+    return Columns("\t", names.index("text"), ignored)
 
 
 def refuse_program_data(sample: list[str]) -> None:

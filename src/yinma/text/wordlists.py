@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
+from unicodedata import normalize
 
 from yinma.errors import FormatError, YinmaError
 from yinma.io.layout import MISSING_NUMBERS, content_lines, most, sample_of, unquoted
@@ -17,6 +18,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.])\d{3})(?:\1\d{3})*")
 _ROW_OF_CSV = re.compile(
     r"[^,;]*(?:[^0-9,;][,;][0-9]*[,;][A-Za-z]*|[\u4e00-\u9fff][,;](?:[0-9]+|[a-z]{1,4}))"
 )
+_TOTAL = re.compile(r"\W*(?:total|sum|合计|总计)\W+(\d{1,18})\W*", re.IGNORECASE)
 _QUOTES = ('""', "''", "“”")
 _COUNT_DIGITS = 18
 _FIRST_CHINESE = "\u2e80"
@@ -85,6 +87,7 @@ def read_words(path: Source, *, encoding: str = "utf-8") -> Iterator[Entry]:
     lines = content_lines(path, encoding)
     begin, columns = layouts.words_begin(lines)
     lines = ["" if line[:1] == "#" and _is_comment(line, begin) else line for line in lines[begin:]]
+    _remove_total(lines)
     number = begin + 1
     try:
         reader = _Reader(sample_of(lines), columns)
@@ -179,7 +182,7 @@ class _Reader:
             elif NUMBER.fullmatch(each):
                 counts += self._counts(word, each)
             elif each.lower() not in MISSING_NUMBERS or (each.isupper() and each != "N/A"):
-                tags.append(each.split(",")[0] or each)  # Sogou Labs writes N,V,
+                tags.append(each if each in FAMILIAR_TAGS else _tidy_tag(each))
         if len(counts) == len(tags) > 1:
             return sum(counts), tags[counts.index(max(counts))]
         if len(counts) > 1 or len(tags) > 1:
@@ -193,13 +196,29 @@ class _Reader:
             return [int(number.replace(grouped[1], ""))]
         if _is_whole(number):
             return [] if self._has_weights else [int(float(number))]
-        if re.search("[.,eE]", number):
+        if re.search("[.,eE%]", number):
             return []
         raise _not_count_and_tag(word, number)
 
 
+def _tidy_tag(tag: str) -> str:
+    """The first of Sogou Labs' `N,V,`, or a familiar tag that was typed as `ｎｚ` or `nz.`."""
+    tag = tag.split(",")[0] or tag
+    tidied = normalize("NFKC", tag).rstrip(".")
+    return tidied if tidied in FAMILIAR_TAGS else tag
+
+
 def _is_comment(line: str, after_heading: int) -> bool:
     return bool(_COMMENT.match(line)) and ("\t" not in line or bool(after_heading))
+
+
+def _remove_total(lines: list[str]) -> None:
+    """Blank a spreadsheet's last row, if its number is the sum of those above it."""
+    last = next((at for at in reversed(range(len(lines))) if lines[at].strip()), None)
+    if last and (total := _TOTAL.fullmatch(lines[last])):
+        above = re.findall(r"[\t,;](\d{1,18})\b", "\n".join(lines[:last]).replace('"', ""))
+        if sum(map(int, above)) == int(total[1]):
+            lines[last] = ""
 
 
 def _is_whole(number: str) -> bool:

@@ -50,3 +50,13 @@ def test_a_word_list_has_an_encoding_of_its_own():
     assert run(*command, "--words-encoding", "gbk") == "公 园散步\n"
     with pytest.raises(yinma.EncodingError, match=r"read_words\(path, encoding="):
         Segmenter.load().with_words("words")
+
+
+def test_confidences_are_the_librarys():
+    lines = ["他在 北京工作。", "", "结婚的和尚未结婚的"]
+    found = records(run("cut", "--confidence", input="\n".join(lines)))
+    for line, record in zip(lines, found, strict=True):
+        expected = [(word, pytest.approx(p, 1e-5)) for word, p in Segmenter.load().confidence(line)]
+        assert [(token["word"], token["confidence"]) for token in record["tokens"]] == expected
+    for other in (["--search"], ["--explain"], ["--format", "text"]):
+        assert "--confidence" in refusal("cut", "--confidence", *other, status=2)

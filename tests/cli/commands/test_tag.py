@@ -8,7 +8,7 @@ from tests.samples import CONLLU, write
 from yinma import Segmenter, Tagger
 from yinma.io import text as text_io
 
-MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢 Python\n"
+MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢 Python\nShe ordered 饺子 and ate them.\n"
 
 
 def tagged_by_the_library(text, delimiter=" "):
@@ -73,3 +73,15 @@ def test_explain_shows_the_trellis_and_the_answer(tagger_file):
     assert run("tag", "-m", tagger_file, "--explain", "-t", "他在") == (
         f"{Tagger.load(tagger_file).explain('他在')}\n他/r 在/p\n\n"
     )
+
+
+@pytest.mark.parametrize(("source", "split"), [("text", str), ("words", str.split)])
+def test_confidences_are_the_librarys(source, split):
+    lines = [("他 在 北京 工作。", "zh"), ("", "en"), ("She ordered 饺子 and ate them.", "en")]
+    text = "".join(line + "\n" for line, _ in lines)
+    found = records(run("tag", "--confidence", "--input", source, input=text))
+    for (line, name), record in zip(lines, found, strict=True):
+        assert [(each["word"], each["tag"], each["confidence"]) for each in record["tokens"]] == [
+            (word, tag, pytest.approx(probability, 1e-5))
+            for word, tag, probability in Tagger.load(name).confidence(split(line))
+        ]

@@ -62,3 +62,17 @@ def test_a_failed_training_leaves_the_old_model(arguments, text, status, message
     corpus, model = write(Path("corpus"), text), write(Path("model"), "old")
     assert message in refusal("train", *arguments, corpus, "-o", model, status=status)
     assert Path(model).read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    ("kind", "command", "expected"), [("segmenter", "cut", SEGMENTED), ("tagger", "tag", TAGGED)]
+)
+def test_training_goes_on_from_a_model(kind, command, expected):
+    *known, new = TAGGED.splitlines(keepends=True)
+    run("train", kind, "-", "-o", "first", input="".join(known) * 5)
+    run("train", kind, "-", "-o", "second", "--initial", "first", input=new * 5)
+    words = ["--input", "words"] if kind == "tagger" else []
+    assert run(command, "-m", "second", *words, input=SEGMENTED if words else RAW) == expected
+    again = ["train", kind, "-", "--initial", "first", "-o"]
+    assert "would overwrite" in refusal(*again, "first", status=2)
+    assert "perceptron" in refusal(*again, "third", "--method", "counts", status=2)
