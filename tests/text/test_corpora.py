@@ -125,7 +125,8 @@ def test_tags_that_only_resemble_positions_are_left_alone():
         "[ Our/PRP$ cat/NN ]\nsleeps/VBZ ./.\n[ Birds/NNS ]\nsing/VBP\n",
         "======\n\n[ Our/PRP$ cat/NN ]\n\nsleeps/VBZ ./.\n\n======\n[ Birds/NNS ]\nsing/VBP\n",
         "[NP Our/PRP$ cat/NN ] sleeps/VBZ ./.\n[NP Birds/NNS ] [VP sing/VBP ]\n",
-        "( (S\n    (NP-SBJ (PRP$ Our) (NN cat) )\n    (VP (VBZ sleeps)\n      (NP (-NONE- *T*-1)))\n"
+        "( (S\n    (NP-SBJ (PRP$ Our) (NN cat) )\n    (VP (VBZ sleeps)\n"
+        "      (NP (-NONE- *T*-1)))\n"
         "    (. .) ))\n(ROOT (S (NP (NNS Birds)) (VP (VBP sing))))\n",
         "<DOC>\n<DOCID>X 1</DOCID>\n<S ID=1>\nOur_PRP$ cat_NN sleeps_VBZ ._.\n</S>\n"
         '<S ID="2">Birds_NNS sing_VBP</S>\n</DOC>\n',

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -143,7 +143,7 @@ class _Reader:
             if tag is None:
                 return _entry((word, None, count))
             count, tag = tag, count
-        is_tag = tag is None or tag in FAMILIAR_TAGS or (tag.isalpha() and "\t" in line)
+        is_tag = tag is None or tag in FAMILIAR_TAGS or _is_plain_tag(tag)
         if is_tag and count.isdecimal() and len(count) <= _COUNT_DIGITS:
             return _entry((word, int(count), tag))
         return None
@@ -199,6 +199,11 @@ class _Reader:
         if re.search("[.,eE%]", number):
             return []
         raise _not_count_and_tag(word, number)
+
+
+@lru_cache(maxsize=256)
+def _is_plain_tag(tag: str) -> bool:
+    return bool(re.fullmatch("[a-z]+|[A-Z]+", tag)) and tag.lower() not in MISSING_NUMBERS
 
 
 def _tidy_tag(tag: str) -> str:

@@ -5,7 +5,7 @@ import pytest
 
 import yinma
 from tests.command import cut_by_the_library, records, refusal, run
-from tests.samples import RAW, write
+from tests.samples import RAW, WORDS, write
 from yinma import Segmenter
 
 
@@ -54,9 +54,11 @@ def test_a_word_list_has_an_encoding_of_its_own():
 
 def test_confidences_are_the_librarys():
     lines = ["他在 北京工作。", "", "结婚的和尚未结婚的"]
-    found = records(run("cut", "--confidence", input="\n".join(lines)))
+    segmenter = Segmenter.train(WORDS, method="counts")
+    segmenter.save("model")
+    found = records(run("cut", "-m", "model", "--confidence", input="\n".join(lines)))
     for line, record in zip(lines, found, strict=True):
-        expected = [(word, pytest.approx(p, 1e-5)) for word, p in Segmenter.load().confidence(line)]
+        expected = [(word, pytest.approx(p, 1e-5)) for word, p in segmenter.confidence(line)]
         assert [(token["word"], token["confidence"]) for token in record["tokens"]] == expected
     for other in (["--search"], ["--explain"], ["--format", "text"]):
         assert "--confidence" in refusal("cut", "--confidence", *other, status=2)

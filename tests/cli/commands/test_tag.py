@@ -8,7 +8,8 @@ from tests.samples import CONLLU, write
 from yinma import Segmenter, Tagger
 from yinma.io import text as text_io
 
-MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢 Python\nShe ordered 饺子 and ate them.\n"
+MIXED = "他在北京工作。\n\nI don't like New York.\n  \n2024\n我们喜欢 Python\n"
+MIXED += "She ordered 饺子 and ate them.\n"
 
 
 def tagged_by_the_library(text, delimiter=" "):
@@ -76,12 +77,11 @@ def test_explain_shows_the_trellis_and_the_answer(tagger_file):
 
 
 @pytest.mark.parametrize(("source", "split"), [("text", str), ("words", str.split)])
-def test_confidences_are_the_librarys(source, split):
-    lines = [("他 在 北京 工作。", "zh"), ("", "en"), ("She ordered 饺子 and ate them.", "en")]
-    text = "".join(line + "\n" for line, _ in lines)
-    found = records(run("tag", "--confidence", "--input", source, input=text))
-    for (line, name), record in zip(lines, found, strict=True):
+def test_confidences_are_the_librarys(source, split, tagger_file):
+    lines = ["他 在 北京 工作。", "", "我们 很 忙"]
+    command = ["tag", "-m", tagger_file, "--confidence", "--input", source]
+    for line, record in zip(lines, records(run(*command, input="\n".join(lines))), strict=True):
         assert [(each["word"], each["tag"], each["confidence"]) for each in record["tokens"]] == [
             (word, tag, pytest.approx(probability, 1e-5))
-            for word, tag, probability in Tagger.load(name).confidence(split(line))
+            for word, tag, probability in Tagger.load(tagger_file).confidence(split(line))
         ]

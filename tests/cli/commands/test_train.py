@@ -5,7 +5,7 @@ import pytest
 
 import yinma
 from tests.command import refusal, run, scores
-from tests.samples import CONLLU, FORMS, RAW, SEGMENTED, TAGGED, saved_as, write
+from tests.samples import CONLLU, FORMS, RAW, SEGMENTED, SENTENCES, TAGGED, WORDS, saved_as, write
 from yinma import Segmenter, Tagger
 
 
@@ -64,15 +64,15 @@ def test_a_failed_training_leaves_the_old_model(arguments, text, status, message
     assert Path(model).read_bytes() == b"old"
 
 
-@pytest.mark.parametrize(
-    ("kind", "command", "expected"), [("segmenter", "cut", SEGMENTED), ("tagger", "tag", TAGGED)]
-)
-def test_training_goes_on_from_a_model(kind, command, expected):
+@pytest.mark.parametrize(("model", "sentences"), [(Segmenter, WORDS), (Tagger, SENTENCES)])
+def test_training_goes_on_from_a_model(model, sentences):
+    kind = model.__name__.lower()
     *known, new = TAGGED.splitlines(keepends=True)
-    run("train", kind, "-", "-o", "first", input="".join(known) * 5)
-    run("train", kind, "-", "-o", "second", "--initial", "first", input=new * 5)
-    words = ["--input", "words"] if kind == "tagger" else []
-    assert run(command, "-m", "second", *words, input=SEGMENTED if words else RAW) == expected
+    run("train", kind, "-", "-o", "first", input="".join(known))
+    run("train", kind, "-", "-o", "second", "--initial", "first", input=new)
+    expected = model.train(sentences[-1:], initial=model.load("first"))
+    expected.with_metadata(sources=["-"]).save("expected")
+    assert Path("second").read_bytes() == Path("expected").read_bytes()
     again = ["train", kind, "-", "--initial", "first", "-o"]
     assert "would overwrite" in refusal(*again, "first", status=2)
     assert "perceptron" in refusal(*again, "third", "--method", "counts", status=2)
