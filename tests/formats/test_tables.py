@@ -141,6 +141,7 @@ def steps(text, *fields, **notation):
         "```csv\nday,level\n1,1.5\n2,\n3,1200\n```\n",
         "level,b\n1.5,7\n,\n1200,3\n",
         "id,level\n#1,1.5\n#2,#N/A\n#3,1200\n",
+        "place,level\nHill,1.5\nDale,\nAll Saints,1200\n",
         "kind,level\ntotal,1.5\nnet,\ntotal,1200\n",
         "day,level,weather\n1,1.5,bad\n2,,good\n3,1200,average\n",
     ],
@@ -161,6 +162,22 @@ def test_a_table_as_people_save_it(text, recwarn):
 )
 def test_a_table_without_headings(text):
     assert steps(text, "2") == [1.5, -2]
+
+
+def test_several_summaries_under_a_column_of_names():
+    with pytest.warns(UserWarning, match="line [45]: .* not a step") as caught:
+        assert steps("site,level\nHill,1\nDale,5\nTotal,6\nMean,3\n") == [1, 5]
+    assert len(caught) == 2
+
+
+@pytest.mark.parametrize(
+    ("heading", "row", "field"),
+    [("w,t\n", "{},x\n", "w"), ("w\n", "{}\n", "w"), ("", "{}\tx\n", "1")],
+)
+def test_no_symbol_is_taken_for_a_heading_or_a_comment(heading, row, field):
+    symbols = ["a", "#", "w", "##ing", "# x", "%", "Total"]
+    text = heading + "".join(map(row.format, symbols))
+    assert Table(io.BytesIO(text.encode()), Notation(), [field], "utf-8").steps == symbols
 
 
 def test_what_settles_a_doubtful_number():
@@ -186,6 +203,7 @@ def test_fill_values_compare_as_numbers(missing):
         ("level,day\n1,1\n5,2\n6,Grand total:\n", 4),
         ("site,level\nHill,1\nDale,5\n合计,6\n", 4),
         ("day,level\n1,1\nSubtotal,1\n2,5\n", 3),
+        ("day,level\n1,1\n2,5\n2024 total,6\n", 4),
         ("day,level\n,mm\n1,1\n2,5\n", 2),
         ("day,level,b\n,,mm\n1,1,3\n2,5,4\n", 2),
     ],

@@ -13,6 +13,7 @@ from yinma.text.corpora import read_segmented, read_tagged
     [
         ("noun\t猫\nverb\t跑\nnoun\t狗\n", "Swap the columns"),
         ('<w pos="r">我们</w> <w pos="p">在</w>\n', "XML"),
+        ("我B 们E 喝S\n", "runs into its tag"),
         ("word,tag\n我们,r\n在,p\n", "CSV"),
         ("我们/在/公园\n", "between the words"),
         ("我们/ 在/ 公园\n", "between the words"),

@@ -132,6 +132,8 @@ def entries(text):
         ("---\nname: wubi\n...\n云岭茶业\tfmao\t10\n松果出行\tsjbt\t5%\n", 10, None),
         ("---\ncolumns:\n  - text\n  - weight\n...\n云岭茶业\t10\n松果出行\t5\n", 10, None),
         ("My brands\t\t\n\t\t\n云岭茶业\t5\tｎｚ\n松果出行\t3\tnt\nTotal\t8\t\n", 5, "nz"),
+        ("云岭茶业 nz 0.5\n松果出行 nt 0.25\n", None, "nz"),
+        ("云岭茶业 N\n松果出行 V\n", None, "N"),
         ("1. 云岭茶业\n2. 松果出行\n", None, None),
         ("```\n- 云岭茶业\n- 松果出行\n```\n", None, None),
     ],
@@ -148,6 +150,8 @@ def test_the_rest_of_the_file_settles_a_line():
         "brand",
     )
     assert entries("云计算 5 n\n华为 mate 60\n大数据 3 n\n")[1] == ("华为 mate", 60, None)
+    assert entries("小米 14 Pro\n华为 Mate 60\n华为 Mate 70\n")[1] == ("华为 Mate", 60, None)
+    assert entries("云岭 yun ling\nT恤 t xu\n松果 song guo\n")[1] == Entry("T恤")
     assert entries("云计算\n比亚迪 DM\n大数据\n")[1] == Entry("比亚迪 DM")
     assert entries("云岭茶业/ORG\nNew York/LOC\nTCP/IP\n")[1:] == [
         ("New York", None, "LOC"),
@@ -164,6 +168,7 @@ def test_the_rest_of_the_file_settles_a_line():
     ("text", "message"),
     [
         ("云岭茶业 1.5\n松果出行 2.5\n", "may be a weight or a part of the word"),
+        ("云计算_n\n大数据_n\n", "joined to it"),
         ("苹果，香蕉，橘子\n", "several words"),
         ("世態 世态 [shi4 tai4] /the world/\n學 学 [xue2] /to learn/\n", "several words"),
         ("云计算 cloud computing\n大数据 big data\n", "translation"),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from yinma.errors import FormatError
-from yinma.io.layout import MISSING_NUMBERS
+from yinma.io.layout import MISSING_NUMBERS, sample_of
 
 _TYPOGRAPHIC = str.maketrans("−–－＋．，", "---+.,")
 
@@ -61,18 +61,18 @@ def plain_numbers(
 
 def decimal_mark(cells: Sequence[str], other_cells: Sequence[str], separator: str) -> str:
     """The decimal mark of a table, from its chosen cells or, failing them, from the others."""
-    joined = "".join(cells)
-    if "," not in joined and "." not in joined:
-        return "."
-    if mark := next(filter(None, map(_only_mark, cells)), None):
+    marked = [cell for cell in cells if "," in cell]  # one comma can change every number
+    marked += sample_of([cell for cell in cells if "." in cell])
+    if mark := next(filter(None, map(_only_mark, marked)), None):
         return mark
     # What is left are numbers such as 1,100 and 1.100.
-    doubtful = [cell for cell in cells if ("," in cell or "." in cell) and marks_that_fit(cell)]
+    if not (doubtful := list(filter(marks_that_fit, marked))):
+        return "."
     elsewhere = set(filter(None, map(_only_mark, other_cells)))
     has_commas = any("," in cell for cell in doubtful)
     if elsewhere == {","} and (has_commas or separator == ";"):
         return ","
-    if not doubtful or (elsewhere == {"."} and not (has_commas and separator == ";")):
+    if elsewhere == {"."} and not (has_commas and separator == ";"):
         return "."
     # Three decimals throughout are usual. Beside whole numbers, 1.100 may be a thousand and more.
     is_mixed = any(map(str.isdecimal, cells)) and (

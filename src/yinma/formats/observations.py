@@ -44,6 +44,8 @@ class Notation:
 
     def sequence(self, line: str) -> Steps:
         """The observations on one line. Single letters need no spaces, and phrases need tabs."""
+        if self._is_plain and is_normalized("NFC", line):
+            return line.split()
         if self.characters or (self._letters and self._letters.issuperset(line)):
             return self.steps(list(line))
         if self._phrases and ("\t" in line or line.strip() in self._phrases):
@@ -79,9 +81,11 @@ class Notation:
         rows = [token.split(",") for token in tokens]
         width = max(map(len, rows))
         for token, row in zip(tokens, rows, strict=True):
+            if len(row) == width and all(row):
+                continue
             if len(row) == 1 and math.isnan(self._checked_numbers(row)[0]):
                 row *= width
-            if len(row) != width or ("" in row and token not in self.missing):
+            if len(row) != width or not all(row):
                 raise FormatError(
                     f"the step {token[:60]!r} has {sum(map(bool, row))} of {width} columns",
                     "Put commas between the columns of a step, and spaces between steps. "
@@ -134,6 +138,13 @@ class Notation:
     @cached_property
     def _is_verbatim(self) -> bool:
         return not self._numbered and all(key == each for key, each in self._spellings.items())
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether the steps of a line are just its words."""
+        return self._is_verbatim and not (
+            self.numeric or self.characters or self._letters or self._phrases
+        )
 
     @cached_property
     def _phrases(self) -> frozenset[str]:

@@ -10,6 +10,7 @@ from unicodedata import normalize
 from yinma import limits
 from yinma.errors import FormatError, did_you_mean
 from yinma.formats.numbers import marks_that_fit
+from yinma.formats.observations import Notation
 from yinma.io.layout import SAMPLE_LINES, most
 
 #: The number of a row's first line, and its cells.
@@ -55,23 +56,30 @@ def rows_of(
 
 def is_comment(cells: list[str], width: int) -> bool:
     """Whether a row is a comment, and not data that begins with #1 or #N/A."""
-    return cells[0].startswith(("# ", "##") if len(cells) == width else ("#", "%", "//"))
+    return cells[0].startswith("# " if len(cells) == width else ("#", "%", "//"))
 
 
-def table_layout(lines: list[str], fields: Sequence[str], decimal: str | None) -> TableLayout:
+def table_layout(lines: list[str], fields: Sequence[str], notation: Notation) -> TableLayout:
     """The layout under which the first lines are most like a table with these fields."""
     hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
-    begin, head = int(bool(hint)), lines[: 2 * SAMPLE_LINES]
+    begin, head = int(bool(hint)), lines[:SAMPLE_LINES]
+    text = "".join(head)
+    # The tab is also tried where there is none, for a table of one column.
+    separators = dict.fromkeys([*filter(text.__contains__, _SEPARATORS), "\t"])
     candidates = []
-    for separator in hint[1] if hint and hint[1] != '"' else _SEPARATORS:
+    for separator in hint[1] if hint and hint[1] != '"' else separators:
         rows = [
-            (number, [cell.strip() for cell in cells])
+            (number, list(map(str.strip, cells)))
             for number, cells in rows_of(head, separator, begin, strict=False)
             if any(map(str.strip, cells))
         ]
-        layout = _headed(rows, separator, fields) if has_headings(fields) else None
+        layout = (
+            _headed(rows, separator, fields[0], notation.numeric) if has_headings(fields) else None
+        )
+        if layout and layout.width > 1 and _fits(layout):
+            return layout
         layout = layout or _bare(rows, separator, begin, head)
-        candidates.append((_merit(layout, decimal), layout))
+        candidates.append((_merit(layout, notation.decimal), layout))
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
@@ -108,13 +116,14 @@ def _places(field: str, headings: list[str]) -> list[int]:
     ]
 
 
-def _headed(rows: list[Row], separator: str, fields: Sequence[str]) -> TableLayout | None:
-    """The layout with the row that names the fields. A title or a note may name them too."""
-    found = None
+def _headed(rows: list[Row], separator: str, field: str, numeric: bool) -> TableLayout | None:
+    """The layout with the row that names a field. A title or a note may name it too."""
+    found, is_settled = None, False
     for index, (number, cells) in enumerate(rows):
-        if found and _fits(found) and any(map(marks_that_fit, cells)):
+        # Once the data begin, a cell that reads like the heading is data too.
+        if is_settled and (not numeric or any(map(marks_that_fit, cells))):
             break
-        if _places(fields[0], cells):
+        if _places(field, cells):
             if separator == " " and cells[0] == "#":
                 cells = cells[1:]
             sample = [row for _, row in rows[index + 1 :] if not is_comment(row, len(cells))]
@@ -124,18 +133,19 @@ def _headed(rows: list[Row], separator: str, fields: Sequence[str]) -> TableLayo
             # A separator may end the headings and not the rows, or the other way round.
             if not any(cells[width:]) and not any(any(row[len(cells) :]) for row in sample):
                 layout = layout._replace(headings=(cells + [""] * width)[:width], width=width)
-            is_repeat = found and (len(cells) == 1 == found.width or cells == found.headings)
-            if not found or (_fits(layout) and not (is_repeat and _fits(found))):
+            if not found or _fits(layout):
                 found = layout
+                is_settled = _fits(layout) and (numeric or not is_comment(cells, width))
     return found
 
 
 def _bare(rows: list[Row], separator: str, begin: int, lines: list[str]) -> TableLayout:
     """The layout without headings: the rows begin after any comments and titles."""
     width = _usual_width([cells for _, cells in rows if not is_comment(cells, len(cells))]) or 1
+    has_numbers = any(map(marks_that_fit, rows[-1][1])) if rows else False
     skipped = 0
     for number, cells in rows:
-        is_title = len(cells) != width and not marks_that_fit(cells[0])
+        is_title = has_numbers and len(cells) != width and not marks_that_fit(cells[0])
         if not (is_comment(cells, width) or is_title):
             break
         skipped, begin = skipped + 1, number
@@ -151,8 +161,9 @@ def _merit(layout: TableLayout, decimal: str | None) -> tuple[float, ...]:
     cells = [cell for row in layout.sample[:20] for cell in row if is_split]
     share_of_numbers = sum(bool(marks_that_fit(cell)) for cell in cells) / max(len(cells), 1)
     if layout.headings:
-        return True, is_split, layout.width > 1, fits, share_of_numbers
-    return False, is_split and layout.separator != decimal, False, fits, share_of_numbers
+        return True, layout.width > 1, fits, 0, layout.separator == "\t"
+    is_split = is_split and layout.separator != decimal
+    return False, is_split, fits, share_of_numbers, layout.separator == "\t"
 
 
 def _fits(layout: TableLayout) -> bool:

@@ -23,10 +23,11 @@ from yinma.formats.table_layouts import (
 from yinma.io.layout import MISSING_NUMBERS, content_lines
 from yinma.io.text import Source, line_error, name_of
 
+# "Total" marks a summary anywhere in a label. "Mean" or "All" does so only as the whole label.
 _SUMMARY = re.compile(
-    r"\W*(?:(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal)|sum|summe|somme|gesamt\w*|insgesamt"
-    r"|all|overall|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|std|итого|всего)\b"
-    r"|\W*(?:[合总總小共累]\s*[计計]|总和|总数|平均|均值|汇总|합계)",
+    r".*?(?:\b(?:sub)?(?:totals?|totale|totaal|summe|insgesamt|gesamt\w*|итого|всего)\b"
+    r"|[合总總小共累]\s*[计計]|总和|总数|平均|均值|汇总|합계)"
+    r"|\W*(?:sum|somme|all|overall|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count|std)\W*$",
     re.IGNORECASE,
 )
 _DIGIT = re.compile(r"\d")
@@ -51,7 +52,7 @@ class Table:
         while self._text and not self._text[-1].strip():
             self._text.pop()
         self._notation = notation
-        self.layout = layout = table_layout(self._text, fields, notation.decimal)
+        self.layout = layout = table_layout(self._text, fields, notation)
         if not layout.sample and not layout.headings:
             raise self._empty()
         with self._at(max(layout.lines_above + (not layout.headings), 1)):
@@ -92,12 +93,16 @@ class Table:
         separator, headings, begin, width, _ = self.layout
         with self._at(None):
             for number, cells in rows_of(self._text, separator, begin):
-                if len(cells) == width and cells[0][:1].isdigit():  # most rows
+                if (
+                    len(cells) == width and cells[0][:1].isalnum() and cells != headings
+                ):  # most rows
                     yield number, cells
                 elif len(cells) != width and not any(map(str.strip, cells)):
                     if width == 1:  # in a single column, a blank line is an empty cell
                         yield number, [""]
-                elif is_comment(cells, width) or (width > 1 and cells == headings):
+                elif width > 1 and cells == headings:
+                    continue
+                elif is_comment(cells, width) and (self._notation.numeric or len(cells) != width):
                     continue
                 elif len(cells) == width:
                     yield number, cells
@@ -114,10 +119,12 @@ class Table:
         """The line of each step, and the cells of each chosen column."""
         pick = itemgetter(*self._places)
         keys, is_dated = self._key_columns()
-        lines, picked, empty, last = [], [], set(), [""]
-        n_named_like_totals = 0
+        lines: list[int] = []
+        picked, empty, last = [], set(), [""]
+        names: set[str] = set()  # first cells that are known to begin an ordinary row
+        like_totals: dict[int, str] = {}
         for number, cells in self._rows():
-            if not cells[0][:1].isdigit() and self.layout.width > 1:
+            if not (cells[0][:1].isdigit() or cells[0] in names) and self.layout.width > 1:
                 place = next((at for at, cell in enumerate(cells) if cell.strip()), None)
                 if place is None:
                     if is_dated:  # a row that lacks even its date is no step
@@ -127,7 +134,9 @@ class Table:
                     if place in keys:
                         self._leave_out(number, f"the row {cells[place]!r:.60} sums up others")
                         continue
-                    n_named_like_totals += 1
+                    like_totals[number] = cells[place]
+                elif lines and place == 0:
+                    names.add(cells[0])
                 if not lines and place is not None and self._is_units(cells, keys):
                     self._leave_out(number, "the row under the headings holds no numbers")
                     continue
@@ -137,11 +146,14 @@ class Table:
                 last = cells
         while lines and lines[-1] in empty:  # a spreadsheet's unused rows
             del lines[-1], picked[-1]
-        # A column of names may well hold "Total" or "Max", but not once only and in its last row.
-        labels = [*keys, *[0] * (n_named_like_totals == 1 and 0 in self._others)] if lines else []
-        if label := next(filter(_SUMMARY.match, map(last.__getitem__, labels)), None):
-            self._leave_out(lines.pop(), f"the row {label!r:.60} sums up others")
-            del picked[-1]
+        if label := next((last[at] for at in keys if lines and _SUMMARY.match(last[at])), None):
+            like_totals = {lines[-1]: label}
+        # A column of names may well hold "Total" or "Max", but not in its last rows only.
+        n_totals = len(set(like_totals.values()))
+        if 0 < n_totals < len(lines) and lines[-n_totals:] == list(like_totals):
+            for number, label in like_totals.items():
+                self._leave_out(number, f"the row {label!r:.60} sums up others")
+            del lines[-n_totals:], picked[-n_totals:]
         columns = zip(*picked, strict=True) if len(self._places) > 1 else [picked]
         return lines, [list(map(str.strip, column)) for column in columns]
 

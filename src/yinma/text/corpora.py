@@ -292,7 +292,9 @@ def _refuse_characters(sentences: list[Tagged], name: str) -> None:
     if not all(len(word) == 1 for sentence in sentences for word, _ in sentence):
         return
     tags = [tag for sentence in sentences for _, tag in sentence]
-    if len(tags) > _MOST_SINGLE_CHARACTERS or any(tag[:2] in ("B-", "B_") for tag in tags):
+    if len(tags) > _MOST_SINGLE_CHARACTERS or any(
+        tag[:2] in ("B-", "B_") or tag.isdigit() for tag in tags
+    ):
         raise line_error(
             name,
             1,

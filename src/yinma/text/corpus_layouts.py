@@ -36,6 +36,8 @@ class Columns(NamedTuple):
         word, tag = cells[self.word], cells[self.tag]
         if not word or len(tag.split()) != 1:
             return None
+        if tag.isalnum() and word[0] != '"':
+            return word, tag
         if any(mark in word[1:-1] and mark in tag[1:-1] for mark in ("/" if self.tabs else "/_")):
             return None  # two tokens, such as the/D dog/N
         if is_quoted(word) and (is_quoted(tag) or '""' in word[1:-1]):
@@ -53,6 +55,7 @@ _LOOKS_TAGGED = re.compile(r".+[/_](?:[A-Za-z$]{1,6}|[.,:])")
 _TAG = re.compile(r"[A-Za-z][A-Za-z$-]{0,7}")
 _CHUNK_TAG = re.compile(r"O|[BIES]-\S+")
 _JOINT_TAG = re.compile(r"./(?:[BMIES]_\w+|\w+_[BMIES])", re.IGNORECASE)
+_GLUED_POSITIONS = re.compile(r"(?:[^\x00-\x7f][BMIES]\s*){2,}")
 _COMMA_SEPARATED = re.compile(r'[^\s,;]+(?:[,;]"?[A-Za-z$-]{1,8}"?)+[,;]?')
 _TREE_LINE = re.compile(r"\s*(?:\(\s*)*\([A-Z.,:`'$#-][^\s()]*(?:\s*\(|\s*$|\s+[^\s()]+\))")
 _CHUNK = re.compile(r"(?<!\S)\[[A-Z]*\s+\S+/")
@@ -136,7 +139,9 @@ def _columns(sample: list[str], expect_tags: bool) -> Columns | None:
     are_latin = all(word.isascii() and word.isalpha() for word in words)
     if tabs and are_latin and not any(map(str.isascii, tags)) and len({*words}) < len({*tags}):
         raise FormatError(f"the tags, such as {words[0]!r}, come first", "Swap the columns.")
-    tags_are_ascii = most(tag.isascii() and not tag.isdigit() for tag in tags)
+    tags_are_ascii = most(tag.isascii() and not tag.isdigit() for tag in tags) or all(
+        len(word) == 1 and tag.isdigit() for word, tag in zip(words, tags, strict=True)
+    )
     # A segmented corpus can have two words on each line too.
     tags_are_few = len(tags) == len(sample) > max(100, 10 * len(set(tags)))
     return Columns(tabs) if tags_are_ascii or tags_are_few or (expect_tags and tabs) else None
@@ -215,6 +220,10 @@ def _refuse_other_layouts(lines: list[str]) -> None:
         raise FormatError("/ or | stands between the words", "Put only spaces there.")
     if most(line.startswith(('{"', '["', "['", "[(")) and line[-1] in "]}," for line in lines):
         raise FormatError("this looks like JSON or Python", one_to_a_line)
+    if most(map(_GLUED_POSITIONS.fullmatch, lines)):
+        raise FormatError(
+            "each character runs into its tag", "Put a slash between them, as in 我/B."
+        )
     if most(line[0] == "<" and "</" in line for line in lines):
         raise FormatError("this looks like XML", one_to_a_line)
 

@@ -34,9 +34,11 @@ _BULLET = re.compile(r"\s*(?:[-*•·]\s+|\d+(?:[.)]\s+|[、）]\s*|\.(?=[\u3400
 _SLASH_TAG = re.compile(r"(.+)/([A-Za-z][A-Za-z0-9_-]*)")
 # After a slash these are more likely units, as in 公里/h.
 _UNITS = frozenset(["d", "g", "h", "kg", "km", "l", "L", "m", "mg", "min", "ml", "s", "t", "ug"])
+_SMALL_VOWEL = re.compile("[aeiouà-ǜ]|[ln]v")
 _SEPARATORS = ",;|，；:：="
 _BETWEEN_WORDS = re.compile(r"(?<=[\u3400-\u9fff])[\s,;|/、，；]+(?=[\u3400-\u9fff])")
 _TRANSLATED = re.compile(r"[\u3400-\u9fff]\s+[a-z]{3,}\s+[a-z]{3,}")
+_ANNOTATED = re.compile(r"[\u3400-\u9fff](?:[_(（](?:n[rstz]?|v)[)）]?$|/[a-z]+/\d+$|\s+[ㄅ-ㄩ])")
 _PROGRAM_DATA = re.compile(r"""\s*(?:[\[{(]+\s*["']|"[^"]*":|[\[\]{}],?\s*$)""")
 _NO_BREAK_IN_NUMBER = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3})")
 _ONE_TO_A_LINE = (
@@ -89,11 +91,18 @@ class Spaced:
         before, last = fields[-2:]
         if n_pairs := _count_tagged_pairs(fields, any_tag=self.tag_first):
             return 2 * n_pairs
-        is_tag = last in FAMILIAR_TAGS or _CHINESE_TAG.fullmatch(last)
+        if (
+            len(fields) > 2
+            and before in FAMILIAR_TAGS
+            and HAN.search(fields[-3])
+            and self._is_amount(last, fields[-3])
+        ):
+            return 2
+        is_tag = last in FAMILIAR_TAGS or bool(_CHINESE_TAG.fullmatch(last))
         if len(fields) > 2 and self._is_amount(before, fields[0]):
             if is_tag or _ANY_TAG.fullmatch(last) or _is_weight(last):
                 return 2
-        elif HAN.search(before) and _LETTER_TAG.fullmatch(last):
+        elif HAN.search(before) and (_LETTER_TAG.fullmatch(last) or re.fullmatch("[A-Z]", last)):
             is_tag = is_tag or last.islower() or self.capital_tags
         return 1 if is_tag or self._is_amount(last, before) else 0
 
@@ -162,7 +171,8 @@ def spacing_of(sample: list[str]) -> Spaced:
     """The layout of lines that have no columns."""
     bullets = most(map(_BULLET.match, sample))
     lines = [_BULLET.sub("", line, 1) for line in sample] if bullets else sample
-    readings = most(_has_reading(line, len(lines)) for line in lines)
+    n_readings = len({" ".join(_reading_fields(line)[0]) for line in lines} - {""})
+    readings = most(_has_reading(line, n_readings) for line in lines)
     every_row = [(_without_reading(line) if readings else line).split() for line in lines]
     rows = [row for row in every_row if len(row) > 1]
     # The number is last, or before a tag.
@@ -172,7 +182,7 @@ def spacing_of(sample: list[str]) -> Spaced:
         readings,
         tag_first=_has_tags_first(rows),
         weights=most(amounts) and any(map(_is_weight, amounts)),
-        capital_tags=most(_LETTER_TAG.fullmatch(row[-1]) for row in every_row if len(row) > 1)
+        capital_tags=most(_LETTER_TAG.fullmatch(row[-1]) or row[-1] in ("N", "V") for row in rows)
         and 2 * len(rows) > len(every_row),
     )
     if rows and not layout.weights and len(rows) == len(every_row):
@@ -264,21 +274,25 @@ def _reading_fields(line: str) -> tuple[list[str], list[str]]:
     return reading, [field for field in fields if field not in reading]
 
 
-def _has_reading(line: str, n_lines: int = 0) -> bool:
-    """Whether a line has pinyin. The more lines vote on this, the weaker a sign may be."""
-    if line.isascii():
+def _has_reading(line: str, n_readings: int = 0) -> bool:
+    """Whether a line has pinyin. Where a file has many different readings, a weak sign will do."""
+    if line.isascii() or not _SMALL_VOWEL.search(line):
         return False
     reading, others = _reading_fields(line)
     text = " ".join(reading)
     # Two syllables in one plain field may as well be a tag, or the Mate of 华为 Mate.
     is_weak = text.isascii() and text.isalpha() and count_syllables(text) < 3
-    if text in FAMILIAR_TAGS or (is_weak and n_lines < (2 if text.islower() else 3)):
+    if text in FAMILIAR_TAGS or (is_weak and n_readings < (2 if text.islower() else 3)):
         return False
     return is_reading(text, "".join(others))
 
 
 def _without_reading(line: str) -> str:
-    _, others = _reading_fields(line)
+    _, fields = _reading_fields(line)
+    word = "".join(filter(HAN.search, fields)).lower()
+    others = [
+        each for each in fields if not (each.isascii() and each.isalpha() and each.lower() in word)
+    ]  # the t of T恤
     return " ".join(others) if any(map(HAN.search, others)) else line
 
 
@@ -332,6 +346,8 @@ def _refuse_other_layouts(lines: list[str], words: list[str]) -> None:
         problem = f"{next(filter(_BETWEEN_WORDS.search, words))[:60]!r} looks like several words"
     elif len(lines) > 1 and most(map(_TRANSLATED.search, lines)):
         problem = f"{lines[0][:60]!r} looks like a word and its translation"
+    elif most(map(_ANNOTATED.search, words)):
+        problem = f"{words[0][:60]!r} looks like a word with a tag or a reading joined to it"
     else:
         return
     raise FormatError(problem, _ONE_TO_A_LINE)

@@ -19,6 +19,8 @@ _ROW_OF_CSV = re.compile(
     r"[^,;]*(?:[^0-9,;][,;][0-9]*[,;][A-Za-z]*|[\u4e00-\u9fff][,;](?:[0-9]+|[a-z]{1,4}))"
 )
 _TOTAL = re.compile(r"\W*(?:total|sum|合计|总计)\W+(\d{1,18})\W*", re.IGNORECASE)
+_MARKS = re.compile('[/,;"]')
+_ENGLISH_PHRASE = re.compile("[A-Za-z ]+")
 _QUOTES = ('""', "''", "“”")
 _COUNT_DIGITS = 18
 _FIRST_CHINESE = "\u2e80"
@@ -132,20 +134,26 @@ class _Reader:
     def usual_entry(self, line: str) -> Entry | None:
         """The quick way for the lines of most large lists, or None if a line needs `entries`."""
         fields = line.split()
-        if not (self._is_usual and fields and fields[0].isalpha()):
+        if not (self._is_usual and fields):
             return None
+        word = fields[0]
         if len(fields) == 1:
-            return _entry((fields[0], None, None))
-        if len(fields) > 3 or ("\t" in line and " " in line):
-            return None
-        word, count, tag = fields[0], fields[1], fields[2] if len(fields) == 3 else None
-        if count in FAMILIAR_TAGS and word >= _FIRST_CHINESE:  # the tag comes first
-            if tag is None:
-                return _entry((word, None, count))
-            count, tag = tag, count
-        is_tag = tag is None or tag in FAMILIAR_TAGS or _is_plain_tag(tag)
-        if is_tag and count.isdecimal() and len(count) <= _COUNT_DIGITS:
-            return _entry((word, int(count), tag))
+            return _entry((word, None, None)) if word.isalnum() or not _MARKS.search(word) else None
+        if (
+            len(fields) <= 3
+            and (word.isalnum() or not _MARKS.search(word))
+            and not ("\t" in line and " " in line)
+        ):
+            count, tag = fields[1], fields[2] if len(fields) == 3 else None
+            if count in FAMILIAR_TAGS and word >= _FIRST_CHINESE:  # the tag comes first
+                if tag is None:
+                    return _entry((word, None, count))
+                count, tag = tag, count
+            is_tag = tag is None or tag in FAMILIAR_TAGS or _is_plain_tag(tag)
+            if is_tag and count.isdecimal() and len(count) <= _COUNT_DIGITS:
+                return _entry((word, int(count), tag))
+        if fields[-1] not in FAMILIAR_TAGS and _ENGLISH_PHRASE.fullmatch(line):
+            return _entry((line.strip(), None, None))
         return None
 
     def entries(self, line: str) -> list[Entry]:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import click
 
@@ -11,6 +11,8 @@ from yinma.cli import options
 from yinma.cli.commands.train_hmm import hmm
 from yinma.cli.inputs import Inputs
 from yinma.cli.models import check_training, save_model
+
+_Method: TypeAlias = Literal["perceptron", "counts"]
 
 
 def _text_options(kind: str) -> options.Decorator:
@@ -53,7 +55,7 @@ def train() -> None:
 @_text_options("segmenter")
 @options.training
 def segmenter(
-    method: str, context: int | None, initial: str | None, seed: int, **shared: Any
+    method: _Method, context: int | None, initial: str | None, seed: int, **shared: Any
 ) -> None:
     """Train a segmenter on words between spaces, or on any tagged corpus."""
     inputs = _checked(Inputs(**shared), method, initial)
@@ -79,7 +81,7 @@ def segmenter(
 @options.column
 @options.training
 def tagger(
-    method: str,
+    method: _Method,
     context: int | None,
     initial: str | None,
     column: str | None,
@@ -112,7 +114,7 @@ def tagger(
     save_model(model, inputs, **({"column": column} if is_noted else {}))
 
 
-def _checked(inputs: Inputs, method: str, initial: str | None) -> Inputs:
+def _checked(inputs: Inputs, method: _Method, initial: str | None) -> Inputs:
     if inputs.scheduler and method != "counts":
         raise click.UsageError("A cluster trains by counting only. Give --method counts.")
     if initial is not None and method == "counts":
