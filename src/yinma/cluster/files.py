@@ -92,7 +92,8 @@ def cut_files(
     --------
     >>> from dask.distributed import Client
     >>> _ = Path("in.txt").write_text("他在北京工作", "utf-8")
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     cut_files(client, "in.txt", "out.txt")
     >>> Path("out.txt").read_text("utf-8")
     '他 在 北京 工作\\n'
@@ -138,7 +139,8 @@ def tag_files(
     --------
     >>> from dask.distributed import Client
     >>> _ = Path("in.txt").write_text("She reads books", "utf-8")
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     tag_files(client, "in.txt", "out.txt")
     >>> Path("out.txt").read_text("utf-8")
     'She/PRON reads/VERB books/NOUN\\n'
@@ -185,7 +187,8 @@ def decode_files(
     >>> from dask.distributed import Client
     >>> hmm = HMM([1, 0], [[0, 1], [1, 0]], [[1, 0], [0, 1]], symbols=["a", "b"])
     >>> _ = Path("in.txt").write_text("a b a", "utf-8")
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     decode_files(client, "in.txt", "out.txt", hmm=hmm)
     >>> Path("out.txt").read_text("utf-8")
     '0 1 0\\n'

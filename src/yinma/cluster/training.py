@@ -65,7 +65,8 @@ def train_segmenter(
     >>> import dask.bag
     >>> from dask.distributed import Client
     >>> bag = dask.bag.from_sequence([["我们", "喝", "绿茶"], ["他", "喝", "水"]])
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     segmenter = train_segmenter(client, bag)
     >>> segmenter.cut("他喝绿茶")
     ['他', '喝', '绿茶']
@@ -111,7 +112,8 @@ def train_tagger(
     >>> import dask.bag
     >>> from dask.distributed import Client
     >>> bag = dask.bag.from_sequence([[("birds", "N"), ("sing", "V")]])
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     tagger = train_tagger(client, bag)
     >>> tagger.tag(["birds", "sing"])
     [('birds', 'N'), ('sing', 'V')]
@@ -162,7 +164,8 @@ def fit_supervised(
     >>> import dask.bag
     >>> from dask.distributed import Client
     >>> bag = dask.bag.from_sequence([[("walk", "dry"), ("read", "wet")]])
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     hmm = fit_supervised(client, bag)
     >>> list(hmm.decode(["walk", "read"]).states)
     ['dry', 'wet']
@@ -218,7 +221,8 @@ def fit_unsupervised(
     >>> import dask.bag
     >>> from dask.distributed import Client
     >>> bag = dask.bag.from_sequence([list("aaaabbbb"), list("bbbbaaaa")])
-    >>> with Client(processes=False, dashboard_address=None) as client:
+    >>> local = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    >>> with Client(processes=False, **local) as client:
     ...     fit = fit_unsupervised(client, bag, 2, restarts=1, max_iter=3, tol=1.0)
     >>> fit.model.n_states
     2

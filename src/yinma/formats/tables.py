@@ -100,9 +100,9 @@ class Table:
                 elif len(cells) != width and not any(map(str.strip, cells)):
                     if width == 1:  # in a single column, a blank line is an empty cell
                         yield number, [""]
-                elif width > 1 and cells == headings:
-                    continue
-                elif is_comment(cells, width) and (self._notation.numeric or len(cells) != width):
+                elif (width > 1 and cells == headings) or (
+                    is_comment(cells, width) and (self._notation.numeric or len(cells) != width)
+                ):
                     continue
                 elif len(cells) == width:
                     yield number, cells
