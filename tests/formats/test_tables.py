@@ -107,6 +107,10 @@ def test_a_table_read_by_lines_gets_a_warning(hmm, name, text):
     assert "--field" in result.stderr
 
 
+def test_the_rows_of_a_table_are_never_decoded_apart(hmm):
+    assert "--field" in refusal("decode", "m.json", write(Path("a.csv"), "0.1\n5\n"))
+
+
 def test_a_folder_is_named_as_one(hmm):
     assert "it is a folder. Name the files in it" in refusal("decode", "m.json", ".")
 

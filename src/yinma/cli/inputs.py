@@ -61,7 +61,7 @@ class Inputs:
             other = "--characters" if characters else "--scheduler"
             raise click.UsageError(f"--field reads whole cells on this machine. Leave out {other}.")
         for name in [] if fields else self.files:
-            if name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+            if is_table(name):
                 note(f"Warning: without --field, each line of {name} is a sequence of its own.")
 
     def sources(self) -> list[tuple[Source, str]]:
@@ -136,6 +136,11 @@ class Inputs:
         if self.files and all(Path(name).is_file() and not is_gzip(name) for name in self.files):
             return sum(Path(name).stat().st_size for name in self.files)
         return None
+
+
+def is_table(name: str) -> bool:
+    """Whether a file's name is that of a table."""
+    return name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
 
 
 def _source(name: str) -> Source:

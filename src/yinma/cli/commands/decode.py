@@ -10,7 +10,7 @@ import click
 
 from yinma import limits
 from yinma.cli import options
-from yinma.cli.inputs import Inputs
+from yinma.cli.inputs import Inputs, is_table
 from yinma.cli.models import load_hmm
 from yinma.cli.outputs import open_output, write_pieces
 from yinma.cli.process import note
@@ -102,16 +102,24 @@ def _decode_lines(inputs: Inputs, job: DecodeJob, plot: str | None) -> None:
 
     first_lines: list[str] = []
 
+    def is_a_column() -> bool:
+        try:
+            return all(len(job.notation.sequence(line)) == 1 for line in first_lines)
+        except YinmaError:
+            return False  # the job reports it, with its line
+
     def keep_first_lines(block: TextBlock) -> None:
         if wanted := _COLUMN_LINES - len(first_lines):
             first_lines.extend(islice(filter(str.strip, block.lines()), wanted))
+            if is_table(block.name) and len(first_lines) > 1 and is_a_column():
+                problem = "each row is a single step, and would be decoded without the others"
+                raise YinmaError(problem, TABLE_HINT).at(block.name)
 
     def finish() -> None:
-        sequences = list(map(job.notation.sequence, first_lines))
-        if len(sequences) == _COLUMN_LINES and all(len(steps) == 1 for steps in sequences):
+        if len(first_lines) == _COLUMN_LINES and is_a_column():
             note(f"Warning: each line was decoded alone, as a sequence of one step. {TABLE_HINT}")
         if plot:
-            _draw(job, sequences, plot)
+            _draw(job, list(map(job.notation.sequence, first_lines[:2])), plot)
 
     inputs.run(job, keep_first_lines, finish)
 
