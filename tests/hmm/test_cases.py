@@ -205,9 +205,8 @@ def test_the_variance_floor_follows_the_scale():
     data = np.r_[np.random.default_rng(0).normal(size=30), [5.0] * 30]
     variances = []
     for scale in (1, 1e-6, 1e6):
-        with pytest.warns(RuntimeWarning, match="floor"):
-            fit = fit_unsupervised([data * scale], 2, family=Gaussian)
-        assert fit.collapsed == (1,)
+        fit = fit_unsupervised([data * scale], 2, family=Gaussian)
+        assert (fit.collapsed, fit.warnings) == ((1,), ())
         assert math.isfinite(fit.model.score(data * scale))
         variances.append(fit.model.emissions.variances / scale**2)
     assert_allclose(variances[1:], [variances[0]] * 2, rtol=1e-6)

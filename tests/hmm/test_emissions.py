@@ -19,13 +19,15 @@ from yinma import (
     fit_supervised,
     fit_unsupervised,
 )
+from yinma.hmm.emissions.base import log_density_table
 from yinma.hmm.emissions.moments import Moments
+from yinma.hmm.inputs.observations import Batch
 
 SIZES = pytest.mark.parametrize("n_states", [1, 2, 8, 11])
 
 
 def table_of(family, values):
-    return family.table(family.encode(values, str))
+    return log_density_table(family, family.encode(Batch(values)))
 
 
 def with_gaps(rng, data):

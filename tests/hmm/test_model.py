@@ -25,6 +25,7 @@ from tests.hmm.models import (
     random_chain,
 )
 from yinma import HMM, Categorical, Gaussian, Independent, Poisson, YinmaError
+from yinma.hmm.model import parts_of
 from yinma.hmm.transitions import stationary
 
 NAMES = ["healthy", "fever"]
@@ -255,7 +256,7 @@ def test_a_stream_equals_decode():
 )
 def test_stationary(solve, start, moves, end, shares):
     hmm = HMM(start, moves, np.ones((len(start), 1)), end=end)
-    assert_allclose(solve(hmm.markov), shares, atol=1e-7)
+    assert_allclose(solve(hmm.start, parts_of(hmm).transitions), shares, atol=1e-7)
 
 
 def test_stationary_of_large_chains():

@@ -32,7 +32,7 @@ def test_smoothing_leaves_room_for_counts_that_a_state_never_had():
 
 def test_counting_says_when_a_variance_is_only_the_floor():
     with pytest.warns(RuntimeWarning, match=r"floor.*\['a'\]"):
-        fit_supervised([[0, 1, 1e9, 2e9]], ["aabb"], family=Gaussian)
+        fit_supervised([[0, 0, 100, 101, 109]], ["aabbb"], family=Gaussian)
 
 
 def test_an_outlier_that_only_an_unreachable_state_explains():

@@ -31,7 +31,7 @@ from yinma import (
     fit_unsupervised,
 )
 from yinma.hmm.training.baum_welch import baum_welch
-from yinma.hmm.training.dataset import Shard
+from yinma.hmm.training.dataset import Dataset, LocalShards, Shard
 from yinma.hmm.training.supervised import count_labelled
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -107,10 +107,9 @@ def test_collinear_and_constant_columns():
     values = model_of("scalar").sample(300, seed=0)[0]
     data = np.column_stack([values, 2 * values, np.full(300, 1e8 + 0.1)])
     for structure in ("full", "diagonal"):
-        with pytest.warns(RuntimeWarning, match="floor"):
-            fit = fit_unsupervised([data], 2, family=Gaussian.family(structure=structure))
+        fit = fit_unsupervised([data], 2, family=Gaussian.family(structure=structure))
         assert_allclose(fit.model.emissions.means[:, 0], [0, 4], atol=0.4)
-        assert len(fit.warnings) == 1
+        assert fit.collapsed == ((0, 1) if structure == "full" else ())
 
 
 @pytest.mark.parametrize("name", ["categorical", "full"])
@@ -229,16 +228,11 @@ def test_frames_keep_their_columns():
     assert np.isfinite(counted.score([[0, 1, "green"]]))
 
 
-class Shards:
-    def __init__(self, shards):
-        self.shards = [pickle.loads(pickle.dumps(shard)) for shard in shards]
-        self.n_steps = sum(shard.n_steps for shard in shards)
+class PickledShards(LocalShards):
+    """Shards whose questions and answers travel as they do on a cluster."""
 
-    def __getattr__(self, name):
-        return lambda *given: reduce(
-            operator.add,
-            (pickle.loads(pickle.dumps(getattr(shard, name)(*given))) for shard in self.shards),
-        )
+    def ask(self, *question):
+        return pickle.loads(pickle.dumps(super().ask(*pickle.loads(pickle.dumps(question)))))
 
 
 @pytest.mark.parametrize("name", ["categorical", "full", "independent"])
@@ -251,7 +245,9 @@ def test_shards_add_up_to_the_whole(name):
     )
     assert_same(counts.model(), fit_supervised(seqs, labels, family=family))
     options = {"family": family, "restarts": 1, "max_iter": 5}
-    spread = baum_welch(Shards([Shard(seqs[p], family=family) for p in parts]), 2, **options)
+    spread = baum_welch(
+        Dataset(PickledShards(Shard.read(seqs[p], family=family) for p in parts)), 2, **options
+    )
     whole = fit_unsupervised(seqs, 2, **options)
     assert_same(spread.model, whole.model)
     assert_allclose(spread.history, whole.history)

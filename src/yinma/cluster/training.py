@@ -5,9 +5,9 @@ Only counts come back. They are added in the shards' order, so no result depends
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from operator import add, attrgetter
+from operator import add
 from typing import TYPE_CHECKING, Any, cast
 
 from yinma.cluster import tasks
@@ -21,10 +21,10 @@ from yinma.formats.observations import (
     read_sequences,
     unzip,
 )
-from yinma.hmm import HMM, Categorical, Fit
+from yinma.hmm import HMM, Fit
+from yinma.hmm.emissions.independent import read_family
 from yinma.hmm.training.baum_welch import baum_welch
-from yinma.hmm.training.dataset import Shard
-from yinma.hmm.training.subsample import read_family
+from yinma.hmm.training.dataset import Dataset, Shard
 from yinma.hmm.training.supervised import count_labelled
 from yinma.segmenter import Segmenter
 from yinma.tagger import TagCounts, Tagger
@@ -148,7 +148,7 @@ def fit_supervised(
     encoding : str
         The encoding of the files.
     **options
-        `smoothing` and `end`, as in `yinma.fit_supervised`.
+        Those of `yinma.fit_supervised`, except `lengths`.
 
     Returns
     -------
@@ -229,30 +229,34 @@ def fit_unsupervised(
     """
     notation = notation or _notation(family, initial)
     read = partial(_read_sequences, notation=notation, encoding=encoding)
-    shards = _shards(client, seqs, read, partial(Shard, family=family, initial=initial, threads=1))
-    data = _RemoteShards(client, shards)
+    shards = _shards(
+        client, seqs, read, partial(Shard.read, family=family, initial=initial, threads=1)
+    )
+    data = Dataset(_RemoteShards(client, shards))
     return baum_welch(data, n_states, initial=initial, family=family, **options)
 
 
 class _RemoteShards:
-    """What Baum-Welch asks of its data, answered by the workers."""
+    """Shards on the workers, which answer there."""
 
     def __init__(self, client: Client, shards: list[Future]) -> None:
         self._client, self._shards = client, shards
-        self.n_steps: int = self._ask(attrgetter("n_steps"))
 
-    def survey(self) -> Any:
-        return self._ask(Shard.survey)
+    def __len__(self) -> int:
+        return len(self._shards)
 
-    def expectations(self, model: HMM) -> Any:
-        return self._ask(Shard.expectations, tasks.share(self._client, model))
+    def ask(self, method: str, own: Sequence[object], *shared: object) -> list[Any]:
+        sent = [tasks.share(self._client, each) for each in shared]
+        # Bound beforehand, since Dask would look into a tuple among the arguments for tasks.
+        futures = [
+            self._client.submit(partial(_answer, method, each), shard, *sent, pure=False)
+            for shard, each in zip(self._shards, own, strict=True)
+        ]
+        return [future.result() for future in futures]
 
-    def log_likelihood(self, model: HMM) -> Any:
-        return self._ask(Shard.log_likelihood, tasks.share(self._client, model))
 
-    def _ask(self, method: Callable[..., Any], *more: Future) -> Any:
-        submit = partial(self._client.submit, pure=False)
-        return _total([submit(method, shard, *more) for shard in self._shards])
+def _answer(method: str, own: object, shard: Shard, *shared: object) -> Any:
+    return getattr(shard, method)(own, *shared)
 
 
 def _shards(
@@ -288,4 +292,4 @@ def _total(futures: list[Future]) -> Any:
 def _notation(family: Any, initial: HMM | None) -> Notation:
     if initial is not None:
         return notation_for(tasks.check_model("initial", initial, HMM).symbols)
-    return Notation(numeric=read_family(family).kind is not Categorical)
+    return Notation(numeric=not read_family(family).is_discrete)

@@ -1,27 +1,40 @@
-"""Hidden Markov models: parameters, emission families, training, and showing the work."""
+"""Hidden Markov models: a start, transitions and emissions, with their inference and training."""
 
 from yinma.display.trellis import Trellis
-from yinma.hmm.emissions.base import Emissions
-from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.counts import Multinomial, Poisson
-from yinma.hmm.emissions.gaussian import Gaussian
-from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.emissions.mixture import GaussianMixture
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.transforms import Parameter, Positive, PositiveDefinite, Real, Simplex
+from yinma.hmm.emissions import (
+    FAMILIES,
+    Categorical,
+    Emissions,
+    Gaussian,
+    GaussianMixture,
+    Independent,
+    Multinomial,
+    Poisson,
+)
 from yinma.hmm.model import HMM
 from yinma.hmm.training.baum_welch import fit_unsupervised
 from yinma.hmm.training.result import Fit
 from yinma.hmm.training.supervised import fit_supervised
 
 __all__ = [
+    "FAMILIES",
     "HMM",
     "Categorical",
     "Emissions",
     "Fit",
+    "FitOptions",
     "Gaussian",
     "GaussianMixture",
     "Independent",
     "Multinomial",
+    "Parameter",
     "Poisson",
+    "Positive",
+    "PositiveDefinite",
+    "Real",
+    "Simplex",
     "Trellis",
     "fit_supervised",
     "fit_unsupervised",

@@ -1,251 +1,737 @@
 """The hidden Markov model: names and probabilities in front of the engine."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from copy import deepcopy
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from yinma import lattice, limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import short_repr, whole_number
+from yinma.display.canvas import Picture
 from yinma.display.trellis import Trellis
 from yinma.errors import YinmaError
-from yinma.extras import require
-from yinma.hmm import opening, pictures, saving
+from yinma.hmm import serialization, summary
+from yinma.hmm.arguments import read_parts
 from yinma.hmm.base.immutable import Immutable, same
-from yinma.hmm.emissions.base import construct
-from yinma.hmm.inputs.constraints import StateConstraints
-from yinma.hmm.inputs.observations import place_in_obs, read_batch, read_sequence, require_length
-from yinma.hmm.inputs.vocabulary import Vocabulary
-from yinma.hmm.parameters import read_parameters
+from yinma.hmm.emissions.base import Emissions, construct
+from yinma.hmm.inputs.aliases import (
+    KnownStates,
+    Labels,
+    Lengths,
+    Numbers,
+    Observations,
+    Seed,
+    Sequences,
+)
+from yinma.hmm.inputs.observations import Batch, read_sequence, require_length
+from yinma.hmm.inputs.parameters import generator
+from yinma.hmm.parts import Encoded, Parts
 from yinma.hmm.results import Posteriors, Stream
-from yinma.hmm.transitions.homogeneous import SparseTransitions
-from yinma.hmm.transitions.sampling import generator
-from yinma.hmm.transitions.stationary import stationary
+from yinma.hmm.transitions.base import SparseTransitions, Transitions
+from yinma.hmm.transitions.stationary import forecast, stationary
 from yinma.io.model_file import Saved
 from yinma.io.text import PathLike
-from yinma.lattice import Path, Paths, Scores
-
-if TYPE_CHECKING:
-    from yinma.display.canvas import Picture
+from yinma.lattice import Path, Paths
 
 
 class HMM(Immutable):
     """A hidden Markov model of K states. It is immutable, picklable and safe to share.
 
-    `start` is (K,), `transitions[from, to]` is (K, K), and `emissions` is a table
-    `[state, symbol]` or a family such as `Gaussian`. Each may be an array, a mapping (where a
-    missing entry is 0) or a pandas object, and `transitions` a SciPy sparse matrix. With `end`,
-    each row of transitions sums to 1 together with its end probability.
-
-    `states` and `symbols` name the rows and columns of arrays, which else are 0, 1, 2...
-    `columns` names the columns of numeric observations, so that DataFrames are read by label.
-
     An observation sequence, `obs`, is a list, array, Series, DataFrame or string of characters
-    with one entry a step. None, or NaN among numbers, is a missing observation.
+    with one entry a step. None, NaN, a null or a masked entry is a missing observation.
+
+    Parameters
+    ----------
+    start : (K,) array, mapping or Series
+        The probabilities of the first state. An entry that a mapping leaves out is 0.
+    transitions : (K, K) array, mapping of mappings, DataFrame or SciPy sparse matrix
+        By `[from, to]`.
+    emissions : Emissions, or (K, V) table by `[state, symbol]`
+        A family such as `Gaussian`. A table becomes a `Categorical`.
+    end : (K,) array, mapping or Series, optional
+        The probability of stopping after each state. Each row of transitions sums to 1 with it.
+    states, symbols : iterable of names, optional
+        In the order of the arrays. By default the other arguments' labels, else 0, 1, 2...
+    columns : iterable of D labels, optional
+        By which DataFrames of observations are read.
+    metadata : mapping, optional
+        Notes that are saved with the model.
+
+    Raises
+    ------
+    YinmaError
+        If a row is not a distribution, or the shapes or the labels disagree.
+
+    Examples
+    --------
+    >>> from yinma import HMM
+    >>> hmm = HMM(
+    ...     start=[0.6, 0.4],
+    ...     transitions=[[0.7, 0.3], [0.4, 0.6]],
+    ...     emissions=[[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]],
+    ...     states=["healthy", "fever"],
+    ...     symbols=["normal", "cold", "dizzy"],
+    ... )
+    >>> hmm.decode(["normal", "cold", "dizzy"]).states
+    ['healthy', 'healthy', 'fever']
     """
 
     def __init__(
         self,
-        start: Any,
-        transitions: Any,
-        emissions: Any,
+        start: Numbers,
+        transitions: Numbers | Transitions,
+        emissions: Numbers | Emissions,
         *,
-        end: Any = None,
-        states: Any = None,
-        symbols: Any = None,
-        columns: Any = None,
-        metadata: Mapping[str, Any] | None = None,
+        end: Numbers | None = None,
+        states: Labels | None = None,
+        symbols: Labels | None = None,
+        columns: Labels | None = None,
+        metadata: Mapping[str, object] | None = None,
     ) -> None:
-        self.markov, self._emissions, own_columns = read_parameters(
-            start, transitions, emissions, end, states, symbols
-        )
-        self.column_names = _checked_columns(columns, own_columns, self._emissions.n_columns)
+        parts = read_parts(start, transitions, emissions, end, states, symbols, columns)
         if not isinstance(metadata, Mapping | None):
-            raise YinmaError(f"metadata is {short_repr(metadata)}. Give a mapping.")
-        self._metadata = deepcopy(dict(metadata or {}))
-        names = self.markov.states
-        self._names = None if names.are_numbered else names.names
+            raise YinmaError(f"metadata is {short_repr(metadata)}", "Give a mapping.")
+        self._assemble(parts, metadata or {})
+
+    def _assemble(self, parts: Parts, metadata: Mapping[str, object]) -> None:
+        self._parts, self._metadata = parts, deepcopy(dict(metadata))
+        self._names = None if parts.states.are_numbered else parts.states.names
         self._seal()
 
     @property
     def start(self) -> Floats:
         """(K,) probabilities of the first state."""
-        return self.markov.start
+        return self._parts.start.probabilities
 
     @property
     def transitions(self) -> Any:
         """(K, K) probabilities `[from, to]`: an array, or a SciPy sparse one for a sparse model."""
-        given = self.markov.transitions
+        given = self._parts.transitions.argument()
         if not isinstance(given, SparseTransitions):
             return given
+        from scipy.sparse import csr_array
+
         entries = given.probabilities.copy(), (given.sources, given.targets)
-        return require("scipy.sparse", "sparse").csr_array(entries, (self.n_states,) * 2)
+        return csr_array(entries, (self.n_states,) * 2)
 
     @property
     def emissions(self) -> Any:
         """The emission family. A plain table became a `Categorical`."""
-        return self._emissions
+        return self._parts.emissions
 
     @property
     def end(self) -> Floats | None:
         """(K,) probabilities of stopping after each state, or None."""
-        return self.markov.end
+        return self._parts.transitions.end
 
     @property
     def states(self) -> tuple[Any, ...]:
         """The names of the states, in the order of every array's state axis."""
-        return self.markov.states.as_tuple
+        return self._parts.states.as_tuple
 
     @property
     def symbols(self) -> tuple[Any, ...] | None:
         """The names of the symbols, or None for numeric observations."""
-        names = self._emissions.symbol_names
+        names = self._parts.emissions.symbol_names
         return None if names is None else names.as_tuple
 
     @property
     def columns(self) -> tuple[Any, ...] | None:
         """The labels by which a DataFrame's columns are taken, or None to take them in order."""
-        return None if self.column_names is None else self.column_names.as_tuple
+        return None if self._parts.columns is None else self._parts.columns.as_tuple
 
     @property
     def n_states(self) -> int:
         """K."""
-        return self.markov.n_states
+        return len(self._parts.states)
 
     @property
     def n_parameters(self) -> int:
         """How many numbers could be chosen freely, with the zeros fixed."""
-        return self.markov.count_parameters(frozenset()) + self._emissions.n_parameters
+        return self._parts.count_free()
 
     @property
     def metadata(self) -> Mapping[str, Any]:
         """Notes that travel with the model, such as how it was trained."""
         return MappingProxyType(deepcopy(self._metadata))
 
-    def with_metadata(self, **more: Any) -> Self:
-        """The same model with these notes added."""
-        return type(self)(**self.arguments() | {"metadata": self._metadata | more})
+    def with_metadata(self, **more: object) -> Self:
+        """The same model with more notes.
 
-    def decode(self, obs: Any, *, known: Any = None) -> Path:
-        """The most likely path. `known` holds, per step, a state, a set of states or None."""
-        scores = self._scores(obs, known)
-        return lattice.decode(self.markov.chain, scores, names=self._names, threads=1)[0]
+        Parameters
+        ----------
+        **more
+            Values that JSON can hold, if the model is to be saved.
 
-    def nbest(self, obs: Any, n: int, *, known: Any = None) -> list[Path]:
-        """Up to `n` possible paths, best first."""
-        return lattice.nbest(self.markov.chain, self._scores(obs, known), n, names=self._names)
+        Returns
+        -------
+        HMM
 
-    def score(self, obs: Any, *, known: Any = None) -> float:
-        """The log-likelihood, jointly with the known states; -inf for an impossible sequence."""
-        scores = self._scores(obs, known)
-        return float(lattice.log_likelihoods(self.markov.chain, scores, threads=1)[0])
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.with_metadata(licence="MIT").metadata["licence"]
+        'MIT'
+        """
+        return self._replace(_metadata=self._metadata | deepcopy(more))
 
-    def posterior(self, obs: Any, *, known: Any = None) -> Floats:
-        """(T, K) state probabilities given the whole sequence."""
-        return lattice.posteriors(self.markov.chain, self._scores(obs, known), threads=1)
+    def decode(self, obs: Observations, *, known: KnownStates | None = None) -> Path:
+        """The most likely path, by the Viterbi algorithm.
 
-    def filter(self, obs: Any, *, known: Any = None) -> Floats:
-        """(T, K) state probabilities given the steps so far, for a sequence that goes on."""
-        return lattice.filtered(self.markov.chain, self._scores(obs, known))
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
 
-    def decode_many(self, seqs: Any, *, lengths: Any = None, threads: int | None = None) -> Paths:
-        """A `Path` for each of a list of sequences, or of one array cut up by `lengths`."""
-        scores, offsets = self._batch(seqs, lengths)
-        return lattice.decode(
-            self.markov.chain, scores, offsets, names=self._names, threads=threads
-        )
+        Returns
+        -------
+        Path
+            With `.states` by name, `.ids` by number, and `.log_prob`.
 
-    def score_many(self, seqs: Any, *, lengths: Any = None, threads: int | None = None) -> Floats:
-        """(N,) log-likelihoods. The arguments are those of `decode_many`."""
-        scores, offsets = self._batch(seqs, lengths)
-        return lattice.log_likelihoods(self.markov.chain, scores, offsets, threads=threads)
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.decode([0, 0, 1]).states
+        ['a', 'a', 'b']
+        >>> hmm.decode([0, 0, 1], known=[None, "b", None]).states
+        ['a', 'b', 'b']
+        """
+        return lattice.decode(*self._engine_inputs(obs, known), names=self._names, threads=1)[0]
+
+    def nbest(self, obs: Observations, n: int, *, known: KnownStates | None = None) -> list[Path]:
+        """The likeliest paths.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        n : int
+            How many at most.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        list of Path
+            Possible paths, best first, beginning with that of `decode`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> [path.states for path in hmm.nbest([0, 1], 2)]
+        [['a', 'b'], ['b', 'b']]
+        """
+        return lattice.nbest(*self._engine_inputs(obs, known), n, names=self._names)
+
+    def score(self, obs: Observations, *, known: KnownStates | None = None) -> float:
+        """The log-likelihood, by the forward algorithm.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        float
+            Jointly with the known states; -inf for an impossible sequence.
+
+        Raises
+        ------
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> round(hmm.score([0, 1]), 4)
+        -1.5654
+        """
+        return float(lattice.log_likelihoods(*self._engine_inputs(obs, known), threads=1)[0])
+
+    def posterior(self, obs: Observations, *, known: KnownStates | None = None) -> Floats:
+        """The smoothed probabilities of the states: given the whole sequence.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        (T, K) array
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.posterior([0, 1]).round(2)
+        array([[0.8, 0.2],
+               [0.2, 0.8]])
+        """
+        return lattice.posteriors(*self._engine_inputs(obs, known), threads=1)
+
+    def filter(self, obs: Observations, *, known: KnownStates | None = None) -> Floats:
+        """The filtered probabilities of the states: given the steps so far.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        (T, K) array
+            For a sequence that goes on, so `end` does not count.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.filter([0, 1]).round(2)
+        array([[0.87, 0.13],
+               [0.2 , 0.8 ]])
+        """
+        return lattice.filtered(*self._engine_inputs(obs, known))
+
+    def decode_many(
+        self, seqs: Sequences, *, lengths: Lengths | None = None, threads: int | None = None
+    ) -> Paths:
+        """`decode` for many sequences.
+
+        Parameters
+        ----------
+        seqs : list of N sequences, or (N, T) or (N, T, D) array
+            With `lengths`, one sequence that holds them all end to end.
+        lengths : sequence of N int, optional
+        threads : int, optional
+            By default every core. It changes no result.
+
+        Returns
+        -------
+        Paths
+            A `Path` for each sequence, with flat `.ids`, `.offsets` and `.log_probs`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> [path.states for path in hmm.decode_many([[0, 1], [1]])]
+        [['a', 'b'], ['b']]
+        """
+        encoded = self._encode_many(seqs, lengths)
+        chain, scores = self._parts.engine_inputs(encoded)
+        return lattice.decode(chain, scores, encoded.offsets, names=self._names, threads=threads)
+
+    def score_many(
+        self, seqs: Sequences, *, lengths: Lengths | None = None, threads: int | None = None
+    ) -> Floats:
+        """`score` for many sequences.
+
+        Parameters
+        ----------
+        seqs : list of N sequences, or (N, T) or (N, T, D) array
+            With `lengths`, one sequence that holds them all end to end.
+        lengths : sequence of N int, optional
+        threads : int, optional
+            By default every core. It changes no result.
+
+        Returns
+        -------
+        (N,) array
+
+        Raises
+        ------
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.score_many([0, 1, 1], lengths=[2, 1]).round(4)
+        array([-1.5654, -0.9676])
+        """
+        return self._parts.log_likelihoods(self._encode_many(seqs, lengths), threads)
 
     def posterior_many(
-        self, seqs: Any, *, lengths: Any = None, threads: int | None = None
+        self, seqs: Sequences, *, lengths: Lengths | None = None, threads: int | None = None
     ) -> Posteriors:
-        """A (T, K) array for each sequence. The arguments are those of `decode_many`."""
-        scores, offsets = self._batch(seqs, lengths)
-        flat = lattice.posteriors(self.markov.chain, scores, offsets, threads=threads)
-        return Posteriors(flat, offsets)
+        """`posterior` for many sequences.
 
-    def forecast(self, obs: Any, steps: int) -> Floats:
-        """(steps, K) state probabilities for the steps after `obs`, if the sequence goes on."""
+        Parameters
+        ----------
+        seqs : list of N sequences, or (N, T) or (N, T, D) array
+            With `lengths`, one sequence that holds them all end to end.
+        lengths : sequence of N int, optional
+        threads : int, optional
+            By default every core. It changes no result.
+
+        Returns
+        -------
+        Posteriors
+            A (T, K) array for each sequence. `.probabilities` holds them end to end.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.posterior_many([[0, 1], [1]])[1].round(2)
+        array([[0.16, 0.84]])
+        """
+        encoded = self._encode_many(seqs, lengths)
+        chain, scores = self._parts.engine_inputs(encoded)
+        assert encoded.offsets is not None
+        flat = lattice.posteriors(chain, scores, encoded.offsets, threads=threads)
+        return Posteriors(flat, encoded.offsets)
+
+    def forecast(self, obs: Observations, steps: int) -> Floats:
+        """The probabilities of the states after `obs`, if the sequence goes on.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        steps : int
+            How far ahead.
+
+        Returns
+        -------
+        (steps, K) array
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.forecast([0, 1], 2).round(2)
+        array([[0.46, 0.54],
+               [0.54, 0.46]])
+        """
         steps = whole_number("steps", steps, least=0)
         so_far = self.filter(obs)
-        return self.markov.forecast(so_far[-1] if len(so_far) else None, steps)
+        now = so_far[-1] if len(so_far) else None
+        return forecast(self.start, self._parts.transitions, now, steps)
 
     def stationary(self) -> Floats:
-        """(K,) long-run shares of the states. With `end`, over one sequence after another."""
-        return stationary(self.markov)
+        """The long-run share of each state, from `start` on.
 
-    def sample(self, length: int, *, seed: Any = None) -> tuple[Any, Any]:
-        """Random `(observations, states)`: lists of names, or arrays of numbers.
+        Returns
+        -------
+        (K,) array
+            With `end`, a new sequence follows each one that ends.
 
-        `seed` is a whole number or a NumPy `Generator`. With `end`, the draw is among the
-        sequences of just this length.
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.stationary().round(3)
+        array([0.571, 0.429])
         """
-        length = whole_number("length", length, least=0)
-        n_bytes = 8 * length * (3 + self._emissions.n_columns)
+        return stationary(self.start, self._parts.transitions)
+
+    def sample(
+        self, length: int, *, seed: Seed = None
+    ) -> tuple[Array | list[Hashable], Ints | list[Hashable]]:
+        """A random sequence.
+
+        Parameters
+        ----------
+        length : int
+            T. With `end`, the draw is among the sequences of just this length.
+        seed : int or numpy.random.Generator, optional
+
+        Returns
+        -------
+        observations, states
+            T of each: lists of names, or arrays of numbers.
+
+        Raises
+        ------
+        YinmaError
+            If no sequence has this length, or the family cannot be sampled.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> observations, states = hmm.sample(5, seed=0)
+        >>> observations.shape, len(states)
+        ((5,), 5)
+        """
+        parts, length = self._parts, whole_number("length", length, least=0)
+        n_bytes = 8 * length * (3 + parts.emissions.n_columns)
         limits.check_table(f"A sample of {length:,} steps", n_bytes, "Ask for fewer.")
         rng = generator(seed)
-        ids = self.markov.sample(length, rng)
-        states = ids if self._names is None else self.markov.states.pick(ids)
-        return self._emissions.sample(ids, rng), states
+        ids = parts.transitions.sample(self.start, length, rng)
+        states = ids if self._names is None else parts.states.pick(ids)
+        return parts.emissions.sample(ids, rng), states
 
     def stream(self) -> Stream:
-        """A decoder for one sequence that arrives in pieces."""
-        return Stream(self._scores, self.markov)
+        """A decoder for one sequence that arrives in pieces.
 
-    def explain(self, obs: Any, *, known: Any = None) -> Trellis:
-        """The Viterbi trellis, which prints as a table and saves as a picture."""
-        values = read_sequence(obs, "obs", self.column_names)
-        cells = lattice.viterbi_table(
-            self.markov.chain, self._scores(values, known), names=self._names
-        )
-        return Trellis(cells, self.markov.states.names, values)
+        Returns
+        -------
+        Stream
+            With `.push(obs)` and `.finish()`, which give the states as they become certain.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> stream = hmm.stream()
+        >>> stream.push([0, 0]) + stream.push([1]) + stream.finish()
+        ['a', 'a', 'b']
+        """
+        return Stream(self._parts)
+
+    def explain(self, obs: Observations, *, known: KnownStates | None = None) -> Trellis:
+        """The Viterbi trellis, which prints as a table and saves as a picture.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        Trellis
+            With the (T, K) `.log_scores` and `.predecessors`, and the best `.path`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.explain([0, 1]).predecessors.tolist()
+        [[-1, -1], [0, 0]]
+        """
+        batch = self._parts.read(obs)
+        chain, scores = self._parts.engine_inputs(self._encode(batch, known))
+        table = lattice.viterbi_table(chain, scores, names=self._names)
+        return Trellis(table, self._parts.states.names, batch.values)
 
     def describe(self) -> str:
-        """The parameters as aligned text, shortened for a large model."""
-        from yinma.hmm.summary import describe
+        """The parameters as aligned text.
 
-        return describe(self.markov, self._emissions)
+        Returns
+        -------
+        str
+            Shortened for a large model, with a note of what is left out.
 
-    def diagram(self) -> "Picture":
-        """The states and their probabilities: a graph, or a shaded matrix for a large model."""
-        return pictures.diagram(self.markov, self._emissions)
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> print(hmm.describe())
+        from \\ to  a    b    (start)
+        a          0.7  0.3  0.6
+        b          0.4  0.6  0.4
+        <BLANKLINE>
+        Categorical
+        a            0 0.9; 1 0.1
+        b            0 0.2; 1 0.8
+        """
+        return summary.describe(self._parts)
 
-    def plot(self, obs: Any, *, known: Any = None) -> "Picture":
-        """The observations over their decoded states, with each state's probability below."""
-        values = read_sequence(obs, "obs", self.column_names)
-        known = None if known is None else read_sequence(known, "known")
-        ids, posterior = self.decode(values, known=known).ids, self.posterior(values, known=known)
-        return pictures.timeline(
-            self.markov, self._emissions, self.columns, obs, values, ids, posterior
-        )
+    def diagram(self) -> Picture:
+        """The states and their probabilities: a graph, or a shaded matrix for a large model.
+
+        Returns
+        -------
+        Picture
+            It shows itself in a notebook, and has `.save(path)` and `.svg()`.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.diagram().svg()[:4]
+        '<svg'
+        """
+        return summary.diagram(self._parts)
+
+    def plot(self, obs: Observations, *, known: KnownStates | None = None) -> Picture:
+        """The observations over their decoded states, with each state's probability below.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        Picture
+            It shows itself in a notebook, and has `.save(path)` and `.svg()`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.plot([0, 0, 1]).svg()[:4]
+        '<svg'
+        """
+        encoded = self._encode(self._parts.read(obs), known)
+        chain, scores = self._parts.engine_inputs(encoded)
+        path = lattice.decode(chain, scores, threads=1).ids
+        posterior = lattice.posteriors(chain, scores, threads=1)
+        return summary.timeline(self._parts, obs, encoded.data, path, posterior)
 
     def save(self, path: PathLike) -> None:
-        """Write the model atomically: as the constructor's arguments if `path` ends in .json."""
-        saving.save(path, self.arguments())
+        """Write the model atomically.
+
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .json gives the constructor's arguments as text.
+
+        Raises
+        ------
+        YinmaError
+            If the file cannot be written, or cannot hold the model's family or names.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.save("model.yinma")
+        >>> HMM.load("model.yinma") == hmm
+        True
+        """
+        serialization.save(path, self.arguments())
 
     @classmethod
     def load(cls, path: PathLike, *, encoding: str = "utf-8") -> Self:
-        """Open a model file, or JSON written by `save` or, in any `encoding`, by hand."""
-        return opening.load(cls, path, encoding)
+        """Open a model file, or JSON written by `save` or by hand. Nothing in it is run.
+
+        Parameters
+        ----------
+        path : str or path
+        encoding : str
+            That of JSON.
+
+        Returns
+        -------
+        HMM
+
+        Raises
+        ------
+        YinmaError
+            If the file is missing, damaged, too large or of another kind.
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> hmm.save("model.json")
+        >>> HMM.load("model.json").states
+        ('a', 'b')
+        """
+        return serialization.load(cls, path, encoding)
 
     @classmethod
     def from_saved(cls, saved: Saved) -> Self:
-        """The model in a file that `storage.load` has read."""
-        return opening.from_saved(cls, saved)
+        """The model in a file that `model_file.load` has read."""
+        return serialization.from_saved(cls, saved)
 
     def arguments(self) -> dict[str, Any]:
-        """Keyword arguments that make this model again: change some to make another."""
+        """Keyword arguments that make this model again: change some to make another.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> from yinma import HMM
+        >>> hmm = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], states="ab")
+        >>> HMM(**hmm.arguments() | {"start": {"b": 1}}).start
+        array([0., 1.])
+        """
         return {
             "start": self.start,
-            "transitions": self.markov.transitions,
-            "emissions": self._emissions,
+            "transitions": self._parts.transitions.argument(),
+            "emissions": self.emissions,
             "end": self.end,
-            "states": self.markov.states.names,
+            "states": self._parts.states.names,
             "columns": self.columns,
             "metadata": dict(self.metadata),
         }
@@ -257,51 +743,44 @@ class HMM(Immutable):
         return same(self._essence(), other._essence())
 
     def __hash__(self) -> int:
-        return hash((self.n_states, self.start.max(), self.markov.moves.max(initial=0)))
+        return hash((self.n_states, self.start.max()))
 
     def _essence(self) -> dict[str, Any]:
-        moves = self.markov.transitions
+        moves = self._parts.transitions.argument()
         transitions = moves._asdict() if isinstance(moves, SparseTransitions) else {"matrix": moves}
-        return self.arguments() | {
-            "transitions": transitions,
-            "states": self.states,
-            "metadata": {},
-        }
+        changes = {"transitions": transitions, "states": self.states, "metadata": {}}
+        return self.arguments() | changes
 
     def __reduce__(self) -> tuple[Any, ...]:
         return construct, (type(self), self.arguments())
 
     def __repr__(self) -> str:
-        kind = type(self._emissions).__name__
         symbols = "" if self.symbols is None else f", symbols={short_repr(self.symbols)}"
-        states = (
-            f"{self.n_states:,} states"
-            if self._names is None
-            else f"states={short_repr(self._names)}"
-        )
-        return f"HMM({states}, {kind} emissions{symbols})"
+        names = self._names
+        states = f"{self.n_states:,} states" if names is None else f"states={short_repr(names)}"
+        return f"HMM({states}, {type(self.emissions).__name__} emissions{symbols})"
 
-    def _scores(self, obs: Any, known: Any = None) -> Scores:
-        emissions = self._emissions
-        data: Array = emissions.encode(read_sequence(obs, "obs", self.column_names), place_in_obs)
+    def _encode(self, batch: Batch, known: object) -> Encoded:
         if known is None:
-            return emissions.scores(data)
-        known = read_sequence(known, "known")
-        require_length("known", len(known), len(data))
-        constraint = StateConstraints.read(known, self.markov.states, "known[{}]".format)
-        return constraint.constrain(emissions.table, data)
+            return self._parts.encode(batch)
+        entries = read_sequence(known, "known")
+        require_length("known", len(entries), len(batch.values))
+        return self._parts.encode(batch, Batch(entries, argument="known"))
 
-    def _batch(self, seqs: Any, lengths: Any) -> tuple[Scores, Ints]:
-        emissions = self._emissions
-        batch = read_batch(seqs, lengths, emissions.n_columns, self.column_names)
-        return emissions.scores(emissions.encode(batch.values, batch.place)), batch.offsets
+    def _encode_many(self, seqs: object, lengths: object) -> Encoded:
+        return self._parts.encode(self._parts.read_many(seqs, lengths))
+
+    def _engine_inputs(self, obs: object, known: object) -> tuple[lattice.Chain, lattice.Scores]:
+        return self._parts.engine_inputs(self._encode(self._parts.read(obs), known))
 
 
-def _checked_columns(given: Any, own: Vocabulary | None, n_columns: int) -> Vocabulary | None:
-    columns = own if given is None else Vocabulary.of(given, "column")
-    if columns is not None and (len(columns) != n_columns or (own and own.names != columns.names)):
-        wanted = short_repr(own.names) if own else f"{n_columns} names"
-        raise YinmaError(
-            f"columns is {short_repr(columns.names)}. Give {wanted}, as in the emissions."
-        )
-    return columns
+def parts_of(model: HMM) -> Parts:
+    """A model's start, transitions and emissions, for the trainers."""
+    return model._parts
+
+
+def model_of(parts: Parts, **metadata: object) -> HMM:
+    """The model that a trainer has made."""
+    model = object.__new__(HMM)
+    model._assemble(parts, metadata)
+    return model

@@ -1,11 +1,14 @@
 """What `HMM.posterior_many` and `HMM.stream` return."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, overload
 
 from yinma import lattice
 from yinma.arrays import Floats, Ints
-from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
+from yinma.hmm.inputs.aliases import Observations
+from yinma.hmm.inputs.values import Values, join
+from yinma.hmm.parts import Parts
 
 
 class Posteriors(Sequence[Floats]):
@@ -39,19 +42,64 @@ class Stream:
     """Decodes a sequence as it arrives, in memory that follows the undecided stretch.
 
     All that `push` and `finish` return, joined, equals `decode(...).states`.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> stream = yinma.HMM([1, 0], [[0.5, 0.5], [0, 1]], [[1, 0], [0.5, 0.5]]).stream()
+    >>> stream.push([0, 0]), stream.push([1]), stream.finish()
+    ([0], [0, 1], [])
     """
 
-    def __init__(
-        self, score: Callable[[Any], lattice.Scores], markov: HomogeneousTransitions
-    ) -> None:
-        self._score = score
-        self._states = markov.states
-        self._decoder = lattice.OnlineViterbi(markov.chain)
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._decoder = lattice.OnlineViterbi(parts.chain(None))
+        #: The last steps, which a family with lags needs for the next ones.
+        self._recent: Values = []
 
-    def push(self, obs: Any) -> list[Any]:
-        """Take a sequence of further observations, and give the states that are now certain."""
-        return self._states.pick(self._decoder.push(self._score(obs)))
+    def push(self, obs: Observations) -> list[Any]:
+        """Take further observations.
+
+        Parameters
+        ----------
+        obs : sequence of steps
+            In any form that the model reads.
+
+        Returns
+        -------
+        list
+            The names of the states that no later observation can change.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains them. The stream then stays as it was.
+        YinmaError
+            If one is not an observation of this model, or the stream is finished.
+        """
+        parts, n_lags = self._parts, self._parts.emissions.n_lags
+        batch = parts.read(obs)
+        data = parts.encode(batch).data
+        if n_lags:
+            pieces = [self._recent, batch.values]
+            batch = batch._replace(values=join(pieces, set(map(type, pieces))))
+            data = parts.encode(batch).data[len(self._recent) :]
+        certain = self._decoder.push(parts.emissions.scores(data))
+        if n_lags:
+            self._recent = deepcopy(batch.values[-n_lags:])
+        return parts.states.pick(certain)
 
     def finish(self) -> list[Any]:
-        """End the sequence, and give the remaining states."""
-        return self._states.pick(self._decoder.finish())
+        """End the sequence.
+
+        Returns
+        -------
+        list
+            The names of the remaining states.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path may end here.
+        """
+        return self._parts.states.pick(self._decoder.finish())

@@ -1,59 +1,108 @@
-"""A model's parameters in a few words."""
+"""A model and its results as text, and as the plain arrays and names that `display` draws."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
-from yinma.arrays import Floats
-from yinma.display.format import aligned, label, share
-from yinma.hmm.emissions.base import BuiltIn, Emissions
-from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
+from yinma.arrays import Floats, Ints
+from yinma.display.canvas import Picture
+from yinma.display.diagram import MOST_IN_A_GRAPH, MOST_IN_A_MATRIX, draw_graph, draw_matrix
+from yinma.display.format import aligned, label, share, width_of
+from yinma.display.timeline import MOST_PANELS, Series, draw_timeline
+from yinma.errors import YinmaError
+from yinma.hmm.inputs.data import Data
+from yinma.hmm.inputs.values import column_labels
+from yinma.hmm.parts import Parts
 
+_WIDTH = 100
 _MOST_STATES = 12
+_MOST_LINES = 20
+_SYMBOLS_IN_TEXT, _SYMBOLS_ON_A_CARD = 6, 4
 
 
-def corner(markov: HomogeneousTransitions, n_states: int) -> Floats:
-    """The transitions among the first states, as a matrix."""
-    n_states = min(n_states, markov.n_states)
-    if not markov.is_sparse:
-        return markov.moves[:n_states, :n_states]
-    sources, targets, probabilities = markov.edges
-    inside = (sources < n_states) & (targets < n_states)
-    matrix = np.zeros((n_states, n_states))
-    matrix[sources[inside], targets[inside]] = probabilities[inside]
-    return matrix
-
-
-def emitted(emissions: Emissions, state: int, most: int) -> list[tuple[str, str]]:
-    """Up to `most` (name, value) pairs that tell what a state emits."""
-    if isinstance(emissions, Categorical):
-        row = emissions.probabilities[state]
-        chosen = np.arange(len(row)) if len(row) <= most else np.argsort(-row, kind="stable")[:most]
-        return [(label(emissions.symbols[at], 16), share(row[at])) for at in chosen if row[at]]
-    if isinstance(emissions, Independent):
-        parts = (emitted(part, state, 1) for part in emissions.parts[:most])
-        return [(f"{i}: {name}", value) for i, pairs in enumerate(parts) for name, value in pairs]
-    if not isinstance(emissions, BuiltIn):
-        return [(label(type(emissions).__name__), "")]
-    return [
-        (name, label(values[state].ravel(), 30))
-        for name, values in emissions.arguments().items()
-        if isinstance(values, np.ndarray)
-    ][:most]
-
-
-def describe(markov: HomogeneousTransitions, emissions: Emissions) -> str:
+def describe(parts: Parts) -> str:
     """Tables of the start, transitions, end and emissions."""
-    matrix = corner(markov, _MOST_STATES)
-    names = [label(name) for name in markov.states.names[: len(matrix)]]
-    columns = {"start": markov.start} | ({} if markov.end is None else {"end": markov.end})
-    rows = [["from \\ to", *names, *(f"({name})" for name in columns)]]
-    lines = [[type(emissions).__name__, ""]]
+    matrix, ends = parts.transitions.corner(_MOST_STATES), _ends(parts)
+    names = [label(name) for name in parts.states.names[: len(matrix)]]
+    moves = [["from \\ to", *names, *(f"({name})" for name in ends)]]
+    emitted = [[type(parts.emissions).__name__, ""]]
+    room = _WIDTH - 2 - max(map(width_of, [*names, emitted[0][0]]))
     for state, name in enumerate(names):
-        numbers = [*matrix[state], *(values[state] for values in columns.values())]
-        rows.append([name, *map(share, numbers)])
-        lines.append([name, "; ".join(map(" ".join, emitted(emissions, state, 6)))])
-    parts = [aligned(rows, 100), aligned(lines, 100)]
-    if len(names) < markov.n_states:
-        parts.append(f"Showing the first {len(names)} of {markov.n_states:,} states.")
-    return "\n\n".join(parts)
+        moves.append([name, *map(share, [*matrix[state], *(end[state] for end in ends.values())])])
+        lines = _wrapped(_description(parts, state, _SYMBOLS_IN_TEXT), room)
+        emitted += [[name if number == 0 else "", line] for number, line in enumerate(lines)]
+    notes = _notes(parts, _SYMBOLS_IN_TEXT)
+    if len(names) < len(parts.states):
+        notes.append(f"Showing the first {len(names)} of {len(parts.states):,} states.")
+    return "\n\n".join([aligned(moves, _WIDTH), aligned(emitted, _WIDTH), *notes])
+
+
+def _wrapped(pairs: Sequence[tuple[str, str]], room: int) -> list[str]:
+    """The pairs on a few lines, with a note of any that are left out."""
+    lines = [""]
+    for number, (name, value) in enumerate(pairs):
+        text = f"{name} {value}"
+        if width_of(text) > room and (n_values := value.count(", ") + 1) > 1:
+            text = f"{label(text, room - 20)} ({n_values:,} values)"
+        if lines[-1] and width_of(f"{lines[-1]}; {text}") > room:
+            if len(lines) == _MOST_LINES:
+                return [*lines, f"({len(pairs) - number:,} more parameters are not shown)"]
+            lines.append("")
+        lines[-1] += f"; {text}" if lines[-1] else text
+    return lines
+
+
+def diagram(parts: Parts) -> Picture:
+    """A graph of a few states, or a shaded matrix of many."""
+    names, matrix = parts.states.names, parts.transitions.corner(MOST_IN_A_MATRIX)
+    if len(names) > MOST_IN_A_GRAPH:
+        return draw_matrix(names, matrix, _ends(parts))
+    descriptions = [_description(parts, state, _SYMBOLS_ON_A_CARD) for state in range(len(names))]
+    return draw_graph(names, matrix, _ends(parts), descriptions, _notes(parts, _SYMBOLS_ON_A_CARD))
+
+
+def _ends(parts: Parts) -> dict[str, Floats]:
+    end = parts.transitions.end
+    return {"start": parts.start.probabilities} | ({} if end is None else {"end": end})
+
+
+def _description(parts: Parts, state: int, most_symbols: int) -> list[tuple[str, str]]:
+    columns = parts.columns.names if parts.columns else None
+    return parts.emissions.describe_state(state, columns, most_symbols)
+
+
+def _notes(parts: Parts, most_symbols: int) -> list[str]:
+    families = parts.emissions.by_column()
+    notes = [
+        f"Each state shows its likeliest of {len(family.symbol_names):,} symbols."
+        for family in families
+        if family.symbol_names and len(family.symbol_names) > most_symbols
+    ]
+    if len(families) == 1 and parts.columns and len(parts.columns) > 1:
+        notes.append(label(f"The columns are {', '.join(map(label, parts.columns))}.", _WIDTH))
+    return list(dict.fromkeys(notes))
+
+
+def timeline(parts: Parts, obs: object, data: Data, path: Ints, posterior: Floats) -> Picture:
+    """`data`, which were read from `obs`, over their decoded states."""
+    if not len(path):
+        raise YinmaError("obs is empty", "Give at least one step to plot.")
+    n_columns = parts.emissions.n_columns
+    titles = parts.columns or column_labels(obs)
+    if not titles:
+        name = getattr(obs, "name", None) or "observations"
+        titles = [name] if n_columns == 1 else [f"column {i}" for i in range(n_columns)]
+    series = list(islice(_series(parts, map(label, titles), data), MOST_PANELS))
+    index = getattr(obs, "index", None) if hasattr(obs, "iloc") else None
+    states = parts.states.names
+    return draw_timeline(series, states, path, posterior, index=index, n_columns=n_columns)
+
+
+def _series(parts: Parts, titles: Iterator[str], data: Data) -> Iterator[Series]:
+    for family, own in zip(parts.emissions.by_column(), parts.emissions.split(data), strict=True):
+        if symbols := family.symbol_names:
+            ids = np.where(own.values == len(symbols), -1, own.values)  # missing
+            yield Series.of_symbols(next(titles), ids, symbols.names)
+        else:
+            yield from (Series(next(titles), column) for column in own.values.T)

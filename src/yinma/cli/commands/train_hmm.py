@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -19,13 +20,7 @@ from yinma.io.text import Source, name_of
 if TYPE_CHECKING:
     from yinma.formats.observations import Notation, Steps
 
-_FAMILIES = {
-    "categorical": "Categorical",
-    "gaussian": "Gaussian",
-    "poisson": "Poisson",
-    "multinomial": "Multinomial",
-}
-_COUNTING_OPTIONS = ("smoothing", "end")
+_COUNTING_OPTIONS = ("smoothing", "end", "outliers", "min_variance")
 _BAUM_WELCH_OPTIONS = ("restarts", "max_iter", "tol")
 
 
@@ -35,6 +30,19 @@ class _Sequence(NamedTuple):
     steps: Steps
     file: str
     lines: int | list[int]
+
+
+class _FamilyChoice(click.Choice[str]):
+    """The registered families. They are looked up late, so that other commands start quickly."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = False
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        from yinma.hmm import FAMILIES
+
+        return sorted(name for name, kind in FAMILIES.items() if kind.can_guess())
 
 
 @click.command()
@@ -48,11 +56,21 @@ class _Sequence(NamedTuple):
 @click.option("--initial", metavar="MODEL", help="Run Baum-Welch from this model.")
 @click.option(
     "--family",
-    type=click.Choice(list(_FAMILIES), case_sensitive=False),
+    type=_FamilyChoice(),
     help="What the states emit.  [default: categorical]",
 )
 @click.option("--smoothing", type=click.FloatRange(0), help="What is added to each count.")
 @click.option("--end", is_flag=True, help="Learn where sequences end too.")
+@click.option(
+    "--outliers",
+    type=click.Choice(["missing", "keep"]),
+    help="What becomes of lone wild values.  [default: missing]",
+)
+@click.option(
+    "--min-variance",
+    type=click.FloatRange(0, min_open=True),
+    help="The least variance of a state.  [default: by the data's resolution]",
+)
 @click.option("--restarts", type=click.IntRange(1), help="Baum-Welch keeps the best of this many.")
 @click.option("--max-iter", type=click.IntRange(1), help="The most steps of Baum-Welch.")
 @click.option("--tol", type=float, help="Baum-Welch stops at this gain per observation.")
@@ -92,13 +110,14 @@ def hmm(
     if not is_labelled:
         inputs.check_tables(fields, characters)
 
-    import yinma.hmm
     from yinma.formats.observations import Notation
+    from yinma.hmm import FAMILIES
 
     start = None if initial is None else load_hmm(initial, model_encoding)
     if family:
-        settings["family"] = getattr(yinma.hmm, _FAMILIES[family])
-    is_numeric = start.symbols is None if start else family not in (None, "categorical")
+        settings["family"] = FAMILIES[family].family()
+    is_numeric = bool(family and not settings["family"].is_discrete)
+    is_numeric = start.symbols is None if start else is_numeric
     symbols = (start and start.symbols) or ()
     notation = Notation(is_numeric, characters, tuple(missing), symbols, decimal)
     if is_labelled:
@@ -162,9 +181,14 @@ def _baum_welch(
 
 
 def _refuse_measurements(symbols: Steps, name: str) -> None:
-    fractions = [each for each in symbols if re.match(r"[-+]?[0-9]*\.[0-9]", each or "")]
-    if 2 * len(fractions) > len(symbols) - symbols.count(None):
+    from yinma.hmm.inputs.vocabulary import look_measured
+
+    numbers = [each for each in symbols if re.match(r"[-+]?[0-9]*\.[0-9]", each or "")]
+    whole = [each for each in symbols if re.fullmatch(r"[-+]?[0-9]{1,18}", each or "")]
+    if look_measured(Counter(map(int, whole))):
+        numbers += whole
+    if 2 * len(numbers) > len(symbols) - symbols.count(None):
         raise YinmaError(
-            f"{name} holds numbers such as {fractions[0]}. Give --family gaussian, "
+            f"{name} holds numbers such as {numbers[0]}. Give --family gaussian, "
             "or --family categorical if they are the names of symbols."
         )

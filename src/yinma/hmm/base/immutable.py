@@ -1,6 +1,7 @@
 """What keeps models from changing once they are made."""
 
-from typing import NoReturn
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,11 +33,31 @@ class Immutable:
     def _seal(self) -> None:
         self._sealed = True
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def _replace(self, **changes: object) -> Self:
+        """A copy with other attributes, unchecked. Cached properties will be computed afresh."""
+        twin = object.__new__(type(self))
+        attributes = twin.__dict__
+        attributes.update(self.__dict__, **changes)
+        for name in _cached_names(type(self)):  # type: ignore[arg-type]
+            attributes.pop(name, None)
+        return twin
+
+    def _require_unsealed(self, name: str) -> None:
         if self._sealed:
-            self.__delattr__(name)
+            kind = type(self).__name__
+            raise AttributeError(
+                f"{kind} is immutable, so {name!r} cannot change. Make a new {kind}."
+            )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._require_unsealed(name)
         super().__setattr__(name, value)
 
-    def __delattr__(self, name: str) -> NoReturn:
-        kind = type(self).__name__
-        raise AttributeError(f"{kind} is immutable, so {name!r} cannot change. Make a new {kind}.")
+    def __delattr__(self, name: str) -> None:
+        self._require_unsealed(name)
+        super().__delattr__(name)
+
+
+@cache
+def _cached_names(kind: type) -> list[str]:
+    return [name for name in dir(kind) if isinstance(getattr(kind, name, None), cached_property)]

@@ -5,7 +5,6 @@ import numpy as np
 from yinma.arrays import Floats, Ints
 
 _MOST_ROUNDS = 20
-_MOST_SMALL_CLUSTERS = 100
 
 
 def standardised(data: Floats) -> Floats:
@@ -45,29 +44,9 @@ def _spread_centres(points: Floats, n_groups: int, rng: np.random.Generator) -> 
     return np.array(centres)
 
 
-def cluster_by_context(points: Floats, n_groups: int, rng: np.random.Generator) -> Ints:
-    """Small clusters, joined where alike steps come before and after them, however far apart.
-
-    This finds states that emit in several places, as mixtures do.
-    """
-    n_clusters = min(3 * n_groups + 1, _MOST_SMALL_CLUSTERS)
-    clusters = k_means(points, n_clusters, rng)
-    members = one_hot(clusters, n_clusters)
-    pairs, sizes = members[:-1].T @ members[1:], members.sum(axis=0) + 1
-    company = np.hstack([pairs, pairs.T]) / sizes[:, None] / np.sqrt(np.tile(sizes, 2))
-    return k_means(company[clusters], n_groups, rng)
-
-
 def one_hot(groups: Ints, n_groups: int) -> Floats:
     """(T, n_groups) weights of 1 for each step's group, and 0 for the others."""
     return np.asarray(groups[:, None] == np.arange(n_groups), np.float64)
-
-
-def quantiles(values: Floats, n_groups: int) -> Ints:
-    """Groups of equal size, by rising value. Outliers cannot claim one for themselves."""
-    groups = np.empty(len(values), np.int64)
-    groups[np.argsort(values, kind="stable")] = np.arange(len(values)) * n_groups // len(values)
-    return groups
 
 
 def moving_average(points: Floats, reach: int) -> Floats:

@@ -1,19 +1,19 @@
-"""From expected counts to probabilities: the M-step of every distribution over a finite set."""
-
-from numbers import Real
+"""Distributions over a finite set: their M-step, their prior, and draws from them."""
 
 import numpy as np
 
-from yinma.arrays import Floats
-from yinma.checks import short_repr
+from yinma.arrays import Floats, Ints
 from yinma.errors import YinmaError
-from yinma.hmm.emissions.base import NEGLIGIBLE
+from yinma.hmm.base.options import FitOptions
+
+#: With less weight than this, in steps, the data say nothing about a state and it stays as it was.
+NEGLIGIBLE = 1e-8
 
 
-def reestimated(old: Floats, counts: Floats, smoothing: float) -> Floats:
+def reestimated(old: Floats, counts: Floats, options: FitOptions) -> Floats:
     """Relative frequencies along the last axis. Zeros stay, and so do rows without evidence."""
-    counts = np.where(old > 0, counts + smoothing, 0.0)
-    return ratio(counts, counts.sum(axis=-1, keepdims=True), old)
+    counts = (counts + options.smoothing) * (old > 0)
+    return positive_ratio(counts, counts.sum(axis=-1, keepdims=True), old, options)
 
 
 def ratio(sums: Floats, weights: Floats, old: Floats) -> Floats:
@@ -21,18 +21,37 @@ def ratio(sums: Floats, weights: Floats, old: Floats) -> Floats:
     return np.where(weights > NEGLIGIBLE, sums / np.maximum(weights, NEGLIGIBLE), old)
 
 
-def log_prior(probabilities: Floats, smoothing: float) -> float:
-    """The log of the Dirichlet prior that `smoothing` stands for, up to a constant."""
-    return smoothing * float(np.log(probabilities[probabilities > 0]).sum()) if smoothing else 0.0
+def positive_ratio(sums: Floats, weights: Floats, old: Floats, options: FitOptions) -> Floats:
+    """`ratio`, kept above 0 wherever `old` is."""
+    return np.maximum(ratio(sums, weights, old), np.minimum(old, options.least_estimate))
 
 
-def n_free(probabilities: Floats) -> int:
-    """The free numbers in distributions along the last axis, whose zeros are fixed."""
-    return int(np.count_nonzero(probabilities) - probabilities.size // probabilities.shape[-1])
+def normalize_rows(counts: Floats) -> Floats:
+    """Rows that sum to 1. One without any count, of which nothing is known, is uniform."""
+    counts = np.where(counts.any(axis=-1, keepdims=True), counts, 1.0)
+    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
 
 
-def read_smoothing(smoothing: object) -> float:
-    """A trainer's pseudo-count, checked."""
-    if not isinstance(smoothing, Real) or not 0 <= float(smoothing) <= 1e100:
-        raise YinmaError(f"smoothing is {short_repr(smoothing)}. Give a number, 0 or more.")
-    return float(smoothing)
+def smoothing_prior(name: str, probabilities: Floats, options: FitOptions) -> float:
+    """The log of the Dirichlet prior that smoothing stands for, up to a constant."""
+    if name in options.frozen or not options.smoothing:
+        return 0.0
+    return options.smoothing * float(np.log(probabilities[probabilities > 0]).sum())
+
+
+def draw(probabilities: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """For each of `rows`, a column drawn in proportion to that row of `probabilities`."""
+    drawn = np.empty(len(rows), np.int64)
+    for row, steps in steps_by_state(rows):
+        total = probabilities[row].sum()
+        if not total:
+            raise YinmaError(f"state {row} emits only unseen symbols. Give it a listed one.")
+        drawn[steps] = rng.choice(probabilities.shape[1], len(steps), p=probabilities[row] / total)
+    return drawn
+
+
+def steps_by_state(states: Ints) -> list[tuple[int, Ints]]:
+    """Each state that occurs, with its steps."""
+    order = np.argsort(states, kind="stable")
+    present, firsts = np.unique(states[order], return_index=True)
+    return list(zip(present.tolist(), np.split(order, firsts)[1:], strict=True))

@@ -1,191 +1,377 @@
-"""What a model asks of an emission family."""
+"""What a model asks of an emission family, and the registry of the families that have names."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from inspect import signature
-from typing import Any, ClassVar, NamedTuple, Self
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from inspect import getattr_static, signature
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from yinma.arrays import Array, Floats, Ints, as_kernel_array
-from yinma.checks import is_missing, short_repr
+from yinma.arrays import Array, Floats, Ints
+from yinma.checks import short_repr
+from yinma.display.format import label
 from yinma.errors import YinmaError, did_you_mean
-from yinma.hmm.base.immutable import Immutable, same
-from yinma.hmm.inputs.observations import Place, Values
-from yinma.hmm.inputs.parameters import LARGEST, as_floats
+from yinma.hmm.base.immutable import same
+from yinma.hmm.base.kmeans import standardised
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.part import NONE_FROZEN, Part
+from yinma.hmm.emissions.numerical import WeightedSteps, maximize
+from yinma.hmm.inputs.data import Data
+from yinma.hmm.inputs.observations import Batch
+from yinma.hmm.inputs.values import as_floats
 from yinma.hmm.inputs.vocabulary import Vocabulary
-from yinma.lattice import Computed, Lookup
+from yinma.lattice import Computed, Scores
 
-#: With less weight than this, in steps, the data say nothing about a state and it stays as it was.
-NEGLIGIBLE = 1e-8
-
-
-class FitOptions(NamedTuple):
-    """What the caller of a fit asked for: parameters to leave alone, and a pseudo-count."""
-
-    frozen: frozenset[str] = frozenset()
-    smoothing: float = 0.0
+#: The families by their names in model files and on the command line.
+FAMILIES: dict[str, type["Emissions"]] = {}
 
 
-class Emissions(ABC):
+class Emissions(Part, ABC):
     """The distributions of the observations, one for each state. Subclass it for your own.
 
     Inference needs `n_states` and `log_densities`. Baum-Welch needs `statistics` and `updated`
-    too, and a fit without a starting model needs `guess`. These methods get `data` as a (T, D)
-    array of float64 with `D == n_columns`. A step with nothing observed never reaches them; a
-    step with some columns missing holds NaN there.
+    too, or else `declared_parameters`. A fit without a starting model needs `guess`.
+
+    A subclass with a name, as in `class Gamma(Emissions, name="gamma")`, can be saved. It must keep
+    each argument of its constructor as an attribute, with states on the first axis of arrays.
+
+    Attributes
+    ----------
+    n_states : int
+        K.
+    n_columns : int
+        D, the numbers in one observation. It is 1 unless a subclass says otherwise.
+    parameter_names : tuple of str
+        What `frozen` may name. By default, the declared parameters.
+    n_parameters : int
+        How many numbers a fit chooses, for AIC and BIC. By default, those declared.
+    handles_missing : bool
+        Whether the methods take wholly missing steps, and never give NaN or +inf. If not, such
+        steps are taken out first, and the densities are checked.
+    has_light_tails : bool
+        Whether one wild value would ruin a fit, so that the trainers should set it aside.
+    covariate_names : tuple
+        The labels of further columns that the densities depend on.
+    n_lags : int
+        How many earlier steps they depend on. With lags or covariates, `log_densities` and
+        `statistics` get one more argument, the (T, n) covariates and then lags of each step.
+
+    Examples
+    --------
+    >>> import numpy as np, yinma
+    >>> class Exponential(yinma.Emissions):
+    ...     def __init__(self, means):
+    ...         self.means, self.n_states = np.asarray(means, float), len(means)
+    ...
+    ...     def log_densities(self, data):
+    ...         return -data / self.means - np.log(self.means)
+    >>> waits = yinma.HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Exponential([1, 20]))
+    >>> waits.decode([0.5, 1, 30, None, 25]).states
+    [0, 0, 1, 1, 1]
     """
 
     n_states: int
     n_columns: int = 1
-    #: The parameters that `frozen` may name.
-    parameter_names: tuple[str, ...] = ()
+    n_lags: int = 0
+    family_name: ClassVar[str | None] = None
+    handles_missing: ClassVar[bool] = False
+    has_light_tails: ClassVar[bool] = False
 
     # Labels that came with the parameters, and the symbols of a family that has any.
     state_names: Vocabulary | None = None
     column_names: Vocabulary | None = None
     symbol_names: Vocabulary | None = None
 
+    def __init_subclass__(cls, name: str | None = None, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if name is None:
+            return
+        holder = FAMILIES.get(name, cls)
+        # A notebook may run one definition twice.
+        if (holder.__module__, holder.__qualname__) != (cls.__module__, cls.__qualname__):
+            raise YinmaError(f"the name {name!r} is that of {holder.__name__}", "Choose another.")
+        cls.family_name, FAMILIES[name] = name, cls
+
     @abstractmethod
     def log_densities(self, data: Array) -> Floats:
-        """(T, K): the log density of each step in each state, -inf where it is impossible."""
+        """The log density of each step in each state.
 
-    def statistics(self, data: Array, weights: Floats) -> Any:
-        """What `updated` needs from steps with (T, K) `weights`, as a value that adds with `+`."""
-        raise self._lacks("statistics", "be trained")
+        Parameters
+        ----------
+        data : (T, D) array of float64
+            Steps in any order, with NaN in missing columns. Several threads may call at once.
+
+        Returns
+        -------
+        (T, K) array
+            With -inf where a step is impossible.
+
+        Examples
+        --------
+        >>> import numpy as np, yinma
+        >>> yinma.Poisson([1, 2]).log_densities(np.array([[0.0]]))
+        array([[-1., -2.]])
+        """
+
+    def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> Any:
+        """The sufficient statistics of some steps. By default, the steps themselves.
+
+        Parameters
+        ----------
+        data : (T, D) array of float64
+        weights : (T, K) array
+            The probability of each state at each step.
+
+        Returns
+        -------
+        object
+            What `updated` needs, as a value that adds with `+` across blocks of steps.
+
+        Examples
+        --------
+        See `updated`.
+        """
+        if not self.declared_parameters():
+            raise self._lacks("statistics", "be trained")
+        return WeightedSteps([(Data(data, *inputs), weights)])
 
     def updated(self, statistics: Any, rules: FitOptions) -> Self:
-        """A new family that fits the summed statistics best: the M-step."""
-        raise self._lacks("updated", "be trained")
+        """The M-step. By default, an optimiser works on the declared parameters.
+
+        Parameters
+        ----------
+        statistics : object
+            The sum of what `statistics` gave.
+        rules : FitOptions
+            The fit's `frozen` names, its `smoothing` and its `min_variance`.
+
+        Returns
+        -------
+        Emissions
+            A new family, which fits the statistics best.
+
+        Examples
+        --------
+        >>> import numpy as np, yinma
+        >>> from yinma.hmm import FitOptions
+        >>> family, counts = yinma.Poisson([1, 2]), np.array([[3.0], [8.0]])
+        >>> family.updated(family.statistics(counts, np.eye(2)), FitOptions())
+        Poisson(rates=[3., 8.])
+        """
+        if not isinstance(statistics, WeightedSteps):
+            raise self._lacks("updated", "be trained")
+        return maximize(self, statistics, rules.frozen)
 
     @classmethod
     def guess(cls, data: Array, weights: Floats, rng: np.random.Generator) -> Self:
-        """A family that roughly fits steps with (T, K) `weights`, for training to start from."""
+        """A rough fit, for training to start from. Further keywords are the options of `family`.
+
+        Parameters
+        ----------
+        data : (T, D) array of float64
+            With NaN for what is missing, whole steps included.
+        weights : (T, K) array
+            How much each step belongs to each state.
+        rng : numpy.random.Generator
+
+        Returns
+        -------
+        Emissions
+
+        Examples
+        --------
+        >>> import numpy as np, yinma
+        >>> data, weights = np.array([[1.0], [3], [10], [14]]), np.eye(2).repeat(2, axis=0)
+        >>> yinma.Gaussian.guess(data, weights, np.random.default_rng(0))
+        Gaussian(means=[ 2., 12.], variances=[1., 4.])
+        """
         raise cls._lacks("guess", "be fitted without an initial model")
 
-    def sample(self, states: Ints, rng: np.random.Generator) -> Any:
-        """One random observation for each of the state numbers."""
+    def sample(self, states: Ints, rng: np.random.Generator) -> Array | list[Hashable]:
+        """Random observations along one path.
+
+        Parameters
+        ----------
+        states : (T,) array of int
+            The path, by state numbers. A family with lags draws its steps one after another.
+        rng : numpy.random.Generator
+
+        Returns
+        -------
+        (T,) or (T, D) array, or list of names
+
+        Examples
+        --------
+        >>> import numpy as np, yinma
+        >>> yinma.Poisson([0, 5]).sample(np.array([0, 0]), np.random.default_rng(0))
+        array([0, 0])
+        """
         raise self._lacks("sample", "be sampled")
 
-    @property
-    def n_parameters(self) -> int:
-        """How many numbers a fit chooses freely, for AIC and BIC."""
-        raise self._lacks("n_parameters", "give AIC or BIC")
-
     @classmethod
-    def family(cls, **options: Any) -> "Family":
-        """This family with options for its `guess`, to give to a trainer as `family=`."""
-        accepted = list(signature(cls.guess).parameters)[3:]
-        for name in options.keys() - accepted:
+    def family(cls, **options: object) -> "Family":
+        """This family with options, to give to a trainer as `family=`.
+
+        Parameters
+        ----------
+        **options
+            The further keywords of `guess`, such as `structure` for `Gaussian`.
+
+        Returns
+        -------
+        Family
+
+        Raises
+        ------
+        YinmaError
+            If `guess` has no such keyword.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> yinma.Gaussian.family(structure="full")
+        Gaussian.family(structure='full')
+        """
+        accepted = list(signature(cls.guess).parameters)[3:] if options else []
+        unknown = [name for name in options if name not in accepted]
+        if unknown:
             raise YinmaError(
-                f"{cls.__name__}.family has no option {name!r}.{did_you_mean(name, accepted)} "
-                f"Choose from {accepted}."
+                f"{cls.__name__}.family has no option {unknown[0]!r}."
+                f"{did_you_mean(unknown[0], accepted)} Choose from {accepted}."
             )
         return Family(cls, options)
 
-    # What follows is for the model and the trainers, and needs no overriding.
+    # Cached, and not plain, properties: a subclass may then set them as attributes.
 
-    def encode(self, values: Values, place: Place) -> Array:
-        """Observations, checked, in the form that the other methods take as `data`."""
-        return read_numbers(values, self.n_columns, place)
+    @cached_property
+    def parameter_names(self) -> tuple[str, ...]:
+        """What `frozen` may name."""
+        return tuple(self.declared_parameters())
 
-    def table(self, data: Array) -> Floats:
-        """`log_densities`, with 0 at missing steps, and checked before a kernel sees it."""
-        table = np.zeros((len(data), self.n_states))
-        seen = _observed(data)
-        given = as_floats(self.log_densities(data[seen])) if seen.any() else table[:0]
-        wanted = (int(seen.sum()), self.n_states)
-        if given is None or given.shape != wanted or not (given < np.inf).all():
-            raise YinmaError(
-                f"{type(self).__name__}.log_densities gave {short_repr(given)}. Make it give an array "
-                f"of shape {wanted}, without NaN or +inf."
-            )
-        table[seen] = given
-        return table
+    @cached_property
+    def n_parameters(self) -> int:
+        """How many numbers a fit chooses freely, for AIC and BIC."""
+        if not self.declared_parameters():
+            raise self._lacks("n_parameters", "give AIC or BIC")
+        return super().count_free()
 
-    def scores(self, data: Array) -> Computed | Lookup:
-        """The table of all steps, for the engine to read block by block."""
-        return Computed(lambda begin, end: self.table(data[begin:end]), len(data))
+    # What follows is for the model and the trainers. The defaults suit most families.
 
-    def collect(self, data: Array, weights: Floats) -> Any:
-        """`statistics` of the steps that are not missing."""
-        seen = _observed(data)
-        return self.statistics(data[seen], weights[seen])
+    @classmethod
+    def can_guess(cls) -> bool:
+        """Whether the family can be fitted from scratch without any option."""
+        return getattr_static(cls, "guess") is not getattr_static(Emissions, "guess")
 
-    def count_parameters(self, frozen: frozenset[str]) -> int:
-        """`n_parameters`, less the frozen ones."""
-        return self.n_parameters
+    def count_free(self, frozen: frozenset[str] = NONE_FROZEN) -> int:
+        return super().count_free(frozen) if self.declared_parameters() else self.n_parameters
 
-    def log_prior(self, rules: FitOptions) -> float:
-        """The term that `rules.smoothing` adds to the objective."""
-        return 0.0
+    @cached_property
+    def n_inputs(self) -> int:
+        """How many covariates and lags each step comes with."""
+        return len(self.covariate_names) + self.n_lags * self.n_columns
 
-    def collapsed(self, statistics: Any, rules: FitOptions) -> Array:
-        """(K,): which states' spread is held up only by a floor."""
-        return np.zeros(self.n_states, bool)
+    def encode(self, batch: Batch) -> Data:
+        """The observations, checked, with each step's covariates and lags."""
+        return Data.of_numbers(batch, self.n_columns, self.covariate_names, self.n_lags)
+
+    def scores(self, data: Data) -> Scores:
+        """The log densities of all steps, for the engine to read block by block."""
+        return Computed(lambda begin, end: log_density_table(self, data[begin:end]), len(data))
+
+    def by_column(self) -> Sequence["Emissions"]:
+        """The families that share out the columns, in order; or this one, which takes them all."""
+        return (self,)
+
+    def split(self, data: Data) -> Sequence[Data]:
+        """The data of each of `by_column`."""
+        return (data,)
+
+    @staticmethod
+    def cluster_points(values: Floats) -> Floats:
+        """(T, n): the steps as points whose distances suit k-means."""
+        return standardised(values)
+
+    def prepared(self, resolution: Floats, options: FitOptions) -> Self:
+        """The family as a fit begins with it, given the (D,) steps in which values are recorded."""
+        return self
+
+    def steps_at_floor(self, statistics: Any, options: FitOptions) -> Floats:
+        """(K,): how many steps lie where a state has shrunk onto one value; else inf."""
+        return np.full(self.n_states, np.inf)
 
     def centres(self) -> Floats | None:
         """(K, n): where each state's observations lie, for a fit to sort the states by."""
-        return None
+        return np.column_stack(list(arrays.values())) if (arrays := self._arrays()) else None
+
+    def arguments(self) -> dict[str, Any]:
+        """What the constructor takes back. Empty for a family without a name."""
+        names = _constructor_names(type(self)) if self.family_name else ()  # type: ignore[arg-type]
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def _arrays(self) -> dict[str, Floats]:
+        """The arguments that differ by state, each as (K, n)."""
+        return {
+            name: value.reshape(self.n_states, -1)
+            for name, value in self.arguments().items()
+            if isinstance(value, np.ndarray)
+        }
 
     def reordered(self, order: Ints) -> Self:
         """The family whose state i is this one's state `order[i]`."""
-        raise self._lacks("reordered", "change the order of its states")
+        arguments = self.arguments()
+        if not arguments:
+            raise self._lacks("reordered", "change the order of its states")
+        return type(self)(**arguments | {name: arguments[name][order] for name in self._arrays()})
+
+    def with_symbols(self, symbols: Vocabulary) -> Self:
+        """The family under a list of symbols: aligned by name if it has names of its own."""
+        raise YinmaError(f"{type(self).__name__} has no symbols", "Leave that argument out.")
+
+    def describe_state(
+        self, state: int, columns: Sequence[object] | None, most_symbols: int
+    ) -> list[tuple[str, str]]:
+        """What a state emits, as (name, value) pairs of text. `columns` labels the columns."""
+        pairs = [
+            (name, ", ".join(map(label, values[state]))) for name, values in self._arrays().items()
+        ]
+        return pairs or [(label(type(self).__name__), "")]
+
+    def _replace(self, **changes: object) -> Self:
+        # The labels served to align the constructor's arguments. The model holds them from then on.
+        return super()._replace(state_names=None, column_names=None, **changes)
 
     @classmethod
     def _lacks(cls, method: str, purpose: str) -> YinmaError:
-        return YinmaError(f"{cls.__name__} cannot {purpose}. Define its `{method}`.")
-
-
-class BuiltIn(Immutable, Emissions):
-    """A family that yinma can save, relabel and reorder, and that handles missing values itself."""
-
-    #: The name in a model file.
-    kind: ClassVar[str]
-
-    @abstractmethod
-    def arguments(self) -> dict[str, Any]:
-        """What the constructor takes back. The first axis of every array counts states."""
-
-    def parameter_counts(self) -> dict[str, int]:
-        """How many free numbers each parameter holds, under the names that freeze it."""
-        return {}
-
-    @property
-    def n_parameters(self) -> int:
-        return self.count_parameters(frozenset())
-
-    def count_parameters(self, frozen: frozenset[str]) -> int:
-        counts = self.parameter_counts().items()
-        return sum(count for names, count in counts if frozen.isdisjoint(names.split()))
-
-    def reordered(self, order: Ints) -> Self:
-        arguments = self.arguments()
-        arrays = {key: value for key, value in arguments.items() if isinstance(value, np.ndarray)}
-        return type(self)(**arguments | {key: array[order] for key, array in arrays.items()})
-
-    def table(self, data: Array) -> Floats:
-        return self.log_densities(data)
-
-    def collect(self, data: Array, weights: Floats) -> Any:
-        return self.statistics(data, weights)
+        return YinmaError(f"{cls.__name__} cannot {purpose}", f"Define its `{method}`.")
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, BuiltIn):
+        if not (self.family_name and isinstance(other, Emissions)):
             return NotImplemented
         return type(self) is type(other) and same(self.arguments(), other.arguments())
 
     def __hash__(self) -> int:
-        return hash((self.kind, self.n_states, self.n_columns))
+        return hash((self.family_name, self.n_states)) if self.family_name else id(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if not self.family_name:
+            return super().__reduce_ex__(protocol)
         labels = {"state_names": self.state_names, "column_names": self.column_names}
         return construct, (type(self), self.arguments()), labels
 
     def __repr__(self) -> str:
+        if not self.family_name:
+            return super().__repr__()
         with np.printoptions(precision=4, threshold=24, edgeitems=2):
             parts = [f"{key}={_brief(value)}" for key, value in self.arguments().items()]
         return f"{type(self).__name__}({', '.join(parts)})"
+
+
+@cache
+def _constructor_names(kind: type) -> tuple[str, ...]:
+    return tuple(signature(kind).parameters)
 
 
 def _brief(value: object) -> str:
@@ -199,63 +385,101 @@ def construct(kind: Any, arguments: Mapping[str, Any]) -> Any:
     return kind(**arguments)
 
 
-class Family(NamedTuple):
-    """A kind of emissions to fit, with its options."""
+def log_density_table(family: Emissions, data: Data) -> Floats:
+    """(T, K) `log_densities`, with 0 at missing steps, and checked before a kernel sees it."""
+    if family.handles_missing:
+        table = family.log_densities(*data.arrays)
+        if np.shape(table) != (len(data), family.n_states):
+            raise _bad_table(family, table, len(data))
+        return table
+    table, seen = np.zeros((len(data), family.n_states)), data.observed
+    given = as_floats(family.log_densities(*data[seen].arrays)) if seen.any() else table[:0]
+    if given is None or given.shape != (seen.sum(), family.n_states) or not (given < np.inf).all():
+        raise _bad_table(family, given, int(seen.sum()))
+    table[seen] = given
+    return table
+
+
+def _bad_table(family: Emissions, table: object, n_steps: int) -> YinmaError:
+    return YinmaError(
+        f"{type(family).__name__}.log_densities gave {short_repr(table)}",
+        f"Make it give an array of shape {n_steps, family.n_states}, without NaN or +inf.",
+    )
+
+
+def sufficient_statistics(family: Emissions, data: Data, weights: Floats) -> Any:
+    """`statistics` of the steps that are not missing."""
+    if not family.handles_missing:
+        data, weights = data[(seen := data.observed)], weights[seen]
+    return family.statistics(data.values, weights, *data.arrays[1:])
+
+
+@dataclass(frozen=True, repr=False)
+class Family:
+    """A kind of emissions to fit, with its options.
+
+    It stands in for the emissions until there are any: it encodes the data as they will, and makes
+    the first ones.
+    """
 
     kind: type[Emissions]
     options: Mapping[str, Any]
 
+    #: Whether an observation is one symbol.
+    is_discrete: ClassVar[bool] = False
 
-def _observed(data: Array) -> Array:
-    return np.asarray(~np.isnan(data).all(axis=1))
+    @property
+    def n_columns(self) -> int | None:
+        """How many columns an observation has, if the family says."""
+        return None
+
+    @property
+    def n_inputs(self) -> int:
+        """How many covariates and lags `encode` gives each step."""
+        return 0
+
+    @property
+    def symbol_names(self) -> Vocabulary | None:
+        """The symbols of a discrete family, once it has been given `with_names`."""
+        return None
+
+    def by_column(self) -> Sequence["Family"]:
+        return (self,)
+
+    def split(self, data: Data) -> Sequence[Data]:
+        return (data,)
+
+    def names_in(self, batch: Batch) -> tuple[Counter[Any], ...]:
+        """For each of `by_column`, how often each symbol occurs."""
+        return (Counter(),)
+
+    def with_names(self, names: Sequence[Counter[Any]], unseen: bool = False) -> "Family":
+        """The family for data that hold these symbols. With `unseen`, it expects others too."""
+        return self
+
+    def encode(self, batch: Batch) -> Data:
+        return Data.of_numbers(batch, None)
+
+    def guess(self, data: Data, weights: Floats, rng: np.random.Generator) -> Emissions:
+        """Emissions that roughly fit the steps with these (T, K) weights."""
+        return self.kind.guess(data.values, weights, rng, **self.options)
+
+    def from_counts(self, counts: Floats, smoothing: float) -> Emissions:
+        """For a discrete family: the emissions that (K, V) counts of its symbols give."""
+        raise NotImplementedError
+
+    def describes(self, emissions: Emissions) -> bool:
+        """Whether these emissions are of this kind, with these options."""
+        return isinstance(emissions, self.kind) and not any(
+            np.any(getattr(emissions, key, None) != value) for key, value in self.options.items()
+        )
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{key}={short_repr(value)}" for key, value in self.options.items())
+        return f"{self.kind.__name__}.family({options})"
 
 
-def read_numbers(values: Values, n_columns: int | None, place: Place) -> Floats:
-    """(T, D) float64 with NaN for what is missing. With no `n_columns`, any D will do."""
-    if not len(values):
-        return np.empty((0, n_columns or 1))
-    data = as_floats(values)
-    if data is None:
-        data = _read_uneven(values, n_columns, place)
-    if data.ndim == 1:
-        data = data[:, None]
-        if n_columns and np.isnan(data[0, 0]) and np.isnan(data).all():
-            data = data.repeat(n_columns, axis=1)
-    if data.ndim != 2 or not data.size or data.shape[1] != (n_columns or data.shape[1]):
-        raise _bad_step(values, 0, n_columns, place)
-    data = as_kernel_array(data, np.float64)
-    # NaN fails the quick test too, and passes the second.
-    if not (data.min() >= -LARGEST and data.max() <= LARGEST):
-        remedy = f"Give finite numbers within ±{LARGEST:g}, or NaN for missing ones."
-        refuse_steps(data, np.abs(data) > LARGEST, place, remedy)
-    return data
-
-
-def _read_uneven(values: Values, n_columns: int | None, place: Place) -> Floats:
-    """Rows with None among them, or else the error for the first bad one."""
-    rows = []
-    for step, value in enumerate(values):
-        row = None if is_missing(value) else as_floats(value)
-        if row is not None:
-            n_columns = n_columns or row.size
-        if not is_missing(value) and (row is None or row.ndim > 1 or row.size != n_columns):
-            raise _bad_step(values, step, n_columns, place)
-        rows.append(row)
-    blank = np.full(n_columns or 1, np.nan)
-    return np.array([blank if row is None else row.reshape(-1) for row in rows])
-
-
-def _bad_step(values: Values, step: int, n_columns: int | None, place: Place) -> YinmaError:
-    value = values[step]
-    wanted = f"a row of {n_columns} numbers" if n_columns and n_columns > 1 else "one number"
+def nothing_observed() -> YinmaError:
     return YinmaError(
-        f"{place(step)} is {short_repr(value.tolist() if isinstance(value, np.ndarray) else value)}. "
-        f"Give {wanted} a step, or None for a missing one."
+        "seqs, or one of its columns, holds only missing observations", "Give some values to fit."
     )
-
-
-def refuse_steps(data: Floats, bad: Array, place: Place, remedy: str) -> None:
-    """Raise for the first of the (T, D) values that is `bad`, if any is."""
-    if bad.any():
-        step, column = np.unravel_index(np.argmax(bad), bad.shape)
-        raise YinmaError(f"{place(int(step))} holds {data[step, column]}. {remedy}")

@@ -1,7 +1,9 @@
 """Symbols from a finite list."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,12 +12,22 @@ from numpy.typing import DTypeLike
 
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
 from yinma.checks import flag, is_missing, short_repr
+from yinma.display.format import label, share
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
-from yinma.hmm.base.multinomial import log_prior, n_free, reestimated
-from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.base import BuiltIn, FitOptions
-from yinma.hmm.inputs.observations import Place, Values, not_a_name, one_column
+from yinma.hmm.base.multinomial import (
+    draw,
+    normalize_rows,
+    reestimated,
+    smoothing_prior,
+)
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.transforms import Parameter, Simplex
+from yinma.hmm.emissions.base import Emissions, Family, nothing_observed
+from yinma.hmm.emissions.lanes import LANES
+from yinma.hmm.inputs.aliases import Labels, Numbers
+from yinma.hmm.inputs.data import Data
+from yinma.hmm.inputs.observations import Batch
 from yinma.hmm.inputs.parameters import (
     Table,
     distributions,
@@ -24,24 +36,57 @@ from yinma.hmm.inputs.parameters import (
     read_table,
     require_probabilities,
 )
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary
-from yinma.hmm.transitions.sampling import draw
+from yinma.hmm.inputs.values import Place, Values, one_column, unwrapped
+from yinma.hmm.inputs.vocabulary import (
+    UNKNOWN,
+    Vocabulary,
+    in_stable_order,
+    is_fraction,
+    not_a_name,
+    numbered,
+    refuse_measurements,
+)
 from yinma.lattice import Lookup
+from yinma.native.jit import kernel
 
 
-class Categorical(BuiltIn):
-    """One symbol a step. `probabilities[state, symbol]` is an array, a mapping or a DataFrame.
+class Categorical(Emissions, name="categorical"):
+    """One symbol a step. `np.asarray` and indexing give the probabilities.
 
-    `unseen` is the probability of any symbol outside `symbols`, one number or one for each
-    state; each row then sums to 1 with it. Without it, such a symbol is an error.
-    `np.asarray` and indexing give the probabilities.
+    Parameters
+    ----------
+    probabilities : (K, V) array, mapping of mappings, DataFrame or sparse matrix
+        By `[state, symbol]`. Each row sums to 1, together with `unseen`.
+    symbols : iterable of V names, optional
+        By default the labels of `probabilities`, else 0, 1, 2...
+    unseen : float, (K,) array or mapping, optional
+        The probability of any symbol outside `symbols`. Without it, such a symbol is an error.
+
+    Raises
+    ------
+    YinmaError
+        If a row is not a distribution, or the names do not fit the table.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> words = yinma.Categorical(
+    ...     {"article": {"the": 1.0}, "noun": {"dog": 0.5, "cat": 0.3}}, unseen={"noun": 0.2}
+    ... )
+    >>> yinma.HMM([0.5, 0.5], [[0.5, 0.5], [0.5, 0.5]], words).decode(["the", "fox"]).states
+    ['article', 'noun']
     """
 
-    kind = "categorical"
-    parameter_names = ("probabilities",)
+    handles_missing = True
     symbol_names: Vocabulary
 
-    def __init__(self, probabilities: Any, *, symbols: Any = None, unseen: Any = None) -> None:
+    def __init__(
+        self,
+        probabilities: Numbers,
+        *,
+        symbols: Labels | None = None,
+        unseen: Numbers | None = None,
+    ) -> None:
         table = read_table("emissions", probabilities)
         if table.values.ndim != 2:
             raise YinmaError(
@@ -63,13 +108,26 @@ class Categorical(BuiltIn):
             require_probabilities("unseen", rest, states)
             outcomes, argument = np.column_stack([outcomes, rest]), "emissions, with unseen,"
         self._outcomes = read_only(distributions(argument, outcomes, states, None))
-        self.probabilities = self._outcomes[:, : len(self.symbol_names)]
-        self.unseen = None if unseen is None else self._outcomes[:, -1]
-        # The table of scores has a row for each outcome, and then one for a missing step.
-        self._missing = outcomes.shape[1]
-        self._log_table = aligned_array((self._missing + 1, self.n_states), np.float64)
-        self._log_table[:-1] = logarithm(self._outcomes.T)
+        self._has_unseen = unseen is not None
         self._seal()
+
+    @property
+    def probabilities(self) -> Floats:
+        """(K, V), by `[state, symbol]`."""
+        return self._outcomes[:, : len(self.symbol_names)]
+
+    @property
+    def unseen(self) -> Floats | None:
+        """(K,) probabilities of a symbol outside the list, or None."""
+        return self._outcomes[:, -1] if self._has_unseen else None
+
+    @cached_property
+    def _log_table(self) -> Floats:
+        """A row for each symbol, then one for a missing step, then any for unseen symbols."""
+        logs, n_symbols = logarithm(self._outcomes.T), len(self.symbol_names)
+        table = aligned_array((len(logs) + 1, self.n_states), np.float64)
+        table[:n_symbols], table[n_symbols + 1 :] = logs[:n_symbols], logs[n_symbols:]
+        return table
 
     @property
     def symbols(self) -> tuple[Any, ...]:
@@ -93,7 +151,7 @@ class Categorical(BuiltIn):
         return self.probabilities.T
 
     def sum(self, *args: Any, **options: Any) -> Any:
-        """That of `probabilities`."""
+        """That of `probabilities`, with the arguments of NumPy's."""
         return self.probabilities.sum(*args, **options)
 
     def tolist(self) -> Any:
@@ -109,7 +167,6 @@ class Categorical(BuiltIn):
         return {key: value for key, value in given.items() if value is not None}
 
     def with_symbols(self, symbols: Vocabulary) -> Self:
-        """These probabilities under a list of symbols: aligned by name if both have names."""
         if symbols.names == self.symbol_names.names:
             return self
         rows = self.state_names and list(self.state_names.names)
@@ -117,71 +174,40 @@ class Categorical(BuiltIn):
         table = Table("emissions", self.probabilities, rows or None, columns)
         return type(self)(table, symbols=symbols, unseen=self.unseen)
 
-    def encode(self, values: Values, place: Place) -> Ints:
-        names = self.symbol_names
-        if isinstance(values, np.ndarray):
-            values = one_column(values, place)
-            assert isinstance(values, np.ndarray)
-            if names.are_numbered and values.dtype.kind in "iu" and len(values):
-                rows = as_kernel_array(values, np.int64)
-                if np.maximum.reduce(rows.view(np.uint64)) < len(names):  # negative ones are huge
-                    return rows
-        elif isinstance(values, str):
-            self._require_characters(values)
-        try:
-            if type(values) is list and len(values) < 64:  # too short to repay the general way
-                return np.array([names.index[value] for value in values], np.int64)
-        except (KeyError, TypeError):
-            pass
-        return self._look_up(values, place)
-
-    def _look_up(self, values: Values, place: Place) -> Ints:
-        try:
-            rows = self.symbol_names.look_up(values)
-        except TypeError:
-            raise not_a_name(values, place) from None
-        steps = np.flatnonzero(rows == UNKNOWN)
-        if isinstance(values, np.ndarray) and values.dtype != object:
-            missing = np.asarray(values[steps] != values[steps])
-        else:
-            missing = np.array([is_missing(values[step]) for step in steps.tolist()], bool)
-        if self.unseen is None and not missing.all():
-            step = int(steps[np.argmin(missing)])
-            remedy = " Use one of them, or None for a missing observation."
-            raise self.symbol_names.unknown(values[step], place(step), remedy)
-        rows[steps] = np.where(missing, self._missing, len(self.symbol_names))
-        return rows
-
-    def _require_characters(self, text: str) -> None:
-        if text and not self._has_characters:
-            raise YinmaError(
-                f"the text {short_repr(text)} would be read as characters, but the model's symbols are "
-                f"{short_repr(self.symbols)}. Give each sequence as a list of symbols."
-            )
-
-    @cached_property
-    def _has_characters(self) -> bool:
-        return any(isinstance(name, str) and len(name) == 1 for name in self.symbol_names.names)
+    def encode(self, batch: Batch) -> Data:
+        return _encode(batch, self.symbol_names, self._has_unseen)
 
     def log_densities(self, data: Array) -> Floats:
         return self._log_table[data]
 
-    def scores(self, data: Array) -> Lookup:
-        return Lookup(self._log_table, data)
+    def scores(self, data: Data) -> Lookup:
+        return Lookup(self._log_table, data.values)
 
-    def statistics(self, data: Array, weights: Floats) -> "SymbolCounts":
-        n_rows = len(self._log_table)
-        return SymbolCounts.of(
-            n_rows, None, [(data, weights.copy() if len(data) < n_rows else weights)]
-        )
+    def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> "SymbolCounts":
+        n_rows = self._outcomes.shape[1] + 1
+        waiting = data, weights.copy() if len(data) < n_rows else weights
+        return SymbolCounts.of(n_rows, None, [waiting])
 
     def updated(self, statistics: "SymbolCounts", rules: FitOptions) -> Self:
         if "probabilities" in rules.frozen:
             return self
-        outcomes = reestimated(self._outcomes, statistics.total()[:-1].T, rules.smoothing)
-        unseen = None if self.unseen is None else outcomes[:, -1]
-        n_symbols = len(self.symbol_names)
-        return type(self)(outcomes[:, :n_symbols], symbols=self.symbol_names, unseen=unseen)
+        counts = np.delete(statistics.total(), len(self.symbol_names), axis=0).T
+        outcomes = reestimated(self._outcomes, counts, rules)
+        return self.with_parameters({"probabilities": outcomes})
+
+    def declared_parameters(self) -> Mapping[str, Parameter]:
+        """Any `unseen` is the last column of "probabilities"."""
+        return {"probabilities": Simplex(self._outcomes)}
+
+    def with_parameters(self, values: Mapping[str, Floats]) -> Self:
+        return self._replace(_outcomes=read_only(values.get("probabilities", self._outcomes)))
+
+    def log_prior(self, options: FitOptions) -> float:
+        return smoothing_prior("probabilities", self._outcomes, options)
+
+    @classmethod
+    def family(cls, **options: object) -> "SymbolFamily":
+        return SymbolFamily(cls, super().family(**options).options)
 
     @classmethod
     def guess(
@@ -190,21 +216,20 @@ class Categorical(BuiltIn):
         weights: Floats,
         rng: np.random.Generator,
         *,
-        symbols: Any = None,
+        symbols: Labels = (),
         unseen: bool = False,
     ) -> Self:
         """`data` numbers the `symbols`, and holds their count at a missing step."""
-        n_symbols, unseen = len(symbols), flag("unseen", unseen)
-        counts = SymbolCounts.of(n_symbols + 1, None, [(data, weights)]).total().T
-        counts[:, -1] = 0  # from here on, the column of unseen symbols
-        counts = counts[:, : n_symbols + unseen] + 0.1
+        symbols, unseen = Vocabulary.of(symbols, "symbol"), flag("unseen", unseen)
+        n_symbols = len(symbols)
+        counts = SymbolCounts.of(n_symbols + 2, None, [(data, weights)]).total()
+        counts = np.delete(counts, n_symbols, axis=0)[: n_symbols + unseen].T + 0.1
         # The other states' counts leave room to move, and noise parts states that look alike.
         counts += 0.25 * np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
-        counts *= rng.uniform(0.8, 1.2, counts.shape)
-        shares = counts / counts.sum(axis=1, keepdims=True)
+        shares = normalize_rows(counts * rng.uniform(0.8, 1.2, counts.shape))
         return cls(shares[:, :n_symbols], symbols=symbols, unseen=shares[:, -1] if unseen else None)
 
-    def sample(self, states: Ints, rng: np.random.Generator) -> Any:
+    def sample(self, states: Ints, rng: np.random.Generator) -> Array | list[Hashable]:
         """An array for numbered symbols, else a list. Symbols outside the list are not drawn."""
         ids = draw(self.probabilities, states, rng)
         return ids if self.symbol_names.are_numbered else self.symbol_names.pick(ids)
@@ -212,12 +237,102 @@ class Categorical(BuiltIn):
     def centres(self) -> Floats:
         return (self.probabilities @ np.arange(len(self.symbol_names)))[:, None]
 
-    def parameter_counts(self) -> dict[str, int]:
-        return {"probabilities": n_free(self._outcomes)}
+    def describe_state(
+        self, state: int, columns: Sequence[object] | None, most_symbols: int
+    ) -> list[tuple[str, str]]:
+        row = self.probabilities[state]
+        order = range(len(row)) if len(row) <= most_symbols else np.argsort(-row, kind="stable")
+        chosen = (at for at in order[:most_symbols] if row[at])
+        return [(label(self.symbol_names.names[at], 16), share(row[at])) for at in chosen]
 
-    def log_prior(self, rules: FitOptions) -> float:
-        frozen = "probabilities" in rules.frozen
-        return 0.0 if frozen else log_prior(self._outcomes, rules.smoothing)
+
+def _encode(batch: Batch, symbols: Vocabulary, allows_unseen: bool) -> Data:
+    """Each step's row of `Categorical._log_table`."""
+    values = one_column(batch.values, batch.place)
+    if isinstance(values, np.ndarray):
+        if symbols.are_numbered and values.dtype.kind in "iu" and len(values):
+            rows = as_kernel_array(values, np.int64)
+            if np.maximum.reduce(rows.view(np.uint64)) < len(symbols):  # negative ones are huge
+                return Data(rows)
+    elif isinstance(values, str) and values and not symbols.has_characters:
+        raise YinmaError(
+            f"the text {short_repr(values)} would be read as characters, but the model's symbols "
+            f"are {short_repr(symbols.as_tuple)}",
+            "Give each sequence as a list of symbols.",
+        )
+    with suppress(KeyError, TypeError):
+        if type(values) is list and len(values) < 64:  # too short to repay the general way
+            return Data(np.array([symbols.index[value] for value in values], np.int64))
+        if UNKNOWN not in (rows := symbols.look_up(values)):
+            return Data(rows)
+    return Data(_with_gaps(unwrapped(values), symbols, allows_unseen, batch.place))
+
+
+def _with_gaps(values: Values, symbols: Vocabulary, allows_unseen: bool, place: Place) -> Ints:
+    try:
+        rows = symbols.look_up(values)
+    except TypeError:
+        raise not_a_name(values, place) from None
+    steps = np.flatnonzero(rows == UNKNOWN)
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        missing = np.asarray(values[steps] != values[steps])
+    else:
+        missing = np.array([is_missing(values[step]) for step in steps.tolist()], bool)
+    # A fraction is a measurement, and no unseen symbol.
+    new = steps[~missing].tolist()
+    refused = next((step for step in new if not allows_unseen or is_fraction(values[step])), None)
+    if refused is not None:
+        remedy = " Use one of them, or None for a missing observation."
+        raise symbols.unknown(values[refused], place(refused), remedy)
+    rows[steps] = len(symbols) + ~missing
+    return rows
+
+
+@dataclass(frozen=True, repr=False)
+class SymbolFamily(Family):
+    """Symbols to fit. Unless the options list them, they are those in the data."""
+
+    #: Whether the user gave no family, and so may not have meant symbols.
+    is_assumed: bool = False
+    is_discrete = True
+
+    @property
+    def n_columns(self) -> int:
+        return 1
+
+    @property
+    def symbol_names(self) -> Vocabulary:
+        return Vocabulary.of(self.options["symbols"], "symbol")
+
+    def names_in(self, batch: Batch) -> tuple[Counter[Any], ...]:
+        names, ids = numbered(batch.values, batch.place, "symbol")
+        counts = np.bincount(ids[ids != UNKNOWN], minlength=len(names)).tolist()
+        return (Counter(dict(zip(names.names, counts, strict=True))),)
+
+    def with_names(self, names: Sequence[Counter[Any]], unseen: bool = False) -> Self:
+        (seen,), listed = names, self.options.get("symbols")
+        if not seen:
+            raise nothing_observed()
+        if self.is_assumed:
+            refuse_measurements(seen)
+        symbols = Vocabulary.of(in_stable_order(seen) if listed is None else listed, "symbol")
+        unseen = flag("unseen", self.options.get("unseen", unseen))
+        return replace(self, options={"symbols": symbols, "unseen": unseen})
+
+    def encode(self, batch: Batch) -> Data:
+        return _encode(batch, self.symbol_names, self.options["unseen"])
+
+    def from_counts(self, counts: Floats, smoothing: float) -> Categorical:
+        """Relative frequencies of (K, V) counts, with a share for what a state never emitted."""
+        symbols = self.symbol_names
+        if not smoothing:
+            return Categorical(normalize_rows(counts), symbols=symbols)
+        # As in Good-Turing, a state that emitted many symbols once is likelier to emit a new one.
+        novelty = smoothing * (1 + counts[:, counts.sum(axis=0) == 1].sum(axis=1, keepdims=True))
+        shares = normalize_rows(np.hstack([counts + novelty / len(symbols), novelty]))
+        if not self.options["unseen"]:
+            return Categorical(normalize_rows(shares[:, :-1]), symbols=symbols)
+        return Categorical(shares[:, :-1], symbols=symbols, unseen=shares[:, -1])
 
 
 @dataclass(frozen=True)
@@ -252,7 +367,21 @@ class SymbolCounts:
         else:
             counts = self.counts.copy()
         for rows, weights in self.waiting:
-            kernels.add_rows(
-                as_kernel_array(rows, np.int64), as_kernel_array(weights, np.float64), counts
-            )
+            _add_rows(as_kernel_array(rows, np.int64), as_kernel_array(weights, np.float64), counts)
         return counts
+
+
+@kernel
+def _add_rows(rows: Ints, weights: Floats, counts: Floats) -> None:
+    """counts[rows[t]] += weights[t]"""
+    n_steps, n_states = weights.shape
+    # Unsigned indices spare a test for negative ones, and short loops go outside.
+    if n_states < LANES:
+        for state in range(n_states):
+            for step in range(n_steps):
+                counts[np.uint64(rows[step]), state] += weights[step, state]
+    else:
+        for step in range(n_steps):
+            row = np.uint64(rows[step])
+            for state in range(n_states):
+                counts[row, state] += weights[step, state]

@@ -1,52 +1,105 @@
 """Normal distributions."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
-from yinma.checks import short_repr
-from yinma.errors import YinmaError, did_you_mean
+from yinma.checks import choice
+from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
-from yinma.hmm.emissions import kernels
-from yinma.hmm.emissions.base import NEGLIGIBLE, BuiltIn, FitOptions
-from yinma.hmm.emissions.covariances import FullCovariances, estimate_spread, variance_scale
+from yinma.hmm.base.multinomial import (
+    NEGLIGIBLE,
+    steps_by_state,
+)
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.part import NONE_FROZEN
+from yinma.hmm.base.transforms import Parameter, Positive, PositiveDefinite, Real
+from yinma.hmm.emissions.base import (
+    Emissions,
+)
+from yinma.hmm.emissions.covariances import (
+    FullCovariances,
+    check_room,
+    floored,
+    has_collapsed,
+    least_variances,
+    likeliest_spread,
+    overall_spread,
+)
+from yinma.hmm.emissions.lanes import LANES, by_lanes
 from yinma.hmm.emissions.moments import Moments
-from yinma.hmm.inputs.parameters import LARGEST, read_per_state, require
-from yinma.hmm.transitions.sampling import steps_by_state
+from yinma.hmm.inputs.aliases import Numbers
+from yinma.hmm.inputs.parameters import (
+    read_amount,
+    read_per_state,
+    require,
+)
+from yinma.hmm.inputs.values import (
+    LARGEST,
+)
+from yinma.native.jit import kernel
+from yinma.native.simd import load, splat, store, store_first
 
 STRUCTURES = ("diagonal", "spherical", "full", "tied")
+#: Freezing either name freezes the spread, in whichever form it is.
 SPREAD_NAMES = frozenset({"variances", "covariances"})
 
 
-class Gaussian(BuiltIn):
-    """Normal observations.
+class Gaussian(Emissions, name="gaussian"):
+    """Normal observations: a number a step, or a row of D.
 
-    `means` is (K,) or (K, D). `variances` has the same shape, or one value for each state, or is
-    one number. `covariances`, in its place, is (K, D, D), or (D, D) for all states. Mappings,
-    Series and DataFrames are aligned by their labels.
+    Parameters
+    ----------
+    means : (K,) or (K, D) array, mapping, Series or DataFrame
+        Labels are aligned with the model's states.
+    variances : array like `means`, (K,) array or float, optional
+    covariances : (K, D, D) array, or (D, D) for all states, optional
+        In place of `variances`.
+    structure : str, optional
+        What a fit may choose. With `variances`: "diagonal", or "spherical" for one variance a
+        state. With `covariances`: "full", or "tied" for one matrix for all states.
+    min_variance : float, optional
+        The least variance that a fit may choose. By default it follows the data's resolution.
 
-    `structure` is what a fit may choose: "diagonal" or "spherical" (one variance a state) with
-    `variances`; "full" or "tied" (one matrix for all states) with `covariances`.
+    Raises
+    ------
+    YinmaError
+        If a variance is not above 0, a matrix is not positive definite, or the shapes disagree.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> levels = yinma.Gaussian(means={"low": 0, "high": 5}, variances=1)
+    >>> yinma.HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], levels).decode([0.3, None, 4.1, 6]).states
+    ['low', 'low', 'high', 'high']
     """
 
-    kind = "gaussian"
+    handles_missing = True
+    has_light_tails = True
     parameter_names = ("means", "variances", "covariances")
+    #: The (D,) least variances of the fit in progress.
+    _floor: Floats | float = 0.0
 
     def __init__(
         self,
-        means: Any,
-        variances: Any = None,
+        means: Numbers,
+        variances: Numbers | None = None,
         *,
-        covariances: Any = None,
+        covariances: Numbers | None = None,
         structure: str | None = None,
+        min_variance: float | None = None,
     ) -> None:
         name, given = spread_argument(variances, covariances)
         is_full = covariances is not None
-        self.structure = _checked_structure(
-            structure, STRUCTURES[2:] if is_full else STRUCTURES[:2]
+        allowed = STRUCTURES[2:] if is_full else STRUCTURES[:2]
+        self.structure = choice(
+            "structure", allowed[0] if structure is None else structure, allowed
         )
+        self.min_variance = read_min_variance(min_variance)
         if is_full and hasattr(given, "columns"):
             raise YinmaError("covariances is a DataFrame. Give an array, in the order of means.")
         (centres, spread), states, self.column_names = read_per_state(means=means, **{name: given})
@@ -55,21 +108,48 @@ class Gaussian(BuiltIn):
         require("means", centres, np.abs(centres) <= LARGEST, "Rescale the data.", states)
         self.state_names = states
         self.means = read_only(centres)
-        self._means = self.means.reshape(len(centres), -1)
         self.n_states, self.n_columns = self._means.shape
-        spread = self._broadcast(name, spread)
-        diagonal = spread.diagonal(axis1=1, axis2=2) if is_full else spread
-        #: The variance of each column, in the shape of `means`.
-        self.variances = read_only(diagonal.reshape(centres.shape))
+        if is_full:
+            check_room(self.n_states, self.n_columns)
+        #: (K, D) variances, or (K, D, D) covariances.
+        self._spread = read_only(self._broadcast(name, spread))
         require(name, self.variances, self.variances > 0, "Give a variance above 0.", states)
-        #: (K, D, D), or None where the columns are independent.
-        self.covariances = read_only(spread) if is_full else None
-        self._full = FullCovariances(self._means, spread, states) if is_full else None
-        self._require_structure(name, spread)
-        log_peaks = -0.5 * (np.log(2 * np.pi) + np.log(diagonal))
-        scales = np.sqrt(0.5) / np.sqrt(diagonal)
-        self._by_lanes = tuple(map(kernels.by_lanes, (self._means, scales, log_peaks)))
+        _ = self._full  # which checks the matrices
+        self._require_structure(name, self._spread)
         self._seal()
+
+    @property
+    def variances(self) -> Floats:
+        """The variance of each column, in the shape of `means`."""
+        spread = self._spread
+        diagonal = spread.diagonal(axis1=1, axis2=2) if spread.ndim == 3 else spread
+        return diagonal.reshape(self.means.shape)
+
+    @property
+    def covariances(self) -> Floats | None:
+        """(K, D, D), or None where the columns are independent."""
+        return self._spread if self._spread.ndim == 3 else None
+
+    @property
+    def _means(self) -> Floats:
+        return self.means.reshape(len(self.means), -1)
+
+    @property
+    def _spread_name(self) -> str:
+        return "covariances" if self._spread.ndim == 3 else "variances"
+
+    @cached_property
+    def _full(self) -> FullCovariances | None:
+        if self.covariances is None:
+            return None
+        return FullCovariances(self._means, self.covariances, self.state_names)
+
+    @cached_property
+    def _by_lanes(self) -> tuple[Floats, ...]:
+        """The means, scales and log peaks of the diagonal kernel."""
+        log_peaks = -0.5 * (math.log(2 * math.pi) + np.log(self._spread))
+        parameters = np.array([self._means, math.sqrt(0.5) / np.sqrt(self._spread), log_peaks])
+        return tuple(by_lanes(parameters.swapaxes(0, 1)))
 
     def _broadcast(self, name: str, spread: Floats) -> Floats:
         wanted: tuple[int, ...] = self._means.shape
@@ -90,84 +170,110 @@ class Gaussian(BuiltIn):
         require(name, spread, spread == shared, remedy, self.state_names)
 
     def arguments(self) -> dict[str, Any]:
-        name = "variances" if self.covariances is None else "covariances"
-        arguments = {"means": self.means, name: getattr(self, name)}
-        is_default = self.structure in ("diagonal", "full")
-        return arguments if is_default else arguments | {"structure": self.structure}
+        name = self._spread_name
+        structure = None if self.structure in ("diagonal", "full") else self.structure
+        options = {"structure": structure, "min_variance": self.min_variance}
+        given = {key: value for key, value in options.items() if value is not None}
+        return {"means": self.means, name: getattr(self, name)} | given
 
     def log_densities(self, data: Array) -> Floats:
         if self._full is not None:
             return self._full.log_densities(data)
         table = aligned_array((len(data), self.n_states), float, None)
-        n_lanes = 2 if self.n_states <= 2 else 4 if self.n_states <= 4 else kernels.LANES
-        densities = kernels.diagonal_gaussian(n_lanes, self.n_columns == 1)
+        n_lanes = 2 if self.n_states <= 2 else 4 if self.n_states <= 4 else LANES
+        densities = _diagonal_kernel(n_lanes, self.n_columns == 1)
         densities(as_kernel_array(data, np.float64), *self._by_lanes, table)
         return table
 
-    def statistics(self, data: Array, weights: Floats) -> Moments:
+    def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> Moments:
         if self._full is not None:
             return self._full.moments(data, weights)
         return Moments.of(data, weights, is_full=False)
 
     def updated(self, statistics: Moments, rules: FitOptions) -> Self:
-        means, spread, _ = self._estimate(statistics, rules)
-        return self._with(means, spread, self.structure)
+        means = self._means
+        if "means" not in rules.frozen:
+            means = np.where(statistics.weights.T > NEGLIGIBLE, statistics.means.T, means)
+        spread = self._spread
+        if SPREAD_NAMES.isdisjoint(rules.frozen):
+            likeliest = likeliest_spread(statistics, means, spread, self.structure)
+            spread = floored(likeliest, self._least(means), spread)
+        return self._with(means, spread)
 
-    def collapsed(self, statistics: Moments, rules: FitOptions) -> Array:
-        return self._estimate(statistics, rules)[2]
+    def _with(self, means: Floats, spread: Floats) -> Self:
+        means, spread = means.reshape(self.means.shape), spread.reshape(self._spread.shape)
+        return self._replace(means=read_only(means), _spread=read_only(spread))
 
-    def _estimate(self, moments: Moments, rules: FitOptions) -> tuple[Floats, Floats, Array]:
-        """The best means and spread, and which states needed the floor."""
-        moves = (moments.weights.T > NEGLIGIBLE) & ("means" not in rules.frozen)
-        means = np.where(moves, moments.means.T, self._means)
-        old = self.variances.reshape(means.shape) if self.covariances is None else self.covariances
-        if rules.frozen & SPREAD_NAMES:
-            return means, old, np.zeros(self.n_states, bool)
-        return means, *estimate_spread(moments, means, old, self.structure)
+    def _least(self, means: Floats) -> Floats:
+        """(K, D) least variances, equal wherever the structure makes variances equal."""
+        least = least_variances(means, self._floor)
+        if self.structure == "spherical":
+            least[:] = least.mean(axis=1, keepdims=True)
+        elif self.structure == "tied":
+            least[:] = least.max(axis=0)
+        return least
 
-    def _with(self, means: Floats, spread: Floats, structure: str) -> Self:
-        means = means.reshape(self.means.shape)
-        if spread.ndim == 3:
-            return type(self)(means, covariances=spread, structure=structure)
-        return type(self)(means, spread, structure=structure)
+    def prepared(self, resolution: Floats, options: FitOptions) -> Self:
+        if not SPREAD_NAMES.isdisjoint(options.frozen):
+            return self
+        # A narrower density would give one recorded value a probability above 1.
+        floor = self.min_variance or options.min_variance or resolution**2 / (2 * math.pi)
+        ready = self._replace(_floor=floor)
+        return ready._with(self.means, floored(self._spread, ready._least(self._means)))
+
+    def steps_at_floor(self, statistics: Moments, options: FitOptions) -> Floats:
+        weights, means = statistics.weights.T, self._means
+        if not SPREAD_NAMES.isdisjoint(options.frozen):
+            return super().steps_at_floor(statistics, options)
+        spread = likeliest_spread(statistics, means, self._spread, self.structure)
+        collapsed = has_collapsed(spread, self._least(means), statistics.overall()[1])
+        return np.asarray(np.where(collapsed & (weights > NEGLIGIBLE), weights, np.inf).min(axis=1))
+
+    def declared_parameters(self) -> Mapping[str, Parameter]:
+        if self.covariances is not None:
+            shared = (0,) if self.structure == "tied" else ()
+            spread: Parameter = PositiveDefinite(self.covariances, shared)
+        else:
+            spread = Positive(self.variances, (1,) if self.structure == "spherical" else ())
+        return {"means": Real(self.means), self._spread_name: spread}
+
+    def free_parameters(self, frozen: frozenset[str] = NONE_FROZEN) -> Mapping[str, Parameter]:
+        return super().free_parameters(frozen | SPREAD_NAMES if frozen & SPREAD_NAMES else frozen)
+
+    def with_parameters(self, values: Mapping[str, Floats]) -> Self:
+        spread = values.get(self._spread_name, self._spread)
+        return self._with(values.get("means", self.means), spread)
 
     @classmethod
     def guess(
-        cls, data: Array, weights: Floats, rng: np.random.Generator, *, structure: str = "diagonal"
+        cls,
+        data: Array,
+        weights: Floats,
+        rng: np.random.Generator,
+        *,
+        structure: str = "diagonal",
+        min_variance: float | None = None,
     ) -> Self:
-        mean, variance = variance_scale(Moments.of(data, np.ones((len(data), 1)), is_full=False))
-        means = np.tile(mean if len(mean) > 1 else mean[0], (weights.shape[1], 1))
+        mean, variance = overall_spread(Moments.of(data, np.ones((len(data), 1)), is_full=False))
+        means = np.tile(mean, (weights.shape[1], 1))
+        spread: dict[str, Any] = {"variances": np.broadcast_to(variance, means.shape)}
+        if choice("structure", structure, STRUCTURES) in ("full", "tied"):
+            check_room(*means.shape)
+            spread = {"covariances": np.diag(variance)}
+        elif structure == "spherical":
+            spread = {"variances": variance.mean()}
         means = means if len(mean) > 1 else means[:, 0]
-        if _checked_structure(structure, STRUCTURES) in ("full", "tied"):
-            broad = cls(means, covariances=np.diag(variance), structure=structure)
-        else:
-            variance = (
-                np.full_like(variance, variance.mean()) if structure == "spherical" else variance
-            )
-            broad = cls(means, np.tile(variance, (len(means), 1)), structure=structure)
+        broad = cls(means, structure=structure, min_variance=min_variance, **spread)
         return broad.updated(broad.statistics(data, weights), FitOptions())
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         noise = rng.standard_normal((len(states), self.n_columns))
-        for steps, factor in self._factors(states):
-            noise[steps] = noise[steps] @ factor.T
+        if self.covariances is None:
+            noise *= np.sqrt(self._spread)[states]
+        else:
+            for state, steps in steps_by_state(states):
+                noise[steps] = noise[steps] @ np.linalg.cholesky(self.covariances[state]).T
         return (self._means[states] + noise).reshape(len(states), *self.means.shape[1:])
-
-    def _factors(self, states: Ints) -> Iterator[tuple[Ints, Floats]]:
-        for state, steps in steps_by_state(states):
-            if self.covariances is None:
-                yield steps, np.diag(np.sqrt(self.variances[state]).reshape(-1))
-            else:
-                yield steps, np.linalg.cholesky(self.covariances[state])
-
-    def centres(self) -> Floats:
-        return np.hstack([self._means, self.variances.reshape(self._means.shape)])
-
-    def parameter_counts(self) -> dict[str, int]:
-        triangle = self.n_columns * (self.n_columns + 1) // 2
-        counts = (self.means.size, self.n_states, self.n_states * triangle, triangle)
-        spread = counts[STRUCTURES.index(self.structure)]
-        return {"means": self.means.size, "variances covariances": spread}
 
 
 def spread_argument(variances: Any, covariances: Any) -> tuple[str, Any]:
@@ -177,12 +283,34 @@ def spread_argument(variances: Any, covariances: Any) -> tuple[str, Any]:
     return ("variances", variances) if covariances is None else ("covariances", covariances)
 
 
-def _checked_structure(structure: object, allowed: tuple[str, ...]) -> str:
-    if structure is None:
-        return allowed[0]
-    if not isinstance(structure, str) or structure not in allowed:
-        raise YinmaError(
-            f"structure is {short_repr(structure)}.{did_you_mean(structure, allowed)} "
-            f"With these parameters, choose from {', '.join(map(repr, allowed))}."
-        )
-    return structure
+def read_min_variance(value: object) -> float | None:
+    return None if value is None else read_amount("min_variance", value, may_be_zero=False)
+
+
+@cache
+def _diagonal_kernel(n_lanes: int, has_one_column: bool) -> Callable[..., None]:
+    """The kernel for this many states at a time. With few of them, loops would be its main cost."""
+
+    @kernel
+    def densities(
+        data: Floats, means: Floats, scales: Floats, log_peaks: Floats, table: Floats
+    ) -> None:
+        """table[t, k] = Σ_d log_peaks[d, k] - ((data[t, d] - means[d, k]) scales[d, k])²"""
+        n_steps, n_states = table.shape
+        n_columns, stride = 1 if has_one_column else len(means), means.shape[1]
+        for step in range(n_steps):
+            for first in range(0, n_lanes if n_lanes < LANES else n_states, n_lanes):
+                total = splat(-0.0, n_lanes)
+                for column in range(n_columns):
+                    value, at = data[step, column], column * stride + first
+                    if value == value:
+                        distance = (value - load(means, at, n_lanes)) * load(scales, at, n_lanes)
+                        total += load(log_peaks, at, n_lanes) - distance * distance
+                # Lanes past the last state spill into the next step, which overwrites them.
+                cell = step * n_states + first
+                if cell + n_lanes <= table.size:
+                    store(table, cell, total)
+                else:
+                    store_first(table, cell, table.size - cell, total)
+
+    return densities

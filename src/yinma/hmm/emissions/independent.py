@@ -1,19 +1,33 @@
 """Rows whose columns each have a family of their own."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array
-from yinma.checks import is_missing, short_repr
+from yinma.checks import short_repr
+from yinma.display.format import label
 from yinma.errors import YinmaError
-from yinma.hmm.emissions.base import BuiltIn, Emissions, Family, FitOptions
-from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.inputs.observations import Place, Values
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.part import NONE_FROZEN, prefixed, under
+from yinma.hmm.base.transforms import Parameter
+from yinma.hmm.emissions.base import Emissions, Family, log_density_table, sufficient_statistics
+from yinma.hmm.emissions.categorical import Categorical, SymbolFamily
+from yinma.hmm.inputs.aliases import Numbers
+from yinma.hmm.inputs.data import Data
+from yinma.hmm.inputs.observations import Batch
+from yinma.hmm.inputs.values import (
+    as_rows,
+)
 from yinma.hmm.inputs.vocabulary import Vocabulary
+
+#: What a trainer takes as `family`: a class, one with options, or a list with one for each column.
+FamilyLike: TypeAlias = type[Emissions] | Family | Sequence[type[Emissions] | Family]
 
 
 @dataclass(frozen=True)
@@ -26,26 +40,51 @@ class StatisticsTuple:
         return StatisticsTuple(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
 
 
-class Independent(BuiltIn):
+class Independent(Emissions, name="independent"):
     """One family for each column, independent given the state. Any value may be missing.
 
-    `parts` is a list of families, or a mapping from a DataFrame's column names to families. A
-    family of several columns takes that many neighbouring ones.
+    Parameters
+    ----------
+    parts : list of Emissions, or mapping from column labels to Emissions
+        A family of several columns takes that many neighbouring ones. A plain table stands for a
+        `Categorical`.
+    *more : Emissions
+        Further parts, if they are not given in a list.
+
+    Raises
+    ------
+    YinmaError
+        If there is no part, or the parts differ in their states.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> machine = yinma.Independent(
+    ...     {"heat": yinma.Gaussian([40, 70], [25, 100]), "faults": yinma.Poisson([0.1, 3])}
+    ... )
+    >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], machine, states=["fine", "worn"])
+    >>> hmm.decode([[42, 0], [None, 4], [75, 2]]).states
+    ['fine', 'worn', 'worn']
     """
 
-    kind = "independent"
+    handles_missing = True
 
-    def __init__(self, parts: Any, *more: Any) -> None:
+    def __init__(
+        self,
+        parts: Sequence[Emissions | Numbers] | Mapping[Any, Emissions | Numbers] | Emissions,
+        *more: Emissions | Numbers,
+    ) -> None:
+        listed: object = parts
         if isinstance(parts, Mapping) and not more:
             self.column_names = Vocabulary(list(parts), "column")
-            parts = list(parts.values())
+            listed = list(parts.values())
         elif more or isinstance(parts, Emissions):
-            parts = [parts, *more]
-        if not isinstance(parts, list | tuple) or not parts:
+            listed = [parts, *more]
+        if not isinstance(listed, list | tuple) or not listed:
             raise YinmaError(
-                f"parts is {short_repr(parts)}. Give a list of families, one a column."
+                f"parts is {short_repr(parts)}", "Give a list of families, one a column."
             )
-        families = [as_emissions(part) for part in parts]
+        families = list(map(as_emissions, listed))
         if len({part.n_states for part in families}) > 1:
             raise YinmaError(
                 f"the parts have {[part.n_states for part in families]} states. "
@@ -55,66 +94,107 @@ class Independent(BuiltIn):
         self.state_names = states = next(labelled, None)
         self.parts = tuple(in_order_of(states, part) if states else part for part in families)
         self.n_states = families[0].n_states
-        bounds = list(accumulate((part.n_columns for part in families), initial=0))
-        self._columns = [slice(*pair) for pair in pairwise(bounds)]
-        self.n_columns = bounds[-1]
+        self.n_columns = sum(part.n_columns for part in families)
+        self.n_lags = max(part.n_lags for part in families)
+        covariates = chain.from_iterable(part.covariate_names for part in families)
+        self.covariate_names = tuple(dict.fromkeys(covariates))
         if not self.column_names and all(part.column_names for part in families):
             labels = (part.column_names.names for part in families if part.column_names)
             self.column_names = Vocabulary(list(chain.from_iterable(labels)), "column")
         if self.column_names and len(self.column_names) != self.n_columns:
             raise YinmaError("a named part has several columns. Give one family for each name.")
-        self.parameter_names = tuple({n: 0 for part in families for n in part.parameter_names})
         self._seal()
 
+    @cached_property
+    def parameter_names(self) -> tuple[str, ...]:
+        return tuple({name: None for part in self.parts for name in part.parameter_names})
+
+    @cached_property
+    def n_parameters(self) -> int:
+        return self.count_free()
+
     @classmethod
-    def family(cls, *parts: Any, **options: Any) -> Family:
+    def family(cls, *parts: FamilyLike, **options: object) -> "ColumnFamilies":
         """One family to fit for each column. A trainer takes a plain list of them too."""
         if options or not parts:
             raise YinmaError(
-                "Independent needs a family for each column. Give, say, family=[Gaussian, Poisson]."
+                "Independent needs a family for each column",
+                "Give, say, family=[Gaussian, Poisson].",
             )
-        return Family(cls, {"parts": parts})
+        families = tuple(Categorical.family() if p is None else read_family(p) for p in parts)
+        if any(isinstance(part, ColumnFamilies) for part in families):
+            raise YinmaError(
+                "family holds a list within a list", "Give one flat list, a family a column."
+            )
+        return ColumnFamilies(cls, {"parts": families})
+
+    @cached_property
+    def n_inputs(self) -> int:
+        return sum(part.n_inputs for part in self.parts)
 
     def arguments(self) -> dict[str, Any]:
         return {"parts": list(self.parts)}
 
-    def encode(self, values: Values, place: Place) -> Array:
-        rows = as_rows(values, self.n_columns, place)
-        data = np.empty(rows.shape)
-        for part, columns in zip(self.parts, self._columns, strict=True):
-            encoded = part.encode(rows[:, columns], in_column(place, columns.start))
-            data[:, columns] = encoded.reshape(len(rows), part.n_columns)
-        return data
+    def by_column(self) -> Sequence[Emissions]:
+        return [leaf for part in self.parts for leaf in part.by_column()]
 
-    def _split(self, data: Array) -> Iterator[tuple[Emissions, Array]]:
-        for part, columns in zip(self.parts, self._columns, strict=True):
-            if isinstance(part, Categorical):
-                yield part, as_kernel_array(data[:, columns.start], np.int64)
-            else:
-                yield part, as_kernel_array(data[:, columns], np.float64)
+    def split(self, data: Data) -> Sequence[Data]:
+        return _split(self.by_column(), data)
 
-    def log_densities(self, data: Array) -> Floats:
+    def _each(self, values: Array, *inputs: Floats) -> Iterator[tuple[Emissions, Data]]:
+        return zip(self.parts, _split(self.parts, Data(values, *inputs)), strict=True)
+
+    def _with(self, parts: Iterable[Emissions]) -> Self:
+        return self._replace(parts=tuple(parts))
+
+    def encode(self, batch: Batch) -> Data:
+        return _encode(self.parts, batch)
+
+    def log_densities(self, data: Array, *inputs: Floats) -> Floats:
         table = np.zeros((len(data), self.n_states))
-        for part, own in self._split(data):
-            table += part.table(own)
+        for part, own in self._each(data, *inputs):
+            table += log_density_table(part, own)
         return table
 
-    def statistics(self, data: Array, weights: Floats) -> StatisticsTuple:
-        return StatisticsTuple(tuple(part.collect(own, weights) for part, own in self._split(data)))
+    def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> StatisticsTuple:
+        each = self._each(data, *inputs)
+        return StatisticsTuple(tuple(sufficient_statistics(*pair, weights) for pair in each))
 
     def updated(self, statistics: StatisticsTuple, rules: FitOptions) -> Self:
         pairs = zip(self.parts, statistics.parts, strict=True)
-        return type(self)([part.updated(own, rules) for part, own in pairs])
+        return self._with(part.updated(own, rules) for part, own in pairs)
 
-    def collapsed(self, statistics: StatisticsTuple, rules: FitOptions) -> Array:
+    def prepared(self, resolution: Floats, options: FitOptions) -> Self:
+        pairs = zip(self.parts, _slices(map(_width, self.parts)), strict=True)
+        return self._with(part.prepared(resolution[own], options) for part, own in pairs)
+
+    def steps_at_floor(self, statistics: StatisticsTuple, options: FitOptions) -> Floats:
         pairs = zip(self.parts, statistics.parts, strict=True)
-        return np.asarray(np.any([part.collapsed(own, rules) for part, own in pairs], axis=0))
+        return np.asarray(np.min([part.steps_at_floor(own, options) for part, own in pairs], 0))
+
+    def declared_parameters(self) -> Mapping[str, Parameter]:
+        return self.free_parameters()
+
+    def free_parameters(self, frozen: frozenset[str] = NONE_FROZEN) -> Mapping[str, Parameter]:
+        """Each name begins with the number of its part, as in "0.means"."""
+        return prefixed({str(i): part.free_parameters(frozen) for i, part in enumerate(self.parts)})
+
+    def with_parameters(self, values: Mapping[str, Floats]) -> Self:
+        parts = enumerate(self.parts)
+        return self._with(part.with_parameters(under(str(i), values)) for i, part in parts)
+
+    def count_free(self, frozen: frozenset[str] = NONE_FROZEN) -> int:
+        return sum(part.count_free(frozen) for part in self.parts)
+
+    def log_prior(self, options: FitOptions) -> float:
+        return sum(part.log_prior(options) for part in self.parts)
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Array:
         """(T, D): float64, or objects if a column holds names."""
-        has_names = any(p.symbol_names and not p.symbol_names.are_numbered for p in self.parts)
+        symbols = (part.symbol_names for part in self.by_column())
+        has_names = any(each and not each.are_numbered for each in symbols)
         rows = np.empty((len(states), self.n_columns), object if has_names else np.float64)
-        for part, columns in zip(self.parts, self._columns, strict=True):
+        for part, columns in zip(self.parts, _slices(map(_width, self.parts)), strict=True):
             drawn = part.sample(states, rng)
             if isinstance(drawn, list):
                 drawn = np.fromiter(drawn, object, len(drawn))
@@ -128,11 +208,105 @@ class Independent(BuiltIn):
         centres = [each for part in self.parts if (each := part.centres()) is not None]
         return np.hstack(centres) if len(centres) == len(self.parts) else None
 
-    def count_parameters(self, frozen: frozenset[str]) -> int:
-        return sum(part.count_parameters(frozen) for part in self.parts)
+    def describe_state(
+        self, state: int, columns: Sequence[object] | None, most_symbols: int
+    ) -> list[tuple[str, str]]:
+        titles = columns or [f"column {number}" for number in range(self.n_columns)]
+        return [
+            (f"{', '.join(map(label, titles[own]))}: {name}", value)
+            for part, own in zip(self.parts, _slices(map(_width, self.parts)), strict=True)
+            for name, value in part.describe_state(state, titles[own], most_symbols)
+        ]
 
-    def log_prior(self, rules: FitOptions) -> float:
-        return sum(part.log_prior(rules) for part in self.parts)
+
+class ColumnFamilies(Family):
+    """A family to fit for each column."""
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.by_column())
+
+    def by_column(self) -> Sequence[Family]:
+        parts: Sequence[Family] = self.options["parts"]
+        return parts
+
+    def split(self, data: Data) -> Sequence[Data]:
+        return _split(self.by_column(), data)
+
+    def names_in(self, batch: Batch) -> tuple[Counter[Any], ...]:
+        each = _batches(self.by_column(), batch)
+        return tuple(names for part, own in each for names in part.names_in(own))
+
+    def with_names(self, names: Sequence[Counter[Any]], unseen: bool = False) -> Self:
+        pairs = zip(self.by_column(), names, strict=True)
+        parts = tuple(part.with_names([own], unseen) for part, own in pairs)
+        return replace(self, options={"parts": parts})
+
+    def encode(self, batch: Batch) -> Data:
+        return _encode(self.by_column(), batch)
+
+    def guess(self, data: Data, weights: Floats, rng: np.random.Generator) -> Emissions:
+        pairs = zip(self.by_column(), self.split(data), strict=True)
+        return Independent([part.guess(own, weights, rng) for part, own in pairs])
+
+    def describes(self, emissions: Emissions) -> bool:
+        return isinstance(emissions, Independent)
+
+
+def _width(part: Emissions | Family) -> int:
+    return part.n_columns or 1
+
+
+def _slices(widths: Iterable[int]) -> list[slice]:
+    return [slice(*pair) for pair in pairwise(accumulate(widths, initial=0))]
+
+
+def _batches(parts: Sequence[Any], batch: Batch) -> Iterator[tuple[Any, Batch]]:
+    """Each part with its own columns."""
+    slices = _slices(map(_width, parts))
+    rows = as_rows(batch.values, slices[-1].stop, batch.place)
+    for part, own in zip(parts, slices, strict=True):
+        column = batch.columns.names[own.start] if batch.columns else own.start
+        yield part, batch._replace(values=rows[:, own], columns=None, column=column)
+
+
+def _encode(parts: Sequence[Emissions | Family], batch: Batch) -> Data:
+    """The parts' data side by side, column after column in memory, so that `_split` is cheap."""
+    pieces = [part.encode(own) for part, own in _batches(parts, batch)]
+    columns = [np.atleast_2d(piece.values.T) for piece in pieces]
+    inputs = [piece.inputs for piece in pieces if piece.inputs is not None]
+    return Data(np.vstack(columns, dtype=np.float64).T, np.hstack(inputs) if inputs else None)
+
+
+def _split(parts: Sequence[Emissions | Family], data: Data) -> list[Data]:
+    """The inverse of `_encode`."""
+    pieces = [
+        Data(data.values[:, own.start].astype(np.int64))
+        if part.symbol_names
+        else Data(as_kernel_array(data.values[:, own], np.float64))
+        for part, own in zip(parts, _slices(map(_width, parts)), strict=True)
+    ]
+    if data.inputs is not None:
+        for piece, own in zip(pieces, _slices(part.n_inputs for part in parts), strict=True):
+            piece.inputs = data.inputs[:, own] if own.stop > own.start else None
+    return pieces
+
+
+def read_family(family: object) -> Family:
+    """The `family` argument of a trainer, in its one full form."""
+    if family is None:
+        return SymbolFamily(Categorical, {}, is_assumed=True)
+    if isinstance(family, list | tuple):
+        return Independent.family(*family)
+    if isinstance(family, type) and issubclass(family, Emissions):
+        return family.family()
+    if not isinstance(family, Family):
+        raise YinmaError(
+            f"family is {short_repr(family)}",
+            "Give a class such as yinma.Gaussian, one with options such as "
+            'Gaussian.family(structure="full"), or a list of them with one a column.',
+        )
+    return family
 
 
 def as_emissions(value: Any, symbols: Any = None) -> Emissions:
@@ -140,18 +314,15 @@ def as_emissions(value: Any, symbols: Any = None) -> Emissions:
     if not isinstance(value, Emissions):
         if isinstance(value, type) or hasattr(value, "log_densities"):
             raise YinmaError(
-                f"emissions is {short_repr(value)}. Give a table, or an instance of a subclass of "
-                "yinma.Emissions, such as Gaussian(means, variances)."
+                f"emissions is {short_repr(value)}",
+                "Give a table, or an instance of a subclass of yinma.Emissions, such as "
+                "Gaussian(means, variances).",
             )
         return Categorical(value, symbols=symbols)
     for size in ("n_states", "n_columns"):
         if not isinstance(getattr(value, size, None), int | np.integer):
             raise YinmaError(f"{type(value).__name__} has no {size}. Set it to a whole number.")
-    if symbols is None:
-        return value
-    if not isinstance(value, Categorical):
-        raise YinmaError(f"{type(value).__name__} has no symbols. Leave that argument out.")
-    return value.with_symbols(Vocabulary.of(symbols, "symbol"))
+    return value if symbols is None else value.with_symbols(Vocabulary.of(symbols, "symbol"))
 
 
 def in_order_of(states: Vocabulary, emissions: Emissions) -> Emissions:
@@ -167,28 +338,3 @@ def in_order_of(states: Vocabulary, emissions: Emissions) -> Emissions:
         return emissions
     ids = states.ids_of(emissions.state_names.names, "a label in emissions")
     return emissions.reordered(np.argsort(ids))
-
-
-def as_rows(values: Values, n_columns: int, place: Place) -> Array:
-    """(T, D), with each value left as it is."""
-    if isinstance(values, np.ndarray) and values.shape[1:] == (n_columns,):
-        return values
-    rows = np.full((len(values), n_columns), None)
-    for step, row in enumerate(values):
-        if (
-            isinstance(row, list | tuple | np.ndarray)
-            and np.iterable(row)
-            and len(row) == n_columns
-        ):
-            rows[step] = np.fromiter(row, object, n_columns)
-        elif n_columns == 1 or is_missing(row):
-            rows[step, 0] = row
-        else:
-            raise YinmaError(
-                f"{place(step)} is {short_repr(row)}. Give a row of {n_columns} values a step, or None."
-            )
-    return rows
-
-
-def in_column(place: Place, column: int) -> Place:
-    return lambda step: f"column {column} at {place(step)}"

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from yinma.arrays import Floats, as_kernel_array
-from yinma.hmm.emissions import kernels
+from yinma.hmm.emissions.lanes import LANES
+from yinma.native.jit import kernel
+from yinma.native.simd import load_first, splat, store_first
 
 _TINY = float(np.finfo(np.float64).smallest_subnormal)
 
@@ -13,7 +15,7 @@ _TINY = float(np.finfo(np.float64).smallest_subnormal)
 def weighted_sums(data: Floats, weights: Floats) -> Floats:
     """(2, D, K): the weight of each column's observed values, and their weighted sum."""
     result = np.empty((2, data.shape[1], weights.shape[1]))
-    kernels.weighted_sums(
+    _weighted_sums(
         as_kernel_array(data, np.float64),
         as_kernel_array(weights, np.float64),
         result[0],
@@ -42,7 +44,7 @@ class Moments:
         divisors = np.maximum(totals, _TINY)
         means, drift = sums / divisors, np.empty_like(sums)
         scatter = np.empty((len(means), len(means) if is_full else 1, weights.shape[1]))
-        kernels.centred_sums(data, weights, means, is_full, drift, scatter)
+        _centred_sums(data, weights, means, is_full, drift, scatter)
         # The offsets would sum to 0 but for the first pass's rounding, which this takes out.
         error = drift / divisors
         return cls(totals, means + error, scatter - _products(error, drift, scatter))
@@ -79,3 +81,52 @@ class Moments:
 def _products(left: Floats, right: Floats, like: Floats) -> Floats:
     """For each state, the outer product of (D, K) columns, or its diagonal if `like` is one."""
     return (left * right)[:, None] if like.shape[1] == 1 else left[:, None] * right[None]
+
+
+@kernel
+def _weighted_sums(data: Floats, weights: Floats, totals: Floats, sums: Floats) -> None:
+    """Fill (D, K) `totals` with the weight of the observed values, and `sums` with their sum."""
+    n_steps, n_states = weights.shape
+    for first in range(0, n_states, LANES):
+        n_lanes = n_states - first
+        for column in range(data.shape[1]):
+            total, summed = splat(0.0, LANES), splat(0.0, LANES)
+            for step in range(n_steps):
+                value = data[step, column]
+                if value == value:
+                    weight = load_first(weights, step * n_states + first, n_lanes, LANES)
+                    total += weight
+                    summed += weight * value
+            store_first(totals, column * n_states + first, n_lanes, total)
+            store_first(sums, column * n_states + first, n_lanes, summed)
+
+
+@kernel
+def _centred_sums(
+    data: Floats, weights: Floats, means: Floats, is_full: bool, drift: Floats, scatter: Floats
+) -> None:
+    """Weighted sums of the offsets from (D, K) `means`, and of their products.
+
+    `scatter` is (D, D, K) if `is_full`, else just the diagonal, (D, 1, K).
+    """
+    n_steps, n_states = weights.shape
+    n_columns = data.shape[1]
+    for first in range(0, n_states, LANES):
+        n_lanes = n_states - first
+        for row in range(n_columns):
+            row_mean = load_first(means, row * n_states + first, n_lanes, LANES)
+            for column in range(0 if is_full else row, row + 1):
+                mean = load_first(means, column * n_states + first, n_lanes, LANES)
+                offsets, products = splat(0.0, LANES), splat(0.0, LANES)
+                for step in range(n_steps):
+                    value = data[step, row]
+                    if value == value:
+                        weight = load_first(weights, step * n_states + first, n_lanes, LANES)
+                        offset = weight * (value - row_mean)
+                        offsets += offset
+                        products += offset * (data[step, column] - mean)
+                store_first(drift, row * n_states + first, n_lanes, offsets)
+                below = row * n_columns + column if is_full else row
+                above = column * n_columns + row if is_full else row
+                store_first(scatter, below * n_states + first, n_lanes, products)
+                store_first(scatter, above * n_states + first, n_lanes, products)

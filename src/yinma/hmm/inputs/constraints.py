@@ -8,7 +8,7 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import is_missing
 from yinma.errors import YinmaError
-from yinma.hmm.inputs.observations import Place, Values
+from yinma.hmm.inputs.values import Place, Values, unwrapped
 from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.lattice import Computed
 
@@ -49,7 +49,7 @@ class StateConstraints(NamedTuple):
                 f"known has rows of shape {known.shape[1:]}, like a mask or weights. Give a "
                 "state, a set of states or None for each step."
             )
-        entries = known.ravel().tolist() if isinstance(known, np.ndarray) else known
+        entries = unwrapped(known.ravel().tolist() if isinstance(known, np.ndarray) else known)
         is_known = np.zeros(len(entries), bool)
         pairs: list[tuple[int, int]] = []
         for step, entry in enumerate(entries):
@@ -68,15 +68,15 @@ class StateConstraints(NamedTuple):
         steps, states = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
         return cls(is_known, steps, states)
 
-    def constrain(self, log_densities: Callable[[Array], Floats], data: Array) -> Computed:
-        """The scores of `data`, with -inf for every state that is ruled out."""
+    def constrain(self, log_densities: Callable[[int, int], Floats]) -> Computed:
+        """What `log_densities(begin, end)` gives, with -inf for states that are ruled out."""
 
         def block(begin: int, end: int) -> Floats:
-            free = log_densities(data[begin:end])
+            free = log_densities(begin, end)
             scores = np.where(self.is_known[begin:end, None], -np.inf, free)
             first, last = np.searchsorted(self.steps, (begin, end))
             allowed = self.steps[first:last] - begin, self.states[first:last]
             scores[allowed] = free[allowed]
             return scores
 
-        return Computed(block, len(data))
+        return Computed(block, len(self.is_known))

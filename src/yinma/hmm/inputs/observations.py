@@ -1,39 +1,84 @@
 """Observations as people give them, brought to one flat form without judging the values."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from yinma.arrays import Array, Ints
-from yinma.checks import is_missing, is_ordered, short_repr
+from yinma.arrays import Array, Floats, Ints, offsets_of, offsets_of_items
+from yinma.checks import is_ordered, short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.inputs.vocabulary import Vocabulary, in_stable_order
-
-#: One entry a step.
-Values: TypeAlias = Sequence[Any] | Array
-#: Says where a step stands in the caller's argument, for a message.
-Place: TypeAlias = Callable[[int], str]
+from yinma.hmm.inputs.values import (
+    Values,
+    as_array,
+    as_rows,
+    column_labels,
+    join,
+    read_numbers,
+    refuse_steps,
+    with_missing,
+)
+from yinma.hmm.inputs.vocabulary import Vocabulary
 
 _READY = {list, tuple, str}
 
 
 class Batch(NamedTuple):
-    """Sequences end to end: sequence i is `values[offsets[i]:offsets[i + 1]]`."""
+    """Sequences end to end: sequence i is `values[offsets[i]:offsets[i + 1]]`.
+
+    `offsets` is None where the user gave one sequence. `argument` names them in messages, and
+    `column` says which of the user's columns `values` begins with, if it holds only some.
+    """
 
     values: Values
-    offsets: Ints
+    offsets: Ints | None = None
     columns: Vocabulary | None = None
-    argument: str = "seqs"
+    argument: str = "obs"
+    covariates: Mapping[object, Floats] = {}
+    column: object = None
+
+    @property
+    def bounds(self) -> Ints:
+        """`offsets`, for one sequence too."""
+        return offsets_of([len(self.values)]) if self.offsets is None else self.offsets
+
+    def position(self, step: int) -> tuple[int, int]:
+        """A step's sequence, and its number there."""
+        sequence = int(np.searchsorted(self.bounds, step, side="right")) - 1
+        return sequence, int(step - self.bounds[sequence])
 
     def place(self, step: int) -> str:
-        sequence = int(np.searchsorted(self.offsets, step, side="right")) - 1
-        return f"step {step - self.offsets[sequence]} of sequence {sequence} in {self.argument}"
+        """Where a step stands, for a message."""
+        sequence, step = self.position(step)
+        column = "" if self.column is None else f"column {short_repr(self.column)} at "
+        within = "" if self.offsets is None else f"sequence {sequence} in "
+        return f"{column}step {step} of {within}{self.argument}"
 
+    def inputs(self, labels: Sequence[object]) -> Floats:
+        """(T, n): these covariates."""
+        columns = [self.covariates[label] for label in labels]
+        return np.hstack([np.empty((len(self.values), 0)), *columns])
 
-def place_in_obs(step: int) -> str:
-    return f"step {step} of obs"
+    def with_covariates(self, n_columns: int, labels: Sequence[object]) -> "Batch":
+        """The batch whose rows are `n_columns` observations followed by these covariates."""
+        if not labels:
+            return self
+        rows = as_rows(self.values, n_columns + len(labels), self.place)
+        covariates = {}
+        for label, column in zip(labels, rows.T[n_columns:], strict=True):
+            place = self._replace(column=label).place
+            numbers = covariates[label] = read_numbers(column, 1, place)
+            refuse_steps(numbers, np.isnan(numbers), place, "Give a covariate at every step.")
+        return self._replace(values=rows[:, :n_columns], covariates=covariates)
+
+    def hiding(self, steps: Sequence[int]) -> "Batch":
+        """The batch in which these steps are missing."""
+        if not steps:
+            return self
+        values = self.values
+        if not isinstance(values, np.ndarray):
+            values = np.fromiter(values, object, len(values))
+        return self._replace(values=with_missing(values, np.array(steps)))
 
 
 def read_sequence(obs: Any, argument: str = "obs", columns: Vocabulary | None = None) -> Values:
@@ -43,25 +88,10 @@ def read_sequence(obs: Any, argument: str = "obs", columns: Vocabulary | None = 
         return obs  # type: ignore[no-any-return]
     if not (is_ordered(obs) or column_labels(obs) is not None):
         raise YinmaError(
-            f"{argument} is {short_repr(obs)}. Give a sequence with one entry a step, such as a list."
+            f"{argument} is {short_repr(obs)}. Give a sequence of steps, such as a list."
         )
-    if isinstance(obs, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(obs), np.array(None), obs.data)
     obs = _select(obs, columns, argument)
-    if not hasattr(obs, "__array__"):
-        return list(obs)
-    array = np.asarray(obs)
-    if array.dtype == object and hasattr(obs, "isna"):
-        return np.where(np.asarray(obs.isna()), np.array(None), array)
-    return array
-
-
-def column_labels(frame: Any) -> list[Any] | None:
-    """The column names of a pandas or Polars DataFrame or an Arrow table; else None."""
-    if not hasattr(frame, "shape"):
-        return None
-    labels = getattr(frame, "column_names", getattr(frame, "columns", None))
-    return list(labels) if labels is not None and len(frame.shape) == 2 else None
+    return as_array(obs) if hasattr(obs, "__array__") else list(obs)
 
 
 def _select(frame: Any, columns: Vocabulary | None, argument: str) -> Any:
@@ -73,8 +103,9 @@ def _select(frame: Any, columns: Vocabulary | None, argument: str) -> Any:
     absent = [name for name in columns.names if name not in given]
     if absent:
         raise YinmaError(
-            f"{argument} has the columns {short_repr(given)}, without the model's {short_repr(absent[0])}. "
-            "Add or rename that column."
+            f"{argument} has the columns {short_repr(given)}, without the model's "
+            f"{short_repr(absent[0])}",
+            "Add or rename that column.",
         )
     return frame[list(columns.names)] if hasattr(frame, "iloc") else frame.select(columns.names)
 
@@ -103,32 +134,17 @@ def read_batch(
         return _read_rectangle(items, n_columns, columns, argument)
     kinds = set(map(type, items))
     if not (kinds <= _READY or kinds == {np.ndarray}):
-        for single in (item for item in items if not np.iterable(item)):
-            raise _one_sequence(argument, f"holds the single value {short_repr(single)}")
+        singles = [item for item in items if not (np.iterable(item) or column_labels(item))]
+        if singles:
+            raise _one_sequence(argument, f"holds the single value {short_repr(singles[0])}")
         columns = columns or _columns_of(items[0])
         items = [read_sequence(item, f"{argument}[{i}]", columns) for i, item in enumerate(items)]
         kinds = set(map(type, items))
-    offsets = np.zeros(len(items) + 1, np.int64)
     try:
-        np.cumsum(np.fromiter(map(len, items), np.int64, len(items)), out=offsets[1:])
+        offsets = offsets_of_items(items)
     except TypeError:
         raise _one_sequence(argument, "holds single values") from None
     return Batch(join(items, kinds), offsets, columns, argument)
-
-
-def join(sequences: Any, kinds: set[type]) -> Values:
-    """Sequences of these types, end to end."""
-    if kinds == {str}:
-        return "".join(sequences)
-    if kinds == {np.ndarray}:
-        try:
-            joined: Array = np.concatenate(sequences)
-        except (ValueError, TypeError):
-            pass  # The shapes differ. The family will name the step.
-        else:
-            if joined.dtype.kind not in "US":  # which would turn any numbers among them to text
-                return joined
-    return list(chain.from_iterable(sequences))
 
 
 def _read_rectangle(
@@ -163,8 +179,7 @@ def _offsets(lengths: Any, n_steps: int, argument: str) -> Ints:
         raise YinmaError(
             f"lengths is {short_repr(lengths)}. Give a list of whole numbers, 0 or more."
         )
-    offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts.astype(np.int64, copy=False), out=offsets[1:])
+    offsets = offsets_of(counts)
     if offsets[-1] != n_steps or counts.max(initial=0) > n_steps:
         raise YinmaError(
             f"lengths sums to {sum(counts.tolist())}, but {argument} has {n_steps} steps. "
@@ -179,7 +194,7 @@ def read_alongside(labels: Any, batch: Batch, is_flat: bool, argument: str) -> B
         flat = read_sequence(labels, argument)
         require_length(argument, len(flat), len(batch.values))
         return Batch(flat, batch.offsets, None, argument)
-    lengths = np.diff(batch.offsets)
+    lengths = np.diff(batch.bounds)
     items = read_sequence(labels, argument)
     if len(items) != len(lengths):
         raise YinmaError(
@@ -191,8 +206,9 @@ def read_alongside(labels: Any, batch: Batch, is_flat: bool, argument: str) -> B
             [None] * n if item is None else item for item, n in zip(items, lengths, strict=True)
         ]
     result = read_batch(items, None, 0, None, argument)
-    given = np.diff(result.offsets)
-    for sequence in np.flatnonzero(given != lengths)[:1]:
+    given = np.diff(result.bounds)
+    if (given != lengths).any():
+        sequence = np.argmax(given != lengths)
         require_length(f"{argument}[{sequence}]", given[sequence], lengths[sequence])
     return result
 
@@ -200,54 +216,3 @@ def read_alongside(labels: Any, batch: Batch, is_flat: bool, argument: str) -> B
 def require_length(argument: str, given: int, n_steps: int) -> None:
     if given != n_steps:
         raise YinmaError(f"{argument} has {given} entries for {n_steps} steps. Give one a step.")
-
-
-def one_column(values: Values, place: Place) -> Values:
-    """Values that are one name each: an array of shape (T, 1) counts too."""
-    if not isinstance(values, np.ndarray) or values.ndim == 1:
-        return values
-    if len(values) and values.shape[1:] != (1,):
-        raise YinmaError(
-            f"{place(0)} has shape {values.shape[1:]}. Give one name a step. For several "
-            "sequences, use decode_many and its like; for rows of numbers, a Gaussian model."
-        )
-    return values.reshape(-1)
-
-
-def take(values: Values, steps: Ints) -> Values:
-    """The values at some steps."""
-    return values[steps] if isinstance(values, np.ndarray) else [values[i] for i in steps.tolist()]
-
-
-def names_in(values: Values, place: Place, kind: str = "symbol") -> Vocabulary:
-    """The distinct names among `values`, sorted."""
-    values = one_column(values, place)
-    if isinstance(values, np.ndarray):
-        values = (values if values.dtype == object else np.unique(values)).tolist()
-    try:
-        names = [name for name in set(values) if not is_missing(name)]
-    except TypeError:
-        raise not_a_name(values, place) from None
-    for name in names:
-        if kind == "symbol" and isinstance(name, float | np.floating) and not name.is_integer():
-            raise YinmaError(
-                f"the data hold {name}, which does not look like a symbol. For measurements give "
-                "family=yinma.Gaussian; for names, use strings or whole numbers."
-            )
-    whole = (int(name) if isinstance(name, float) and name.is_integer() else name for name in names)
-    return Vocabulary(in_stable_order(whole), kind)
-
-
-def not_a_name(values: Values, place: Place) -> YinmaError:
-    """The error for the first value that cannot be looked up, such as a list."""
-    for step, value in enumerate(values):
-        try:
-            hash(value)
-        except TypeError:
-            return YinmaError(
-                f"{place(step)} is {short_repr(value)}. Give one name a step, such as a string or a "
-                "whole number. For several sequences, use decode_many and its like."
-            )
-    return YinmaError(
-        f"{short_repr(values)} cannot be read as names. Give strings or whole numbers."
-    )

@@ -2,40 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, ValuesView
-from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from yinma import limits
 from yinma.arrays import Array, Floats
-from yinma.checks import short_repr
+from yinma.checks import short_repr, whole_number
 from yinma.errors import YinmaError
+from yinma.hmm.inputs.values import LARGEST, as_floats
 from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.limits import check_table
-
-#: Larger magnitudes overflow when they are squared and summed.
-LARGEST = 1e140
 
 _ROUNDING_PER_ENTRY = 0.005
 _MOST_ROUNDING = 0.025
 # A sum this near 1 is left alone, so that a model's own parameters come back bit for bit.
 _EXACT_ENOUGH = 1e-12
-
-
-def as_floats(value: Any) -> Floats | None:
-    """An array of real numbers with NaN for None, or None if `value` is anything else."""
-    try:
-        array = np.asarray(value)
-        if array.dtype == object:
-            kinds = set(map(type, array.flat)) - {type(None)}
-            if not all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
-                return None
-        elif array.dtype.kind not in "biuf":
-            return None
-        return array.astype(np.float64, copy=False)
-    except (ValueError, TypeError, OverflowError):
-        return None
 
 
 class Table(NamedTuple):
@@ -89,7 +72,7 @@ def read_table(argument: str, value: Any, fill: float = 0.0) -> Table:
         return _read_rows(argument, list(value), None, fill)
     if hasattr(value, "to_numpy"):
         rows, columns = (_labels(getattr(value, axis, None)) for axis in ("index", "columns"))
-        return Table(argument, _numbers(argument, value.to_numpy()), rows, columns)
+        return Table(argument, _numbers(argument, value), rows, columns)
     return Table(argument, _numbers(argument, value))
 
 
@@ -218,3 +201,29 @@ def logarithm(probabilities: Floats) -> Floats:
     """Logarithms, with -inf for 0."""
     with np.errstate(divide="ignore"):
         return np.log(probabilities)
+
+
+def read_amount(name: str, value: object, *, may_be_zero: bool) -> float:
+    """An option that is a finite number and not negative."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    number = as_floats(value) if is_number else None
+    if number is None or not 0 <= number <= LARGEST or not (number or may_be_zero):
+        wanted = "a number, 0 or more" if may_be_zero else "a number above 0"
+        raise YinmaError(f"{name} is {short_repr(value)}", f"Give {wanted}.")
+    return float(number)
+
+
+def generator(seed: object) -> np.random.Generator:
+    """Random numbers from a whole number, a generator, or None for fresh ones."""
+    if seed is None or isinstance(seed, np.random.Generator):
+        return np.random.default_rng(seed)
+    return np.random.default_rng(whole_number("seed", seed, least=0))
+
+
+def require_dense(n_states: int) -> None:
+    """Refuse more states than a whole matrix of transitions may have."""
+    if n_states > limits.MAX_DENSE_STATES:
+        raise YinmaError(
+            f"there are {n_states:,} states, over the limit of {limits.MAX_DENSE_STATES:,} for a "
+            "matrix of transitions. Use fewer, or give the model a SciPy sparse matrix."
+        )

@@ -1,69 +1,130 @@
-"""Learning from sequences whose states are not given: expectation-maximisation."""
+"""Learning from sequences whose states are not given: the options and restarts of Baum-Welch."""
 
 import math
 import warnings
 from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from yinma.checks import flag, is_ordered, short_repr, whole_number
+from yinma.arrays import Array
+from yinma.checks import choice, flag, is_ordered, short_repr, whole_number
 from yinma.errors import YinmaError, did_you_mean
-from yinma.hmm.base.multinomial import read_smoothing
-from yinma.hmm.emissions.base import FitOptions
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.emissions.base import log_density_table
+from yinma.hmm.emissions.gaussian import read_min_variance
+from yinma.hmm.emissions.independent import FamilyLike, read_family
+from yinma.hmm.inputs.aliases import Labels, Lengths, Seed, Sequences
+from yinma.hmm.inputs.constraints import choices
+from yinma.hmm.inputs.parameters import generator, read_amount
 from yinma.hmm.model import HMM
-from yinma.hmm.training.dataset import Shard, TrainingData, require_model
+from yinma.hmm.parts import Parts
+from yinma.hmm.training.dataset import Dataset, LocalShards, Shard, read_initial
 from yinma.hmm.training.em import EMRun
+from yinma.hmm.training.escapes import escapes
 from yinma.hmm.training.initialization import Initializer, name_states
 from yinma.hmm.training.result import Fit
-from yinma.hmm.training.subsample import read_family
-from yinma.hmm.transitions.sampling import generator
+from yinma.hmm.training.screening import OUTLIER_CHOICES, Screening, screen
 from yinma.progress import progress
 
 RESTARTS = 12
 MAX_ITER = 500
 TOL = 1e-7
-#: From scratch, this much keeps probabilities from underflowing to 0 and ruling out new data.
+#: From scratch, this much leaves room for starts, moves and symbols that only new data have.
 _FAINT_SMOOTHING = 1e-6
+#: A step whose log density is this far under the usual one is not explained by its state.
+_UNEXPLAINED = 50
 
 
 def fit_unsupervised(
-    seqs: Any,
+    seqs: Sequences,
     n_states: int | None = None,
     *,
     initial: HMM | None = None,
-    family: Any = None,
-    lengths: Any = None,
-    known: Any = None,
-    states: Any = None,
+    family: FamilyLike | None = None,
+    lengths: Lengths | None = None,
+    known: Sequences | None = None,
+    states: Labels | None = None,
     end: bool = False,
     frozen: Iterable[str] = (),
     smoothing: float | None = None,
+    outliers: Literal["missing", "keep"] = "missing",
+    min_variance: float | None = None,
     restarts: int | None = None,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
-    seed: Any = 0,
+    seed: Seed = 0,
     threads: int | None = None,
 ) -> Fit:
-    """Fit a model by Baum-Welch, to a list of sequences or to one array cut up by `lengths`.
+    """Fit a model by Baum-Welch, from scratch or from an initial model.
 
-    From scratch, give `n_states`, and for numbers a `family` such as `Gaussian`. The best of
-    `restarts` runs (12) wins, and its states are sorted by their means. `states` names them, and
-    `end` fits end probabilities too.
+    Parameters
+    ----------
+    seqs : list of N sequences, or (N, T) or (N, T, D) array
+        With `lengths`, one sequence that holds them all end to end.
+    n_states : int, optional
+        K, for a fit from scratch. The states come out sorted by their means.
+    initial : HMM, optional
+        A model to start from. Its zeros stay zeros.
+    family : class, Family or list of them, optional
+        Such as `Gaussian`, or a list with one for each column. By default, symbols.
+    lengths : sequence of N int, optional
+    known : laid out like `seqs`, optional
+        For each step a state, a set of states or None.
+    states : iterable of K names, optional
+    end : bool
+        From scratch, fit end probabilities too.
+    frozen : iterable of str
+        What to keep of `initial`: "start", "transitions", "end", "emissions", or a parameter of
+        the family, such as "means".
+    smoothing : float, optional
+        Added to each expected count: 1e-6 from scratch, else 0.
+    outliers : "missing" or "keep"
+        What becomes of lone wild values among Gaussian and Poisson observations.
+    min_variance : float, optional
+        The least variance of a Gaussian state. By default it follows the data's resolution.
+    restarts : int, optional
+        How many starting models to try from scratch: 12.
+    max_iter : int
+        The most updates from each start.
+    tol : float
+        A run has converged when an update gains no more than this for each step of data.
+    seed : int or numpy.random.Generator
+        For the starting models.
+    threads : int, optional
+        By default every core. It changes no result.
 
-    From an `initial` model there is one run. The model's zeros stay, and so do the parameters in
-    `frozen`: "start", "transitions", "end", "emissions", or one of the family's, such as "means".
+    Returns
+    -------
+    Fit
+        With the `.model`, its `.log_likelihood` and how the fit went.
 
-    `known` is laid out like `seqs` and holds, per step, a state, a set of states or None.
-    `smoothing` is added to each expected count (1e-6 from scratch, else 0). A run stops after
-    `max_iter` updates, or converges when one gains no more than `tol` per step of data.
+    Raises
+    ------
+    ImpossibleSequenceError
+        If `initial` or `known` rules a sequence out.
+    YinmaError
+        If the data do not suit the family, or the options contradict each other.
+
+    Warns
+    -----
+    RuntimeWarning
+        For each of the fit's `.warnings`.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> series = [1, 1.1, 0.9, 1, 5, 5.1, 4.9, 5] * 5
+    >>> yinma.fit_unsupervised([series], 2, family=yinma.Gaussian).model.emissions.means.round(2)
+    array([1., 5.])
     """
-    data = Shard(
+    shard = Shard.read(
         seqs, family=family, initial=initial, lengths=lengths, known=known, threads=threads
     )
     return baum_welch(
-        data,
+        Dataset(LocalShards([shard])),
         n_states,
         initial=initial,
         family=family,
@@ -71,6 +132,8 @@ def fit_unsupervised(
         end=end,
         frozen=frozen,
         smoothing=smoothing,
+        outliers=outliers,
+        min_variance=min_variance,
         restarts=restarts,
         max_iter=max_iter,
         tol=tol,
@@ -79,72 +142,151 @@ def fit_unsupervised(
 
 
 def baum_welch(
-    data: TrainingData,
+    data: Dataset,
     n_states: int | None = None,
     *,
     initial: HMM | None = None,
-    family: Any = None,
-    states: Any = None,
+    family: FamilyLike | None = None,
+    states: Labels | None = None,
     end: bool = False,
     frozen: Iterable[str] = (),
     smoothing: float | None = None,
+    outliers: str = "missing",
+    min_variance: float | None = None,
     restarts: int | None = None,
     max_iter: int = MAX_ITER,
     tol: float = TOL,
-    seed: Any = 0,
+    seed: Seed = 0,
 ) -> Fit:
     """`fit_unsupervised` on data that may be held anywhere."""
-    max_iter = whole_number("max_iter", max_iter, least=1)
-    end = flag("end", end)
+    max_iter, end = whole_number("max_iter", max_iter, least=1), flag("end", end)
+    keeps_outliers = choice("outliers", outliers, OUTLIER_CHOICES) == "keep"
     if n_states is not None:
         n_states = whole_number("n_states", n_states, least=1)
     if isinstance(tol, bool) or not isinstance(tol, Real) or math.isnan(tol):
-        raise YinmaError(f"tol is {short_repr(tol)}. Give a number, such as {TOL}.")
+        raise YinmaError(f"tol is {short_repr(tol)}", f"Give a number, such as {TOL}.")
     if not data.n_steps:
-        raise YinmaError("seqs holds no observations. Give at least one step.")
+        raise YinmaError("seqs holds no observations", "Give at least one step.")
     if restarts is None:
         restarts = RESTARTS if initial is None else 1
     restarts = whole_number("restarts", restarts, least=1, most=100_000)
     if smoothing is None:
         smoothing = _FAINT_SMOOTHING if initial is None else 0.0
-    rules = FitOptions(_read_frozen(frozen, initial), read_smoothing(smoothing))
+    options = FitOptions(
+        _read_frozen(frozen, initial),
+        read_amount("smoothing", smoothing, may_be_zero=True),
+        read_min_variance(min_variance),
+    )
 
-    guess: Callable[[int, HMM | None], HMM]
     if initial is None:
-        survey = data.survey()
-        names = name_states(n_states, states, survey.known_states)
-        mean_length = data.n_steps / survey.n_sequences if end else None
-        guess = Initializer(survey, read_family(family), names, mean_length, generator(seed)).guess
-        may_sort = not survey.known_states
+        wanted = read_family(family)
+        symbols, known_states, n_sequences = data.names(wanted)
+        wanted, names = wanted.with_names(symbols), name_states(n_states, states, known_states)
+        mean_length = data.n_steps / n_sequences if end else None
+        given, may_sort, screening = None, not known_states, screen(data, wanted, len(names))
     else:
         _require_agreement(initial, n_states, family, states, end, restarts)
-        guess, may_sort = lambda *_: initial, False
+        given, may_sort, screening = read_initial(initial), False, None
+        if "emissions" not in options.frozen:
+            screening = screen(data, given, initial.n_states)
 
-    best: EMRun | None = None
     with progress("Baum-Welch", restarts * max_iter) as advance:
-        for attempt in range(restarts):
-            run = EMRun(data, guess(attempt, best.model if best else None), rules)
-            run.run(max_iter, float(tol), best, advance)
-            if best is None or run.rank > best.rank:
-                best = run
-    assert best is not None
-    fit = best.as_fit(may_sort)
+        search = _Search(options, screening, max_iter, float(tol), advance)
+
+        def best_run(own: Dataset) -> EMRun:
+            if given is not None:
+                return search.from_initial(own, given, seed)
+            initializer = Initializer(own, wanted, names, mean_length, generator(seed))
+            return search.from_scratch(own, initializer, restarts)
+
+        if screening is None or keeps_outliers:
+            run = best_run(data)
+        else:
+            run = _without_outliers(data, screening, given, best_run)
+    fit = Fit(run, may_sort)
     for warning in fit.warnings:
         warnings.warn(warning, RuntimeWarning, stacklevel=3)
     return fit
 
 
-def _read_frozen(frozen: Any, initial: HMM | None) -> frozenset[str]:
+@dataclass(frozen=True)
+class _Search:
+    """Runs from several starts, of which the best is kept."""
+
+    options: FitOptions
+    screening: Screening | None
+    max_iter: int
+    tol: float
+    advance: Callable[[float], None]
+
+    def from_scratch(self, data: Dataset, initializer: Initializer, restarts: int) -> EMRun:
+        best = self._better(data, initializer.guess(0, None), None)
+        for attempt in range(1, restarts):
+            best = self._better(data, initializer.guess(attempt, best.parts), best)
+        return best
+
+    def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:
+        best = first = self._better(data, initial, None)
+        if first.converged:
+            for parts in escapes(initial, first, generator(seed)):
+                best = self._better(data, parts, best, margin=100 * self.tol * data.n_steps)
+        return best
+
+    def _better(self, data: Dataset, parts: Parts, best: EMRun | None, margin: float = 0) -> EMRun:
+        """The run from `parts`, if it beats `best` by more than `margin`; else `best`."""
+        if self.screening is not None:
+            ready = parts.emissions.prepared(self.screening.resolution, self.options)
+            parts = parts.with_emissions(ready)
+        run = EMRun(data, parts, self.options)
+        run.run(self.max_iter, self.tol, best, self.advance)
+        if best is None or (run.rank[0], run.rank[1] - margin) > best.rank:
+            return run
+        return best
+
+
+def _without_outliers(
+    data: Dataset, screening: Screening, initial: Parts | None, fit: Callable[[Dataset], EMRun]
+) -> EMRun:
+    """The fit without the lone wild steps, and without doubtful ones unless a state is to spare."""
+    if not (screening.lone.any() or screening.doubtful.any()):
+        return fit(data)
+    unclaimed = ~_claimed(screening, initial)
+    lone, doubtful = screening.lone & unclaimed, screening.doubtful & unclaimed
+    with_doubtful = fit(data.hiding(screening.steps[lone]))
+    if not doubtful.any():
+        return with_doubtful
+    sound = data.hiding(screening.steps[lone | doubtful])
+    without = fit(sound)
+    # They stay if the other steps lose less by it than BIC would charge for one state.
+    loss = sound.log_likelihood(without.parts) - sound.log_likelihood(with_doubtful.parts)
+    n_parameters = 2 * len(without.parts.states) + 2 * without.parts.emissions.n_columns
+    is_cheap = loss < n_parameters * math.log(data.n_steps) / 2 + doubtful.sum()
+    return with_doubtful if is_cheap else without
+
+
+def _claimed(screening: Screening, initial: Parts | None) -> Array:
+    """The steps that the user has accounted for: by `known`, or by a state of their own."""
+    claimed = np.array([choices(entry) is not None for entry in screening.sample.known])
+    if initial is not None:
+        table = log_density_table(initial.emissions, screening.sample.data)
+        owners, best = table.argmax(axis=1), table.max(axis=1)
+        sound = ~(screening.lone | screening.doubtful) & screening.sample.data.observed
+        claimed |= ~np.isin(owners, owners[sound]) & (best > np.median(best[sound]) - _UNEXPLAINED)
+    return claimed
+
+
+def _read_frozen(frozen: object, initial: HMM | None) -> frozenset[str]:
     is_listed = isinstance(frozen, Set) or (is_ordered(frozen) and not isinstance(frozen, str))
-    names = list(frozen) if is_listed else [frozen]
+    names = list(frozen) if is_listed and isinstance(frozen, Iterable) else [frozen]
     if initial is None:
         if names:
             raise YinmaError(
-                f"frozen is {short_repr(frozen)}, with no values to keep. Give initial too."
+                f"frozen is {short_repr(frozen)}, with no values to keep", "Give initial too."
             )
         return frozenset()
-    require_model(initial)
-    accepted = ["start", "transitions", "end", "emissions", *initial.emissions.parameter_names]
+    emissions = read_initial(initial).emissions
+    own = emissions.parameter_names if names else ()
+    accepted = ["start", "transitions", "end", "emissions", *own]
     for name in names:
         if not isinstance(name, str) or name not in accepted:
             raise YinmaError(
@@ -155,23 +297,19 @@ def _read_frozen(frozen: Any, initial: HMM | None) -> frozenset[str]:
 
 
 def _require_agreement(
-    initial: HMM, n_states: int | None, family: Any, states: Any, end: bool, restarts: int
+    initial: HMM, n_states: int | None, family: object, states: object, end: bool, restarts: int
 ) -> None:
     """Refuse the options of a fit from scratch where they contradict the initial model."""
-    kind, options = read_family(family)
-    is_other = not isinstance(initial.emissions, kind) or any(
-        key != "parts" and np.any(getattr(initial.emissions, key, None) != value)
-        for key, value in options.items()
-    )
     conflicts = {
         "n_states": n_states is not None and n_states != initial.n_states,
-        "family": family is not None and is_other,
+        "family": family is not None and not read_family(family).describes(initial.emissions),
         "states": states is not None,
         "end": end and initial.end is None,
         "restarts": restarts > 1,
     }
-    for name in (name for name, conflict in conflicts.items() if conflict):
+    name = next((name for name, conflict in conflicts.items() if conflict), None)
+    if name is not None:
         raise YinmaError(
-            f"{name} asks for other models than initial, which is {initial}. "
-            f"Leave out {name} to start from that one, or initial to start from scratch."
+            f"{name} asks for other models than initial, which is {initial}",
+            f"Leave out {name} to start from that one, or initial to start from scratch.",
         )

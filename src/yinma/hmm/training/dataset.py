@@ -1,126 +1,230 @@
-"""Training data in one process's memory. A cluster holds one shard on each of its workers."""
+"""Training data: shards of sequences, in this process or on a cluster, that answer as one.
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Protocol
+Steps are numbered through all shards, and every answer follows from those numbers. So no result
+depends on how the sequences were shared out.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import partial, reduce
+from operator import add
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from yinma import lattice
-from yinma.arrays import Array, Ints
+from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.emissions.base import Emissions
-from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.inputs.constraints import StateConstraints
-from yinma.hmm.inputs.observations import read_alongside, read_batch
-from yinma.hmm.model import HMM
-from yinma.hmm.training.subsample import DataSummary, read_family, subsample_steps, width_for
+from yinma.hmm.emissions.base import Family
+from yinma.hmm.emissions.independent import read_family
+from yinma.hmm.inputs.constraints import choices
+from yinma.hmm.inputs.data import Data
+from yinma.hmm.inputs.observations import Batch, read_alongside, read_batch
+from yinma.hmm.inputs.values import take, unwrapped
+from yinma.hmm.inputs.vocabulary import not_a_name
+from yinma.hmm.model import HMM, parts_of
+from yinma.hmm.parts import Encoded, Parts
 from yinma.threads import thread_count
 
+#: What reads the observations: a model, or before there is one the family to fit.
+Encoder: TypeAlias = Parts | Family
+Steps: TypeAlias = tuple[int, ...]
 
-class TrainingData(Protocol):
-    """What Baum-Welch asks of its data. Each answer is the sum of the shards' answers."""
 
-    @property
-    def n_steps(self) -> int: ...
-    def survey(self) -> DataSummary: ...
-    def expectations(self, model: HMM) -> lattice.Expectations: ...
-    def log_likelihood(self, model: HMM) -> float: ...
+class Sample(NamedTuple):
+    """Some steps: their data, and their entries of `known`."""
+
+    data: Data
+    known: list[Any]
 
 
 class Shard:
-    """Sequences to train on. The arguments are those of `fit_unsupervised`."""
+    """Sequences for one fit. Its methods get the steps that count as missing, `hidden`, first."""
 
     def __init__(
         self,
-        seqs: Any,
-        *,
-        family: Any = None,
-        initial: HMM | None = None,
-        lengths: Any = None,
-        known: Any = None,
+        batch: Batch,
+        known: Batch | None = None,
         threads: int | None = None,
+        is_borrowed: bool = False,
     ) -> None:
-        self._family = read_family(family)
-        if initial is None:
-            self._batch = read_batch(seqs, lengths, width_for(self._family))
-        else:
-            require_model(initial)
-            self._batch = read_batch(
-                seqs, lengths, initial.emissions.n_columns, initial.column_names
-            )
-        self._is_borrowed = lengths is not None or not isinstance(seqs, list | tuple)
-        self._known = None
-        if known is not None:
-            self._known = read_alongside(known, self._batch, lengths is not None, "known")
+        self._batch, self._known, self._is_borrowed = batch, known, is_borrowed
         self._threads = None if threads is None else thread_count(threads)
-        self._encoded: tuple[Any, Array, StateConstraints | None] | None = None
-        self.n_steps = len(self._batch.values)
+        self._cache: tuple[tuple[bool, Steps], Encoded] | None = None
 
-    def survey(self) -> DataSummary:
-        """What a fit from scratch makes its guesses from."""
-        return DataSummary.of(self._batch, self._family, subsample_steps(self.n_steps), self._known)
+    @classmethod
+    def read(
+        cls,
+        seqs: object,
+        *,
+        family: object = None,
+        initial: HMM | None = None,
+        lengths: object = None,
+        known: object = None,
+        threads: int | None = None,
+    ) -> Self:
+        """The arguments are those of `fit_unsupervised`."""
+        if initial is None:
+            batch = read_batch(seqs, lengths, read_family(family).n_columns)
+        else:
+            batch = read_initial(initial).read_many(seqs, lengths)
+        is_flat = lengths is not None
+        entries = None if known is None else read_alongside(known, batch, is_flat, "known")
+        return cls(batch, entries, threads, is_flat or not isinstance(seqs, list | tuple))
 
-    def expectations(self, model: HMM) -> lattice.Expectations:
-        """The E-step."""
-        data, known = self._encode(model)
-        return lattice.expectations(
-            model.markov.chain,
-            _scores(model, data, known),
-            self._batch.offsets,
-            lambda begin, end, weights: model.emissions.collect(data[begin:end], weights),
-            threads=self._threads,
-        )
+    def encoded(self, hidden: Steps, encoder: Encoder) -> Encoded:
+        """All models of one fit encode alike, so this is done once for them."""
+        key, cache = (isinstance(encoder, Family), hidden), self._cache
+        if cache is None or cache[0] != key:
+            if isinstance(encoder, Family):
+                encoded = Encoded(encoder.encode(self._batch.hiding(hidden)), None, None, None)
+            else:
+                encoded = encoder.encode(self._batch, self._known, hidden)
+            cache = self._cache = key, encoded
+        return cache[1]
 
-    def log_likelihood(self, model: HMM) -> float:
-        """Of all sequences, jointly with the known states."""
-        return _log_likelihood(model, *self._encode(model), self._batch.offsets, self._threads)
+    def outline(self, _: object) -> tuple[int, int, Any]:
+        """The numbers of steps and of sequences, and the labels of the columns."""
+        return len(self._batch.values), len(self._batch.bounds) - 1, self._batch.columns
 
-    def deferred_log_likelihood(self, model: HMM) -> Callable[[], float]:
+    def names(self, _: object, family: Family) -> tuple[tuple[Counter[Any], ...], set[Any], int]:
+        """Each column's symbols, the states in `known`, and how many sequences have steps."""
+        states: set[Any] = set()
+        if (known := self._known) is not None:
+            try:
+                states = {name for each in unwrapped(known.values) for name in choices(each) or ()}
+            except TypeError:
+                raise not_a_name(known.values, known.place) from None
+        n_filled = int(np.count_nonzero(np.diff(self._batch.bounds)))
+        return family.names_in(self._batch), states, n_filled
+
+    def sample(self, own: tuple[Steps, Ints], encoder: Encoder) -> Sample:
+        hidden, steps = own
+        known = [None] * len(steps) if self._known is None else take(self._known.values, steps)
+        return Sample(self.encoded(hidden, encoder).data[steps], list(known))
+
+    def apply(self, hidden: Steps, encoder: Encoder, function: Callable[[Array], Any]) -> Any:
+        return function(self.encoded(hidden, encoder).data.values)
+
+    def positions(self, hidden: Steps) -> list[tuple[int, int]]:
+        return list(map(self._batch.position, hidden))
+
+    def expectations(self, hidden: Steps, parts: Parts) -> lattice.Expectations:
+        return parts.expectations(self.encoded(hidden, parts), self._threads)
+
+    def log_likelihood(self, hidden: Steps, parts: Parts) -> float:
+        return _log_likelihood(parts, self.encoded(hidden, parts), self._threads)
+
+    def deferred_log_likelihood(self, hidden: Steps, parts: Parts) -> Callable[[], float]:
         """`log_likelihood` for later, when the caller may have changed their array."""
-        data, known = self._encode(model)
+        encoded = self.encoded(hidden, parts)
         if self._is_borrowed:
-            symbols = model.emissions.symbol_names
-            data = data.astype(np.min_scalar_type(len(symbols) + 1) if symbols else data.dtype)
-        return partial(_log_likelihood, model, data, known, self._batch.offsets, self._threads)
-
-    def _encode(self, model: HMM) -> tuple[Array, StateConstraints | None]:
-        """The data as the model takes them. They serve again while its names stay the same."""
-        key = _encoding_of(model.emissions), model.markov.states.names
-        encoded = self._encoded
-        if encoded is None or encoded[0] != key:
-            data, known = model.emissions.encode(self._batch.values, self._batch.place), None
-            if self._known is not None:
-                known = StateConstraints.read(
-                    self._known.values, model.markov.states, self._known.place
-                )
-            encoded = self._encoded = key, data, known
-        return encoded[1:]
+            values, symbols = encoded.data.values, parts.emissions.symbol_names
+            values = values.astype(np.min_scalar_type(len(symbols) + 1) if symbols else np.float64)
+            encoded = encoded._replace(data=Data(values, encoded.data.inputs))
+        return partial(_log_likelihood, parts, encoded, self._threads)
 
 
-def require_model(initial: object) -> None:
+def _log_likelihood(parts: Parts, encoded: Encoded, threads: int | None) -> float:
+    return float(parts.log_likelihoods(encoded, threads).sum())
+
+
+def read_initial(initial: object) -> Parts:
     if not isinstance(initial, HMM):
-        raise YinmaError(f"initial is {short_repr(initial)}. Give an HMM.")
+        raise YinmaError(f"initial is {short_repr(initial)}", "Give an HMM.")
+    return parts_of(initial)
 
 
-def _encoding_of(emissions: Emissions) -> Any:
-    if isinstance(emissions, Independent):
-        return [_encoding_of(part) for part in emissions.parts]
-    symbols = emissions.symbol_names.names if emissions.symbol_names else None
-    has_unseen = getattr(emissions, "unseen", None) is not None
-    return type(emissions), emissions.n_columns, symbols, has_unseen
+class Shards(Protocol):
+    """Shards, wherever they are held."""
+
+    def __len__(self) -> int: ...
+
+    def ask(self, method: str, own: Sequence[object], *shared: object) -> list[Any]:
+        """Each shard's answer to `method(own[i], *shared)`, in order."""
 
 
-def _scores(model: HMM, data: Array, known: StateConstraints | None) -> lattice.Scores:
-    emissions: Emissions = model.emissions
-    return emissions.scores(data) if known is None else known.constrain(emissions.table, data)
+class LocalShards(list[Shard]):
+    """Shards in this process."""
+
+    def ask(self, method: str, own: Sequence[object], *shared: object) -> list[Any]:
+        pairs = zip(self, own, strict=True)
+        return [getattr(shard, method)(each, *shared) for shard, each in pairs]
 
 
-def _log_likelihood(
-    model: HMM, data: Array, known: StateConstraints | None, offsets: Ints, threads: int | None
-) -> float:
-    scores = _scores(model, data, known)
-    return float(
-        lattice.log_likelihoods(model.markov.chain, scores, offsets, threads=threads).sum()
-    )
+class Dataset:
+    """What a trainer asks of its data."""
+
+    def __init__(self, shards: Shards) -> None:
+        self._shards = shards
+        self._hidden: list[Steps] = [()] * len(shards)
+        outlines = self._ask("outline")
+        self._firsts = offsets_of([n_steps for n_steps, _, _ in outlines])
+        self._first_sequences = offsets_of([n_sequences for _, n_sequences, _ in outlines])
+        self.n_steps = int(self._firsts[-1])
+        self.columns = next((columns for n_steps, _, columns in outlines if n_steps), None)
+
+    def _ask(self, method: str, *shared: object) -> list[Any]:
+        return self._shards.ask(method, self._hidden, *shared)
+
+    def _by_shard(self, steps: Ints) -> list[Ints]:
+        """Rising steps, as each shard numbers its own."""
+        cuts = np.searchsorted(steps, self._firsts)
+        return [steps[cuts[i] : cuts[i + 1]] - self._firsts[i] for i in range(len(self._shards))]
+
+    def hiding(self, steps: Ints) -> Self:
+        """The data in which these steps, and no others, count as missing."""
+        twin = copy(self)
+        twin._hidden = [tuple(own.tolist()) for own in self._by_shard(np.sort(steps))]
+        return twin
+
+    def hidden_positions(self) -> tuple[tuple[int, int], ...]:
+        """The (sequence, step) of each step that counts as missing."""
+        if not any(self._hidden):
+            return ()
+        pairs = zip(self._first_sequences.tolist(), self._ask("positions"), strict=False)
+        return tuple((first + sequence, step) for first, own in pairs for sequence, step in own)
+
+    def names(self, family: Family) -> tuple[list[Counter[Any]], frozenset[Any], int]:
+        """Each column's symbols, the states in `known`, and how many sequences have steps."""
+        symbols, states, n_filled = zip(*self._ask("names", family), strict=True)
+        by_column = [_total(column) for column in zip(*symbols, strict=True)]
+        return by_column, frozenset().union(*states), sum(n_filled)
+
+    def sample(self, encoder: Encoder, steps: Ints) -> Sample:
+        """These steps, which must rise."""
+        own = list(zip(self._hidden, self._by_shard(steps), strict=True))
+        pieces = self._shards.ask("sample", own, encoder)
+        data = Data.joined([piece.data for piece in pieces])
+        return Sample(data, [entry for piece in pieces for entry in piece.known])
+
+    def apply(self, encoder: Encoder, function: Callable[[Floats], Any]) -> list[tuple[int, Any]]:
+        """For each shard that has steps: its first step's number, and `function(values)`."""
+        answers = self._ask("apply", encoder, partial(_unless_empty, function))
+        pairs = zip(self._firsts.tolist(), answers, strict=False)
+        return [(first, answer) for first, answer in pairs if answer is not None]
+
+    def expectations(self, parts: Parts) -> lattice.Expectations:
+        """The E-step."""
+        counts: lattice.Expectations = _total(self._ask("expectations", parts))
+        return counts
+
+    def log_likelihood(self, parts: Parts) -> float:
+        """Of all sequences, jointly with the known states."""
+        return float(sum(self._ask("log_likelihood", parts)))
+
+    def later_log_likelihood(self, parts: Parts) -> float | Callable[[], float]:
+        """A function that gives `log_likelihood` if the data are at hand; else the value now."""
+        if isinstance(self._shards, LocalShards) and len(self._shards) == 1:
+            return self._shards[0].deferred_log_likelihood(self._hidden[0], parts)
+        return self.log_likelihood(parts)
+
+
+def _unless_empty(function: Callable[[Floats], Any], values: Floats) -> Any:
+    return function(values) if len(values) else None
+
+
+def _total(answers: Iterable[Any]) -> Any:
+    return reduce(add, answers)

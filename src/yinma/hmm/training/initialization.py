@@ -1,30 +1,94 @@
-"""Starting models for Baum-Welch, each from another way of looking at the data."""
+"""Starting models for Baum-Welch. Each strategy shares the steps out among the states."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import count, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 
 from yinma.arrays import Floats
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.base.kmeans import (
-    cluster_by_context,
-    k_means,
-    moving_average,
-    one_hot,
-    quantiles,
-    standardised,
-)
-from yinma.hmm.emissions.base import Family
+from yinma.hmm.base.kmeans import k_means, moving_average, one_hot, standardised
+from yinma.hmm.base.multinomial import normalize_rows
+from yinma.hmm.emissions.base import Family, log_density_table
+from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.inputs.constraints import StateConstraints
+from yinma.hmm.inputs.parameters import require_dense
 from yinma.hmm.inputs.vocabulary import Vocabulary, in_stable_order
-from yinma.hmm.model import HMM
-from yinma.hmm.parameters import require_dense
+from yinma.hmm.parts import Parts
+from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.split_merge import split_merge
-from yinma.hmm.training.subsample import DataSummary, InitSample, subsample_steps
+from yinma.hmm.training.subsample import InitSample, require_observations, subsample_steps
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
+from yinma.hmm.transitions.start import Start
 
-_N_WAYS = 5
+#: Gives (T, K) weights: how much each step belongs to each of K states.
+Strategy: TypeAlias = Callable[[InitSample, int, Generator], Floats]
+
+_MOST_SMALL_CLUSTERS = 100
+
+
+def cluster_values(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    return one_hot(k_means(sample.points, n_states, rng), n_states)
+
+
+def cluster_ranks(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """In ranks, far values and skew no longer hide the groups."""
+    ranks = [np.searchsorted(np.sort(column), column) for column in sample.points.T]
+    points = standardised(np.column_stack(ranks).astype(np.float64))
+    return one_hot(k_means(points, n_states, rng), n_states)
+
+
+def cut_quantiles(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """Groups of equal size along a random direction. A few far steps cannot claim one."""
+    values = sample.points @ rng.standard_normal(sample.points.shape[1])
+    ranks = np.argsort(np.argsort(values, kind="stable"))
+    return one_hot(ranks * n_states // len(values), n_states)
+
+
+def cluster_neighbourhoods(sample: InitSample, n_states: int, rng: Generator, reach: int) -> Floats:
+    """States that last show in a neighbourhood's level and spread, though single steps overlap."""
+    points, reach = sample.points, min(reach, len(sample.points) // 20)
+    levels = moving_average(points, reach)
+    spreads = moving_average(np.abs(points - levels)[:, : sample.n_measurements], reach)
+    log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
+    return one_hot(k_means(np.hstack([levels, log_spreads]), n_states, rng), n_states)
+
+
+def deal_symbols(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """Symbols have no distances, so each leans towards random states."""
+    leanings = rng.normal(0, 1.5, (sample.points.shape[1], n_states))
+    return normalize_rows(np.exp(sample.points @ leanings))
+
+
+def cluster_by_context(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """Small clusters, joined where alike steps come before and after them, however far apart.
+
+    This finds states that emit in several places, as mixtures do.
+    """
+    n_clusters = min(3 * n_states + 1, _MOST_SMALL_CLUSTERS)
+    clusters = k_means(sample.points, n_clusters, rng)
+    members = one_hot(clusters, n_clusters)
+    pairs, sizes = members[:-1].T @ members[1:], members.sum(axis=0) + 1
+    contexts = np.hstack([pairs, pairs.T]) / sizes[:, None] / np.sqrt(np.tile(sizes, 2))
+    return one_hot(k_means(contexts[clusters], n_states, rng), n_states)
+
+
+_NEAR, _MIDDLE, _WIDE = (partial(cluster_neighbourhoods, reach=reach) for reach in (2, 5, 10))
+_FOR_NUMBERS: list[Strategy] = [cluster_values, _NEAR, cut_quantiles, _WIDE, cluster_ranks]
+_FOR_SYMBOLS: list[Strategy] = [cluster_values, _NEAR, deal_symbols, _WIDE, _MIDDLE]
+N_STRATEGIES = len(_FOR_NUMBERS)
+
+
+def strategy_for(sample: InitSample, attempt: int) -> Strategy:
+    if sample.n_measurements:
+        return _FOR_NUMBERS[attempt % N_STRATEGIES]
+    # The k-means of bare symbols would come out much the same again.
+    is_repeat = attempt and attempt % N_STRATEGIES == 0
+    return deal_symbols if is_repeat else _FOR_SYMBOLS[attempt % N_STRATEGIES]
 
 
 def name_states(n_states: int | None, states: Any, known: frozenset[Any]) -> Vocabulary:
@@ -55,91 +119,56 @@ class Initializer:
 
     def __init__(
         self,
-        survey: DataSummary,
+        data: Dataset,
         family: Family,
         states: Vocabulary,
         mean_length: float | None,
-        rng: np.random.Generator,
+        rng: Generator,
     ) -> None:
         require_dense(len(states))
-        steps = subsample_steps(len(survey.known))
-        entries = [survey.known[step] for step in steps]
-        self._sample = InitSample(survey, family, steps)
-        self._known = StateConstraints.read(entries, states, lambda _: "an entry of known")
+        steps, known = data.sample(family, subsample_steps(data.n_steps))
+        require_observations(family, steps)
+        self._sample = InitSample(family, steps)
+        self._known = StateConstraints.read(known, states, lambda _: "an entry of known")
         self._ending = 0.0 if mean_length is None else 1 / (mean_length + 1)
-        self._states, self._columns, self._rng = states, survey.columns, rng
+        self._family, self._states, self._columns, self._rng = family, states, data.columns, rng
 
-    def guess(self, attempt: int, best: HMM | None) -> HMM:
-        """The first attempts try each way afresh. Most later ones rearrange the `best` fit yet."""
-        n_states = len(self._states)
-        if attempt >= _N_WAYS and attempt % 4 == 3:
-            weights = one_hot(
-                cluster_by_context(self._sample.points, n_states, self._rng), n_states
-            )
-        elif attempt >= _N_WAYS and best is not None and n_states > 2:
-            weights = split_merge(
-                self._sample.table(best.emissions), best.transitions, self._sample.points, self._rng
-            )
+    def guess(self, attempt: int, best: Parts | None) -> Parts:
+        """The first attempts try each strategy. Most later ones rearrange the `best` fit yet."""
+        sample, n_states, rng = self._sample, len(self._states), self._rng
+        if attempt >= N_STRATEGIES and attempt % 4 == 3:
+            weights = cluster_by_context(sample, n_states, rng)
+        elif attempt >= N_STRATEGIES and best is not None and n_states > 2:
+            table = log_density_table(best.emissions, sample.data)
+            weights = split_merge(table, best.transitions.corner(n_states), sample.points, rng)
         else:
-            weights = _weights(self._sample, n_states, attempt, self._rng)
-        weights = _respecting(self._known, weights)
-        moves = weights[:-1].T @ weights[1:] + 1 / n_states
+            weights = strategy_for(sample, attempt)(sample, n_states, rng)
+        return self._parts(_respecting(self._known, weights))
+
+    def _parts(self, weights: Floats) -> Parts:
+        states, n_states, ending = self._states, len(self._states), self._ending
         # Part of each row is uniform, so that no move starts out all but ruled out.
-        transitions = 0.8 * moves / moves.sum(axis=1, keepdims=True) + 0.2 / n_states
-        return HMM(
-            np.full(n_states, 1 / n_states),
-            transitions * (1 - self._ending),
-            self._sample.guess(weights, self._rng),
-            end=np.full(n_states, self._ending) if self._ending else None,
-            states=self._states,
-            columns=self._columns,
+        moves = 0.8 * normalize_rows(weights[:-1].T @ weights[1:] + 1 / n_states) + 0.2 / n_states
+        end = np.full(n_states, ending) if ending else None
+        emissions = as_emissions(self._family.guess(self._sample.data, weights, self._rng))
+        return Parts(
+            states,
+            Start(np.full(n_states, 1 / n_states), states),
+            HomogeneousTransitions(moves * (1 - ending), end, states),
+            in_order_of(states, emissions),
+            self._columns,
         )
-
-
-def _weights(sample: InitSample, n_states: int, attempt: int, rng: np.random.Generator) -> Floats:
-    """(T, K): how much each step belongs to each state."""
-    points, measurements = sample.points, sample.measurements
-    way = attempt % _N_WAYS
-    if way in (0, 2) and not measurements.size and attempt:
-        # Symbols have no distances, so deal them out at random.
-        weights = np.exp(points @ rng.normal(0, 1.5, (points.shape[1], n_states)))
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
-    if way == 0:
-        groups = k_means(points, n_states, rng)
-    elif way == 2:
-        groups = quantiles(points @ rng.standard_normal(points.shape[1]), n_states)
-    elif way == 4 and measurements.size:
-        groups = k_means(_ranks(points), n_states, rng)
-    else:
-        # States that last show in a neighbourhood's level and spread, though single steps overlap.
-        reach = min({1: 2, 3: 10, 4: 5}[way], len(points) // 20)
-        levels = moving_average(points, reach)
-        spreads = moving_average(np.abs(points - levels)[:, : measurements.shape[1]], reach)
-        log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
-        groups = k_means(np.hstack([levels, log_spreads]), n_states, rng)
-    return one_hot(groups, n_states)
-
-
-def _ranks(points: Floats) -> Floats:
-    """Each column's ranks, in which far outliers and skew no longer hide the groups."""
-    ranks = [np.searchsorted(np.sort(column), column) for column in points.T]
-    return standardised(np.column_stack(ranks).astype(np.float64))
 
 
 def _respecting(known: StateConstraints, weights: Floats) -> Floats:
     """The groups renumbered to agree best with the known states, which then overrule them."""
     if not len(known.steps):
         return weights
-    n_states = weights.shape[1]
+    from scipy.optimize import linear_sum_assignment
+
     allowed = np.zeros(weights.shape)
     allowed[known.steps, known.states] = 1
-    agreement, order = allowed.T @ weights, np.empty(n_states, np.int64)
-    for _ in range(n_states):
-        state, group = np.unravel_index(agreement.argmax(), agreement.shape)
-        order[state] = group
-        agreement[state] = agreement[:, group] = -1
-    weights = weights[:, order]
+    weights = weights[:, linear_sum_assignment(allowed.T @ weights, maximize=True)[1]]
     constrained = np.unique(known.steps)
-    shares = (weights[constrained] + 1e-3) * allowed[constrained]
-    weights[constrained] = shares / shares.sum(axis=1, keepdims=True)
+    weights[constrained] = normalize_rows((weights[constrained] + 1e-3) * allowed[constrained])
     return np.ascontiguousarray(weights)

@@ -5,47 +5,88 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from yinma.arrays import Array
+from yinma.checks import short_repr
 from yinma.hmm.base.immutable import Immutable
-from yinma.hmm.emissions.base import FitOptions
-from yinma.hmm.model import HMM
-
-
-def log_prior(model: HMM, rules: FitOptions) -> float:
-    """What smoothing adds to the log-likelihood in the objective."""
-    emitting = 0.0 if "emissions" in rules.frozen else model.emissions.log_prior(rules)
-    return model.markov.log_prior(rules.frozen, rules.smoothing) + emitting
+from yinma.hmm.base.multinomial import NEGLIGIBLE
+from yinma.hmm.model import model_of, parts_of
+from yinma.hmm.training.em import EMRun
+from yinma.hmm.training.screening import outlier_warning
 
 
 class Fit(Immutable):
-    """A fitted `model`, and how the fit went.
+    """A fitted model, and how the fit went. `fit_unsupervised` makes it.
 
-    `converged` is true only if the last iteration gained no more than `tol`. `n_iter` counts the
-    updates that led to the model. `unvisited` names the states that explain none of the data, and
-    `collapsed` those whose variance fell to the floor; `warnings` says so in words.
+    Attributes
+    ----------
+    model : HMM
+    converged : bool
+        Whether the last update gained no more than `tol`.
+    n_iter : int
+        How many updates led to the model.
+    outliers : tuple of (int, int)
+        The sequence and the step of each wild value, which counted as missing.
+    unvisited : tuple
+        The states that explain none of the data.
+    collapsed : tuple
+        The states that sit on one value, so that their variance is the floor.
+    warnings : tuple of str
+        What needs a look: outliers, unvisited states, and collapsed ones of few steps.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> fit = yinma.fit_unsupervised([[1, 0, 2, 1, 11, 14, 9, 12] * 5], 2, family=yinma.Poisson)
+    >>> fit.model.emissions.rates.round(1), fit.converged, fit.n_parameters, fit.outliers
+    (array([ 1. , 11.5]), True, 5, ())
     """
 
-    def __init__(
-        self,
-        model: HMM,
-        initial: HMM,
-        rules: FitOptions,
-        n_steps: int,
-        earlier: list[float],
-        log_likelihood: float | Callable[[], float],
-        converged: bool,
-        unvisited: tuple[Any, ...],
-        collapsed: tuple[Any, ...],
-        warnings: tuple[str, ...],
-    ) -> None:
-        self.model, self.converged, self.n_iter = model, converged, len(earlier)
-        self.unvisited, self.collapsed, self.warnings = unvisited, collapsed, warnings
-        self._initial, self._rules, self._n_steps, self._earlier = initial, rules, n_steps, earlier
-        self._outcome = [log_likelihood]
+    def __init__(self, run: EMRun, may_sort: bool) -> None:
+        parts, order = run.parts, np.arange(len(run.parts.states))
+        visits, _ = parts.transitions.visits(run.counts)
+        if may_sort and (centres := parts.emissions.centres()) is not None:
+            order = np.lexsort(centres.T[::-1])
+            parts = parts.reordered(order)
+
+        def named(mask: Array) -> tuple[Any, ...]:
+            return tuple(parts.states.pick(np.flatnonzero(mask[order])))
+
+        self.model = model_of(parts, method="baum-welch", steps=run.data.n_steps)
+        self.converged, self.n_iter = run.converged, len(run.earlier)
+        self.outliers = run.data.hidden_positions()
+        self.unvisited = named(visits <= NEGLIGIBLE)
+        self.collapsed = named(run.steps_at_floor < np.inf)
+        self.warnings = self._warnings(named(run.spurious), run.decreased)
+        self._options, self._n_steps, self._earlier = run.options, run.data.n_steps, run.earlier
+        outcome: float | Callable[[], float] | None = run.log_likelihood
+        self._outcome = [run.data.later_log_likelihood(parts) if outcome is None else outcome]
         self._seal()
+
+    def _warnings(self, spurious: tuple[Any, ...], decreased: bool) -> tuple[str, ...]:
+        found = [outlier_warning(self.outliers)] if self.outliers else []
+        if unvisited := list(self.unvisited):
+            found.append(
+                f"Unvisited states, which explain none of the data: {short_repr(unvisited)}. "
+                "Their parameters were not fitted. Use fewer states, or start them nearer the data."
+            )
+        if spurious:
+            found.append(
+                f"States whose variance fell to the floor: {short_repr(list(spurious))}. They sit "
+                "on a few equal or collinear values, and inflate the likelihood. Use fewer states, "
+                "or give min_variance."
+            )
+        if decreased:
+            found.append(
+                "An update lowered the objective, so the fit stopped before it. Check the family's "
+                "`updated`, or look for columns that repeat each other."
+            )
+        return tuple(found)
 
     @property
     def log_likelihood(self) -> float:
-        """That of `model`. If the iterations ran out, the first use takes a pass over the data."""
+        """That of `model`, without the outliers. If the iterations ran out, it takes a pass."""
         outcome = self._outcome[0]
         value = self._outcome[0] = outcome() if callable(outcome) else outcome
         return value
@@ -53,14 +94,12 @@ class Fit(Immutable):
     @cached_property
     def history(self) -> tuple[float, ...]:
         """The objective, log-likelihood plus any prior: at the start, and after each update."""
-        return (*self._earlier, self.log_likelihood + log_prior(self.model, self._rules))
+        return (*self._earlier, self.log_likelihood + parts_of(self.model).log_prior(self._options))
 
     @property
     def n_parameters(self) -> int:
         """How many numbers the fit chose. Frozen ones and the initial model's zeros don't count."""
-        frozen, initial = self._rules.frozen, self._initial
-        emitting = 0 if "emissions" in frozen else initial.emissions.count_parameters(frozen)
-        return initial.markov.count_parameters(frozen) + emitting
+        return parts_of(self.model).count_free(self._options.frozen)
 
     @property
     def aic(self) -> float:

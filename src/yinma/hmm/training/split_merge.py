@@ -1,4 +1,7 @@
-"""A way out of the commonest local optimum: two states share one job while another does two."""
+"""The split-and-merge move of Ueda and others (2000), a way out of the commonest local optimum.
+
+There, two states model one regime between them, while a third covers two regimes.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from yinma.arrays import Floats
 from yinma.hmm.base.kmeans import k_means, moving_average
 
 _REACH = 3
-# Keeps the sample possible, though it joins stretches that were never neighbours.
+# Added to each transition, since the sample joins stretches that were never neighbours.
 _FAINT = 1e-9
 
 
@@ -42,7 +45,7 @@ def _pair_to_merge(table: Floats, weights: Floats, rng: np.random.Generator) -> 
 
 
 def _state_to_split(weights: Floats, points: Floats, merged: int, rng: np.random.Generator) -> int:
-    """Within one true state, a step's deviation says nothing of the next one's."""
+    """The state whose residuals are most autocorrelated. Within one regime they would not be."""
     sizes = weights.sum(axis=0)
     evidence = np.full(len(sizes), -np.inf)
     for state in np.flatnonzero(sizes > 2):

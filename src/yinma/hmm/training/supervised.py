@@ -3,57 +3,98 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from yinma import limits
-from yinma.arrays import Array, Floats, Ints
-from yinma.checks import flag, short_repr
+from yinma import lattice, limits
+from yinma.arrays import Floats, Ints
+from yinma.checks import choice, flag, short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import one_hot
-from yinma.hmm.base.multinomial import read_smoothing
-from yinma.hmm.emissions.base import Emissions, Family, FitOptions
-from yinma.hmm.emissions.categorical import Categorical
-from yinma.hmm.emissions.independent import Independent
-from yinma.hmm.inputs.observations import Batch, names_in, one_column, read_alongside, read_batch
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary, in_stable_order
-from yinma.hmm.model import HMM
-from yinma.hmm.parameters import require_dense
-from yinma.hmm.training.subsample import (
-    DataSummary,
-    InitSample,
-    nothing_observed,
-    parts_of,
-    read_family,
-    width_for,
-)
-from yinma.hmm.transitions.sampling import steps_by_state
+from yinma.hmm.base.multinomial import normalize_rows, steps_by_state
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.emissions.base import Emissions, Family, log_density_table, sufficient_statistics
+from yinma.hmm.emissions.gaussian import read_min_variance
+from yinma.hmm.emissions.independent import FamilyLike, as_emissions, in_order_of, read_family
+from yinma.hmm.inputs.aliases import Lengths, Sequences
+from yinma.hmm.inputs.observations import Batch, read_alongside, read_batch
+from yinma.hmm.inputs.parameters import read_amount, require_dense
+from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary, in_stable_order, numbered
+from yinma.hmm.model import HMM, model_of
+from yinma.hmm.parts import Parts
+from yinma.hmm.training.dataset import Dataset, LocalShards, Shard, Steps
+from yinma.hmm.training.em import EMRun
+from yinma.hmm.training.screening import OUTLIER_CHOICES, outlier_warning, screen
+from yinma.hmm.training.subsample import require_observations
+from yinma.hmm.training.support import FEWEST
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
+from yinma.hmm.transitions.start import Start
 
 SMOOTHING = 0.1
 _STEPS_TO_GUESS_A_STATE = 2000
 _CELLS_AT_A_TIME = 2**18
-_MOST_ROUNDS = 500
-_ENOUGH_GAIN_A_STEP = 1e-8
+_MAX_ITER = 500
+_TOL = 1e-8
 
 
 def fit_supervised(
-    seqs: Any,
-    labels: Any,
+    seqs: Sequences,
+    labels: Sequences,
     *,
-    family: Any = None,
-    lengths: Any = None,
+    family: FamilyLike | None = None,
+    lengths: Lengths | None = None,
     smoothing: float = SMOOTHING,
     end: bool = False,
+    outliers: Literal["missing", "keep"] = "missing",
+    min_variance: float | None = None,
 ) -> HMM:
-    """A model by counting, from sequences and their states. `labels` is laid out like `seqs`.
+    """A model by counting, from sequences and their states.
 
-    `family` is `Categorical` unless you give another, such as `Gaussian`. `smoothing` is a
-    pseudo-count that leaves a little probability for moves and symbols never seen; 0 gives plain
-    relative frequencies. `end` counts end probabilities too. States and symbols come out sorted.
+    Parameters
+    ----------
+    seqs : list of N sequences, or (N, T) or (N, T, D) array
+        With `lengths`, one sequence that holds them all end to end.
+    labels : laid out like `seqs`
+        The state of each step.
+    family : class, Family or list of them, optional
+        Such as `Gaussian`, or a list with one for each column. By default, symbols.
+    lengths : sequence of N int, optional
+    smoothing : float
+        A pseudo-count that leaves a little probability for moves and symbols never seen. With 0,
+        plain relative frequencies.
+    end : bool
+        Count end probabilities too.
+    outliers : "missing" or "keep"
+        What becomes of lone wild values among Gaussian and Poisson observations.
+    min_variance : float, optional
+        The least variance of a Gaussian state. By default it follows the data's resolution.
+
+    Returns
+    -------
+    HMM
+        With its states and symbols sorted.
+
+    Raises
+    ------
+    YinmaError
+        If a label is missing, or the data do not suit the family.
+
+    Warns
+    -----
+    RuntimeWarning
+        If wild values counted as missing, or a state has too few values to show a variance.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> sentences = [["the", "dog", "runs"], ["the", "cat", "sleeps"]]
+    >>> hmm = yinma.fit_supervised(sentences, [["D", "N", "V"], ["D", "N", "V"]])
+    >>> hmm.decode(["the", "fox", "runs"]).states
+    ['D', 'N', 'V']
     """
     counts = count_labelled(seqs, labels, family=family, lengths=lengths)
-    return counts.model(smoothing=smoothing, end=end)
+    return counts.model(smoothing=smoothing, end=end, outliers=outliers, min_variance=min_variance)
 
 
 @dataclass(frozen=True)
@@ -79,79 +120,71 @@ class LabelledCounts:
             self.steps + other.steps,
         )
 
-    def model(self, *, smoothing: float = SMOOTHING, end: bool = False) -> HMM:
+    def model(
+        self,
+        *,
+        smoothing: float = SMOOTHING,
+        end: bool = False,
+        outliers: str = "missing",
+        min_variance: float | None = None,
+    ) -> HMM:
         """The model that these counts give. The options are those of `fit_supervised`."""
-        smoothing, end = read_smoothing(smoothing), flag("end", end)
+        smoothing, end = read_amount("smoothing", smoothing, may_be_zero=True), flag("end", end)
+        keeps_outliers = choice("outliers", outliers, OUTLIER_CHOICES) == "keep"
+        chain_names = frozenset({"start", "transitions"})
+        options = FitOptions(chain_names, smoothing, read_min_variance(min_variance), 0.0)
         if not self.starts:
-            raise YinmaError("seqs holds no observations. Give at least one labelled step.")
+            raise YinmaError("seqs holds no observations", "Give at least one labelled step.")
         states = Vocabulary(in_stable_order([*self.starts, *(to for _, to in self.moves)]), "state")
         require_dense(len(states))
-        start, stop = ([each[name] for name in states.names] for each in (self.starts, self.ends))
+        first, last = ([each[name] for name in states] for each in (self.starts, self.ends))
         rows = _table(self.moves, states, states)
-        rows = _frequencies((np.column_stack([rows, stop]) if end else rows) + smoothing)
-        if self.family.kind is Categorical:
-            emissions: Emissions = self._symbol_frequencies(states, smoothing)
-        else:
-            emissions = _fit_family(self.family, self.steps, states, smoothing)
-        return HMM(
-            _frequencies(np.array([start], np.float64) + smoothing)[0],
-            rows[:, : len(states)],
-            emissions,
-            end=rows[:, -1] if end else None,
-            states=states,
-            columns=self.steps[0][0].columns if self.steps else None,
-            metadata={"method": "counts", "steps": self.starts.total() + self.moves.total()},
+        rows = normalize_rows((np.column_stack([rows, last]) if end else rows) + smoothing)
+        chain = (
+            states,
+            Start(normalize_rows(np.array(first, np.float64) + smoothing), states),
+            HomogeneousTransitions(rows[:, : len(states)], rows[:, -1] if end else None, states),
         )
+        if self.family.is_discrete:
+            parts = Parts(*chain, self._symbol_frequencies(states, smoothing))
+        else:
+            parts = _fit_family(self, chain, options, keeps_outliers)
+        return model_of(parts, method="counts", steps=self.starts.total() + self.moves.total())
 
-    def _symbol_frequencies(self, states: Vocabulary, smoothing: float) -> Categorical:
-        listed = self.family.options.get("symbols")
-        seen = in_stable_order(symbol for _, symbol in self.emitted)
-        if not seen:
-            raise nothing_observed()
-        symbols = Vocabulary.of(seen if listed is None else listed, "symbol")
-        counts = _table(self.emitted, states, symbols)
-        if not smoothing:
-            return Categorical(_frequencies(counts), symbols=symbols)
-        # A state that emitted many symbols just once is the likelier to emit a new one.
-        novelty = smoothing * (1 + counts[:, counts.sum(axis=0) == 1].sum(axis=1, keepdims=True))
-        shares = _frequencies(np.hstack([counts + novelty / len(symbols), novelty]))
-        if not flag("unseen", self.family.options.get("unseen", True)):
-            return Categorical(_frequencies(shares[:, :-1]), symbols=symbols)
-        return Categorical(shares[:, :-1], symbols=symbols, unseen=shares[:, -1])
+    def _symbol_frequencies(self, states: Vocabulary, smoothing: float) -> Emissions:
+        seen: Counter[Any] = Counter()
+        for (_, symbol), count in self.emitted.items():
+            seen[symbol] += count
+        family = self.family.with_names([seen], unseen=True)
+        assert family.symbol_names is not None
+        return family.from_counts(_table(self.emitted, states, family.symbol_names), smoothing)
 
 
 def count_labelled(
-    seqs: Any, labels: Any, *, family: Any = None, lengths: Any = None
+    seqs: object, labels: object, *, family: object = None, lengths: object = None
 ) -> LabelledCounts:
     """The first half of `fit_supervised`, which each shard of a large corpus can do alone."""
-    family = read_family(family)
+    wanted = read_family(family)
     # Labels of the same shape settle that an (N, T) array is not one sequence of rows.
     is_one_each = getattr(seqs, "shape", None) == getattr(labels, "shape", ())
-    batch = read_batch(seqs, lengths, 1 if is_one_each else width_for(family))
+    batch = read_batch(seqs, lengths, 1 if is_one_each else wanted.n_columns)
     labelling = read_alongside(labels, batch, lengths is not None, "labels")
-    states, ids = _numbered(labelling, "state")
-    for step in np.flatnonzero(ids == UNKNOWN)[:1]:
+    states, ids = numbered(labelling.values, labelling.place, "state")
+    if UNKNOWN in ids:
         raise YinmaError(
-            f"{labelling.place(int(step))} is missing. Give every step a state, or for partly "
-            "labelled data use fit_unsupervised with known=."
+            f"{labelling.place(int(np.argmax(ids == UNKNOWN)))} is missing",
+            "Give every step a state, or for partial labels use fit_unsupervised with known=.",
         )
-    bounds = np.unique(batch.offsets)
+    bounds = np.unique(batch.bounds)
     firsts, lasts = bounds[:-1], bounds[1:] - 1
     moves = _pairs(states, np.delete(ids, lasts), states, np.delete(ids, firsts))
     starts, ends = (Counter(states.pick(ids[steps])) for steps in (firsts, lasts))
-    if family.kind is not Categorical:
-        steps = ((batch, states, ids),) if len(ids) else ()
-        return LabelledCounts(family, starts, ends, moves, Counter(), steps)
-    symbols, emitted = _numbered(batch, "symbol")
+    if not wanted.is_discrete:
+        return LabelledCounts(wanted, starts, ends, moves, Counter(), ((batch, states, ids),))
+    symbols, emitted = numbered(batch.values, batch.place, "symbol")
     seen = emitted != UNKNOWN
-    return LabelledCounts(
-        family, starts, ends, moves, _pairs(states, ids[seen], symbols, emitted[seen]), ()
-    )
-
-
-def _numbered(batch: Batch, kind: str) -> tuple[Vocabulary, Ints]:
-    names = names_in(batch.values, batch.place, kind)
-    return names, names.look_up(one_column(batch.values, batch.place))
+    pairs = _pairs(states, ids[seen], symbols, emitted[seen])
+    return LabelledCounts(wanted, starts, ends, moves, pairs, ())
 
 
 def _pairs(
@@ -172,65 +205,67 @@ def _table(counts: Counter[tuple[Any, Any]], rows: Vocabulary, columns: Vocabula
     return table
 
 
-def _frequencies(counts: Floats) -> Floats:
-    """Rows that sum to 1. One without any count, of which nothing is known, is uniform."""
-    counts = np.where(counts.any(axis=1, keepdims=True), counts, 1.0)
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+class _LabelledShard(Shard):
+    """Steps whose states are certain, so that the E-step needs no sums over paths."""
+
+    def __init__(self, batch: Batch, ids: Ints) -> None:
+        super().__init__(batch)
+        self.ids = ids
+
+    def expectations(self, hidden: Steps, parts: Parts) -> lattice.Expectations:
+        """Only those of the emissions."""
+        data, emissions = self.encoded(hidden, parts).data, parts.emissions
+        size, none = 1 + _CELLS_AT_A_TIME // emissions.n_states, np.empty(0)
+        total = lattice.Expectations(0.0, none, none, none, None)
+        for begin in range(0, len(data), size):
+            block, ids = data[begin : begin + size], self.ids[begin : begin + size]
+            score = float(log_density_table(emissions, block)[np.arange(len(ids)), ids].sum())
+            statistics = sufficient_statistics(emissions, block, one_hot(ids, emissions.n_states))
+            total += lattice.Expectations(score, none, none, none, statistics)
+        return total
 
 
 def _fit_family(
-    family: Family,
-    shards: tuple[tuple[Batch, Vocabulary, Ints], ...],
-    states: Vocabulary,
-    smoothing: float,
-) -> Emissions:
+    counts: LabelledCounts,
+    chain: tuple[Vocabulary, Start, HomogeneousTransitions],
+    options: FitOptions,
+    keeps_outliers: bool,
+) -> Parts:
     """The M-step with certain weights, repeated for families that hide more, such as mixtures."""
-    if smoothing and family.kind is Independent:
-        family = Independent.family(*map(_with_unseen, parts_of(family)))
-    labelled = [(batch, states.ids_of(own.names, "a label")[ids]) for batch, own, ids in shards]
-    emissions = _guess(family, labelled, len(states))
-    size = 1 + _CELLS_AT_A_TIME // len(states)
-    blocks: list[tuple[Array, Ints]] = []
-    for batch, ids in labelled:
-        data = emissions.encode(batch.values, batch.place)
-        blocks += [(data[at : at + size], ids[at : at + size]) for at in range(0, len(ids), size)]
-    rules, before = FitOptions(smoothing=smoothing), -np.inf
-    for _ in range(_MOST_ROUNDS):
-        parts = (emissions.collect(data, one_hot(ids, len(states))) for data, ids in blocks)
-        first = next(parts)
-        statistics = sum(parts, first)
-        collapsed = emissions.collapsed(statistics, rules)
-        emissions = emissions.updated(statistics, rules)
-        after = emissions.log_prior(rules) + sum(
-            float(emissions.table(data)[np.arange(len(ids)), ids].sum()) for data, ids in blocks
-        )
-        if not after > before + _ENOUGH_GAIN_A_STEP * sum(len(ids) for _, ids in blocks):
-            break
-        before = after
-    if collapsed.any():
+    states = chain[0]
+    shards = [
+        _LabelledShard(batch, states.ids_of(own.names, "a label")[ids])
+        for batch, own, ids in counts.steps
+    ]
+    data, ids = Dataset(LocalShards(shards)), np.concatenate([shard.ids for shard in shards])
+    family = counts.family.with_names(data.names(counts.family)[0], bool(options.smoothing))
+    screening = screen(data, family, len(states))
+    if screening is not None and not keeps_outliers:
+        far = screening.steps[screening.lone | screening.doubtful]
+        # Far steps that make up much of their state are what that state emits.
+        n_far, sizes = (np.bincount(each, minlength=len(states)) for each in (ids[far], ids))
+        data = data.hiding(far[(n_far < sizes / 4)[ids[far]]])
+
+    groups = [own[:: 1 + len(own) // _STEPS_TO_GUESS_A_STATE] for _, own in steps_by_state(ids)]
+    chosen = np.sort(np.concatenate(groups))
+    sample = data.sample(family, chosen).data
+    require_observations(family, sample)
+    guess = family.guess(sample, one_hot(ids[chosen], len(states)), np.random.default_rng(0))
+    emissions = in_order_of(states, as_emissions(guess))
+    if screening is not None:
+        emissions = emissions.prepared(screening.resolution, options)
+    parts = Parts(*chain, emissions, data.columns)
+    # The first update is always taken, even from a family whose `updated` is no maximum.
+    run = EMRun(data, parts.updated(data.expectations(parts), options), options)
+    run.run(_MAX_ITER, _TOL)
+
+    if positions := data.hidden_positions():
+        warnings.warn(outlier_warning(positions), RuntimeWarning, stacklevel=4)
+    if slight := states.pick(np.flatnonzero(run.steps_at_floor < FEWEST)):
         warnings.warn(
-            "States whose variance is the floor, not their own: "
-            f"{short_repr(states.pick(np.flatnonzero(collapsed)))}. Their values are repeated, "
-            "collinear or far closer together than the other data. Give them more steps, mark "
-            "wild values as missing, or take logarithms.",
+            f"States whose variance is the floor, not their own: {short_repr(slight)}. They have "
+            "only a few equal or collinear values. Give them more steps, or give min_variance.",
             RuntimeWarning,
             stacklevel=4,
         )
-    return emissions
-
-
-def _with_unseen(family: Family) -> Family:
-    is_named = family.kind is Categorical
-    return Family(family.kind, {"unseen": True, **family.options}) if is_named else family
-
-
-def _guess(family: Family, labelled: list[tuple[Batch, Ints]], n_states: int) -> Emissions:
-    surveys, owners = [], []
-    for batch, ids in labelled:
-        groups = (steps for _, steps in steps_by_state(ids))
-        chosen = np.concatenate([own[:: 1 + len(own) // _STEPS_TO_GUESS_A_STATE] for own in groups])
-        surveys.append(DataSummary.of(batch, family, chosen))
-        owners.append(ids[chosen])
-    weights = one_hot(np.concatenate(owners), n_states)
-    sample = InitSample(sum(surveys[1:], surveys[0]), family, np.arange(len(weights)))
-    return sample.guess(weights, np.random.default_rng(0))
+    return run.parts

@@ -8,8 +8,7 @@ import numpy as np
 from yinma import limits
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.documents import read_edges_document, read_family_document
-from yinma.hmm.emissions.base import Emissions
+from yinma.hmm.base.immutable import same
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.inputs.parameters import (
     Table,
@@ -17,24 +16,29 @@ from yinma.hmm.inputs.parameters import (
     own_labels,
     read_labelled_row,
     read_table,
+    require_dense,
 )
 from yinma.hmm.inputs.vocabulary import Vocabulary
-from yinma.hmm.transitions.homogeneous import HomogeneousTransitions, SparseTransitions
+from yinma.hmm.parts import Parts
+from yinma.hmm.serialization import read_edges_document, read_family_document
+from yinma.hmm.transitions.base import SparseTransitions, Transitions
+from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
+from yinma.hmm.transitions.start import Start
 
 #: A mapping with more rows than this is kept as a list of edges.
 _MOST_ROWS_FOR_A_MATRIX = 1000
 
 
-def read_parameters(
-    start: Any, transitions: Any, emissions: Any, end: Any, states: Any, symbols: Any
-) -> tuple[HomogeneousTransitions, Emissions, Vocabulary | None]:
-    """The checked chain, the emissions in the order of its states, and their columns' labels."""
+def read_parts(
+    start: Any, transitions: Any, emissions: Any, end: Any, states: Any, symbols: Any, columns: Any
+) -> Parts:
+    """The checked parts, each in the order of the states."""
     family = as_emissions(read_family_document(emissions), symbols)
     transitions = read_edges_document(transitions)
     first = read_table("start", start)
     last = None if end is None else read_table("end", end)
-    is_sparse = _is_sparse(transitions)
-    table = None if is_sparse else _read_matrix(transitions)
+    is_ready = isinstance(transitions, Transitions)
+    table = None if is_ready or _is_sparse(transitions) else _read_matrix(transitions)
     if states is None:
         is_mapping = isinstance(transitions, Mapping) and not hasattr(transitions, "tocoo")
         rows = table.rows if table else list(transitions) if is_mapping else None
@@ -45,11 +49,31 @@ def read_parameters(
         raise YinmaError(
             f"the model has {len(names):,} states. Give from 1 to {limits.MAX_SPARSE_STATES:,}."
         )
-    moves = table.shaped(names, names) if table else _read_edges(transitions, names)
-    markov = HomogeneousTransitions(
-        names, first.shaped(names), moves, last.shaped(names) if last else None
+    if not is_ready:
+        moves = table.shaped(names, names) if table else _read_edges(transitions, names)
+        transitions = HomogeneousTransitions(moves, last.shaped(names) if last else None, names)
+    elif transitions.n_states != len(names) or (last and not same(last.values, transitions.end)):
+        raise YinmaError(
+            f"transitions is {short_repr(transitions)}, with {transitions.n_states} states",
+            f"Give it {len(names)}, and leave `end` to it.",
+        )
+    return Parts(
+        names,
+        Start(first.shaped(names), names),
+        transitions,
+        in_order_of(names, family),
+        _checked_columns(columns, family.column_names, family.n_columns),
     )
-    return markov, in_order_of(names, family), family.column_names
+
+
+def _checked_columns(given: Any, own: Vocabulary | None, n_columns: int) -> Vocabulary | None:
+    columns = own if given is None else Vocabulary.of(given, "column")
+    if columns is not None and (len(columns) != n_columns or (own and own.names != columns.names)):
+        wanted = short_repr(own.names) if own else f"{n_columns} names"
+        raise YinmaError(
+            f"columns is {short_repr(columns.names)}. Give {wanted}, as in the emissions."
+        )
+    return columns
 
 
 def _is_sparse(transitions: Any) -> bool:
@@ -65,15 +89,6 @@ def _read_matrix(transitions: Any) -> Table:
     return read_table("transitions", transitions)
 
 
-def require_dense(n_states: int) -> None:
-    """Refuse more states than a whole matrix of transitions may have."""
-    if n_states > limits.MAX_DENSE_STATES:
-        raise YinmaError(
-            f"there are {n_states:,} states, over the limit of {limits.MAX_DENSE_STATES:,} for a "
-            "matrix of transitions. Use fewer, or give the model a SciPy sparse matrix."
-        )
-
-
 def _infer_states(n_states: int, *labellings: Sequence[Any] | None) -> Sequence[Any]:
     """The labels of `start`, `transitions` or `emissions`, whichever first names every state."""
     start, *rows = labellings
@@ -83,13 +98,13 @@ def _infer_states(n_states: int, *labellings: Sequence[Any] | None) -> Sequence[
     if not named:
         return range(n_states)
     complete = max(filter(None, named), key=len)
-    same = [each for each in labellings if each and set(each) == set(complete)]
-    if not all(labellings) and any(list(each) != list(same[0]) for each in same):
+    alike = [each for each in labellings if each and set(each) == set(complete)]
+    if not all(labellings) and any(list(each) != list(alike[0]) for each in alike):
         raise YinmaError(
-            f"the states come in different orders, {' and '.join(map(short_repr, same))}, so rows "
-            "without labels could mean either. Give their order as states=[...]."
+            f"the states come in different orders, {' and '.join(map(short_repr, alike))}, so "
+            "rows without labels could mean either. Give their order as states=[...]."
         )
-    return same[0]
+    return alike[0]
 
 
 def _read_edges(transitions: Any, states: Vocabulary) -> SparseTransitions:

@@ -1,0 +1,121 @@
+"""Constrained parameters, each with a one-to-one map from free real numbers.
+
+Optimisers and standard errors work on those numbers, and their count is what AIC and BIC need.
+Entries that are 0 are structural: they stay 0, and have no free number.
+"""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from yinma.arrays import Array, Floats, Ints
+
+
+class Parameter(ABC):
+    """A parameter's `value`, with the set of values that it may take.
+
+    The value is the same all along the axes in `shared`, as when the states share one variance.
+    """
+
+    def __init__(self, value: Floats, shared: tuple[int, ...] = ()) -> None:
+        self.value = value
+        index = (slice(1 if axis in shared else None) for axis in range(value.ndim))
+        self._distinct = value[tuple(index)]
+
+    @property
+    def size(self) -> int:
+        """How many free numbers it has."""
+        return len(self.to_unconstrained())
+
+    @abstractmethod
+    def to_unconstrained(self) -> Floats:
+        """The (size,) free numbers of `value`."""
+
+    def from_unconstrained(self, vector: Floats) -> Floats:
+        """The value that (size,) free numbers stand for."""
+        return np.broadcast_to(self._constrain(vector), self.value.shape).copy()
+
+    @abstractmethod
+    def _constrain(self, vector: Floats) -> Floats: ...
+
+
+class Real(Parameter):
+    """Any real numbers."""
+
+    def to_unconstrained(self) -> Floats:
+        return self._distinct.flatten()
+
+    def _constrain(self, vector: Floats) -> Floats:
+        return vector.reshape(self._distinct.shape)
+
+
+class Positive(Parameter):
+    """Numbers above 0, by their logarithms."""
+
+    def to_unconstrained(self) -> Floats:
+        return np.log(self._distinct[self._distinct > 0])
+
+    def _constrain(self, vector: Floats) -> Floats:
+        value = np.zeros(self._distinct.shape)
+        value[self._distinct > 0] = np.exp(vector)
+        return value
+
+
+class Simplex(Parameter):
+    """Probabilities, by their log-odds against the first possible entry of their row.
+
+    A row is the last axis, or for a flat value the entries with one number in `rows`. Each row
+    keeps its sum.
+    """
+
+    def __init__(self, value: Floats, rows: Ints | None = None) -> None:
+        super().__init__(value)
+        self._possible = value.ravel() > 0
+        self._entries = value.ravel()[self._possible]
+        places = np.flatnonzero(self._possible)
+        self._rows = places // value.shape[-1] if rows is None else rows[places]
+
+    @cached_property
+    def _references(self) -> tuple[Ints, Array]:
+        """For each possible entry, its row's first; and which entries are not a first."""
+        _, firsts, row = np.unique(self._rows, return_index=True, return_inverse=True)
+        return firsts[row], firsts[row] != np.arange(len(row))
+
+    @property
+    def size(self) -> int:
+        return len(self._rows) - int(np.count_nonzero(np.bincount(self._rows)))
+
+    def to_unconstrained(self) -> Floats:
+        references, is_free = self._references
+        logs = np.log(self._entries)
+        return np.asarray((logs - logs[references])[is_free])
+
+    def _constrain(self, vector: Floats) -> Floats:
+        references, is_free = self._references
+        logs, tops = np.zeros((2, len(references)))
+        logs[is_free] = vector
+        np.maximum.at(tops, references, logs)
+        odds = np.exp(logs - tops[references])
+        totals, sums = (np.bincount(references, each)[references] for each in (self._entries, odds))
+        value = np.zeros(self.value.size)
+        value[self._possible] = odds * totals / sums
+        return value.reshape(self.value.shape)
+
+
+class PositiveDefinite(Parameter):
+    """(K, D, D) covariances, by their Cholesky factors with the diagonal in logarithms."""
+
+    def to_unconstrained(self) -> Floats:
+        rows, columns = np.tril_indices(self.value.shape[-1])
+        entries = np.linalg.cholesky(self._distinct)[:, rows, columns]
+        entries[:, rows == columns] = np.log(entries[:, rows == columns])
+        return np.asarray(entries.ravel(), np.float64)
+
+    def _constrain(self, vector: Floats) -> Floats:
+        rows, columns = np.tril_indices(self.value.shape[-1])
+        factors = np.zeros(self._distinct.shape)
+        factors[:, rows, columns] = vector.reshape(len(factors), -1)
+        diagonal = np.arange(self.value.shape[-1])
+        factors[:, diagonal, diagonal] = np.exp(factors[:, diagonal, diagonal])
+        return np.asarray(factors @ factors.mT)

@@ -1,0 +1,46 @@
+"""The M-step of any family that has no closed form: a quasi-Newton search on its parameters."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from yinma.arrays import Floats
+from yinma.hmm.base.part import Part
+from yinma.hmm.inputs.data import Data
+
+SomePart = TypeVar("SomePart", bound=Part)
+
+#: Stands for an impossible step in the search, which cannot work with infinities.
+_IMPOSSIBLE = -1e10
+
+
+@dataclass(frozen=True)
+class WeightedSteps:
+    """Blocks of steps with their (T, K) weights: the statistics that suffice for every family."""
+
+    blocks: list[tuple[Data, Floats]]
+
+    def __add__(self, other: "WeightedSteps") -> "WeightedSteps":
+        return WeightedSteps(self.blocks + other.blocks)
+
+
+def maximize(family: SomePart, steps: WeightedSteps, frozen: frozenset[str]) -> SomePart:
+    """The family whose free parameters give the steps the highest weighted log density."""
+    from scipy.optimize import minimize
+
+    n_steps = max(sum(len(data) for data, _ in steps.blocks), 1)
+
+    def loss(vector: Floats) -> float:
+        trial: Any = family.from_unconstrained(vector, frozen)
+        tables = ((trial.log_densities(*data.arrays), weights) for data, weights in steps.blocks)
+        total = sum(np.vdot(np.fmax(table, _IMPOSSIBLE), weights) for table, weights in tables)
+        return -float(total) / n_steps
+
+    start = family.to_unconstrained(frozen)
+    if not len(start):
+        return family
+    with np.errstate(all="ignore"):
+        found = minimize(loss, start, method="BFGS", jac="3-point", tol=1e-7)
+        is_better = -np.inf < found.fun < loss(start)
+    return family.from_unconstrained(found.x, frozen) if is_better else family

@@ -1,0 +1,96 @@
+"""What a model asks of its transitions: the twin of `Emissions`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from yinma import lattice
+from yinma.arrays import Floats, Ints
+from yinma.errors import YinmaError
+from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.part import Part
+from yinma.hmm.inputs.observations import Batch
+
+
+class SparseTransitions(NamedTuple):
+    """The possible moves between state numbers, and their probabilities."""
+
+    sources: Ints
+    targets: Ints
+    probabilities: Floats
+
+
+class Transitions(Part, ABC):
+    """How the states follow each other, and where a sequence may end.
+
+    `start` is always the (K,) probabilities of the first state, and `inputs` what `encode` gave.
+    """
+
+    n_states: int
+    #: (K,) probabilities of stopping after each state, or None.
+    end: Floats | None = None
+
+    def encode(self, batch: Batch) -> Floats | None:
+        """The (T, n) covariates of the step that each move arrives at, if any matter."""
+        return batch.inputs(self.covariate_names) if self.covariate_names else None
+
+    @abstractmethod
+    def chain(self, start: Floats, inputs: Floats | None) -> lattice.Chain:
+        """The scores of starting, moving and ending, for the engine."""
+
+    def expectations(
+        self,
+        chain: lattice.Chain,
+        inputs: Floats | None,
+        scores: lattice.Scores,
+        offsets: Ints | None,
+        collect: Callable[[int, int, Floats], Any],
+        threads: int | None,
+    ) -> lattice.Expectations:
+        """The E-step. Its `transitions` are the statistics that `updated` takes: here, counts."""
+        return lattice.expectations(chain, scores, offsets, collect, threads=threads)
+
+    @abstractmethod
+    def updated(self, counts: lattice.Expectations, options: FitOptions) -> Self:
+        """The M-step."""
+
+    @abstractmethod
+    def visits(self, counts: lattice.Expectations) -> tuple[Floats, Floats]:
+        """(K,) each: the expected number of steps in each state, and of unbroken stays in it."""
+
+    @abstractmethod
+    def reordered(self, order: Ints) -> Self:
+        """The transitions whose state i is this one's state `order[i]`."""
+
+    @abstractmethod
+    def sample(self, start: Floats, length: int, rng: np.random.Generator) -> Ints:
+        """Random state numbers."""
+
+    def argument(self) -> object:
+        """What `HMM` takes back as `transitions`."""
+        return self
+
+    @property
+    def edges(self) -> SparseTransitions:
+        """The moves that every step has, for forecasts, long-run shares and pictures."""
+        raise YinmaError(
+            f"{type(self).__name__} has no one matrix of transitions",
+            "This call needs transitions that are the same at every step.",
+        )
+
+    def propagate(self, shares: Floats) -> Floats:
+        """(K,) shares of the states, one step later. What ends is lost."""
+        sources, targets, probabilities = self.edges
+        flows = shares[sources] * probabilities
+        return np.asarray(np.bincount(targets, flows, self.n_states), np.float64)
+
+    def corner(self, n_states: int) -> Floats:
+        """The transitions among the first states, as a matrix."""
+        n_states = min(n_states, self.n_states)
+        sources, targets, probabilities = self.edges
+        inside = (sources < n_states) & (targets < n_states)
+        matrix = np.zeros((n_states, n_states))
+        matrix[sources[inside], targets[inside]] = probabilities[inside]
+        return matrix
