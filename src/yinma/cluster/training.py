@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from dask.bag import Bag
     from distributed import Client, Future
 
+    from yinma.hmm.emissions.independent import FamilyLike
+
 
 def train_segmenter(
     client: Client, corpus: Paths | Bag, *, encoding: str = "utf-8", **options: Any
@@ -126,7 +128,7 @@ def fit_supervised(
     client: Client,
     corpus: Paths | Bag,
     *,
-    family: Any = None,
+    family: FamilyLike | None = None,
     notation: Notation | None = None,
     column: str = "upos",
     encoding: str = "utf-8",
@@ -182,7 +184,7 @@ def fit_unsupervised(
     n_states: int | None = None,
     *,
     initial: HMM | None = None,
-    family: Any = None,
+    family: FamilyLike | None = None,
     notation: Notation | None = None,
     encoding: str = "utf-8",
     **options: Any,
@@ -281,7 +283,7 @@ def _read_sequences(path: str, notation: Notation, encoding: str) -> list[Steps]
     return list(read_sequences(path, notation, encoding).values())
 
 
-def _count(family: Any, labelled: list[Any]) -> Any:
+def _count(family: FamilyLike | None, labelled: list[Any]) -> Any:
     return count_labelled(*unzip(labelled), family=family)
 
 
@@ -289,7 +291,7 @@ def _total(futures: list[Future]) -> Any:
     return reduce(add, (future.result() for future in futures))
 
 
-def _notation(family: Any, initial: HMM | None) -> Notation:
+def _notation(family: FamilyLike | None, initial: HMM | None) -> Notation:
     if initial is not None:
         return notation_for(tasks.check_model("initial", initial, HMM).symbols)
     return Notation(numeric=not read_family(family).is_discrete)

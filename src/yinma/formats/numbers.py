@@ -40,6 +40,12 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     return None
 
 
+def any_number(text: str) -> float | None:
+    """The number that a symbol or a fill value spells with either decimal mark, if any."""
+    marks = marks_that_fit(text)
+    return parse_number(text, marks[0]) if marks else None
+
+
 def plain_numbers(
     texts: Sequence[str], decimal: str, missing: Collection[str]
 ) -> list[float] | None:

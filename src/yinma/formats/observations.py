@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from unicodedata import is_normalized, normalize
 
 from yinma.errors import FormatError, YinmaError
-from yinma.formats.numbers import marks_that_fit, parse_number, plain_numbers
+from yinma.formats.numbers import any_number, parse_number, plain_numbers
 from yinma.io.layout import content_lines
 from yinma.io.text import Source, line_error, name_of
 from yinma.text.corpora import read_tagged
@@ -103,7 +103,7 @@ class Notation:
 
     def _symbol(self, token: str) -> Hashable:
         """The symbol for a token that is not spelt as the model spells it, such as 2.0 for 2."""
-        if self._numbered and (number := _value(token)) in self._numbered:
+        if self._numbered and (number := any_number(token)) in self._numbered:
             return self._numbered[number]
         token = normalize("NFC", token)
         return self._spellings.get(token, token)
@@ -126,13 +126,13 @@ class Notation:
     @cached_property
     def _fill_values(self) -> frozenset[float]:
         """The numbers that stand for a missing value, so that -999 also matches -999.0."""
-        return frozenset(each for each in map(_value, self.missing) if each is not None)
+        return frozenset(each for each in map(any_number, self.missing) if each is not None)
 
     @cached_property
     def _numbered(self) -> dict[float | None, Hashable]:
         """The symbols by their value, if they are all numbers, and None for each fill value."""
-        are_numbers = all(_value(str(each)) is not None for each in self.symbols)
-        numbered = {_value(str(each)): each for each in self.symbols} if are_numbers else {}
+        are_numbers = all(any_number(str(each)) is not None for each in self.symbols)
+        numbered = {any_number(str(each)): each for each in self.symbols} if are_numbers else {}
         return numbered | dict.fromkeys(self._fill_values)
 
     @cached_property
@@ -158,12 +158,6 @@ class Notation:
         ):
             return frozenset(each for each in self._spellings if len(each) == 1)
         return frozenset()
-
-
-def _value(text: str) -> float | None:
-    """The number that a symbol or a fill value spells, if any."""
-    marks = marks_that_fit(text)
-    return parse_number(text, marks[0]) if marks else None
 
 
 def notation_for(

@@ -45,7 +45,8 @@ class Table:
     ) -> None:
         if len(fields) > 1 and not notation.numeric:
             raise YinmaError(
-                f"a step of symbols has one column, not {len(fields)}", "Give one --field."
+                f"a step of symbols has one column, not {len(fields)}",
+                "Give one --field, or to train on numbers a --family such as gaussian.",
             )
         self.name = name_of(path)
         self._text = content_lines(path, encoding)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -14,13 +16,17 @@ from yinma import limits
 from yinma.cli import options
 from yinma.cli.inputs import Inputs
 from yinma.cli.models import check_training, load_hmm, save_model
+from yinma.cli.process import note
 from yinma.errors import MissingTagsError, YinmaError
 from yinma.io.text import Source, name_of
 
 if TYPE_CHECKING:
     from yinma.formats.observations import Notation, Steps
+    from yinma.hmm import Fit
 
 _COUNTING_OPTIONS = ("smoothing", "end", "outliers", "min_variance")
+_OUTLIERS_SHOWN = 10
+_FRACTION = re.compile(r"[-+]?(?:[0-9]*[.,][0-9]|[0-9]+[eE]-[0-9])")
 _BAUM_WELCH_OPTIONS = ("restarts", "max_iter", "tol")
 
 
@@ -33,7 +39,7 @@ class _Sequence(NamedTuple):
 
 
 class _FamilyChoice(click.Choice[str]):
-    """The registered families. They are looked up late, so that other commands start quickly."""
+    """The registered families. They are looked up late, so that `--help` needs no Numba."""
 
     def __init__(self) -> None:
         self.case_sensitive = False
@@ -57,7 +63,9 @@ class _FamilyChoice(click.Choice[str]):
 @click.option(
     "--family",
     type=_FamilyChoice(),
-    help="What the states emit.  [default: categorical]",
+    metavar="NAME",
+    help="What the states emit, such as gaussian or poisson. A name that is none of the families "
+    "lists them all.  [default: categorical]",
 )
 @click.option("--smoothing", type=click.FloatRange(0), help="What is added to each count.")
 @click.option("--end", is_flag=True, help="Learn where sequences end too.")
@@ -173,22 +181,47 @@ def _baum_welch(
     else:
         sequences = inputs.read(read)
         if "family" not in settings and settings["initial"] is None:
-            _refuse_measurements(sequences[0].steps, sequences[0].file)
-        fit = fit_unsupervised(
-            [each.steps for each in sequences], threads=inputs.threads, **settings
-        )
+            _refuse_measurements(sequences)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)  # `fit.warnings` has them
+            steps = [each.steps for each in sequences]
+            fit = fit_unsupervised(steps, threads=inputs.threads, **settings)
+        _report_warnings(fit, sequences)
     save_model(fit.model, inputs, log_likelihood=fit.log_likelihood, converged=fit.converged)
 
 
-def _refuse_measurements(symbols: Steps, name: str) -> None:
+def _report_warnings(fit: Fit, sequences: list[_Sequence]) -> None:
+    """Pass on a fit's warnings, with its outliers named by their lines and not by their indices."""
+    from yinma.hmm.training.screening import outlier_warning
+
+    for sequence, step in fit.outliers[:_OUTLIERS_SHOWN]:
+        steps, file, lines = sequences[sequence]
+        line = lines[step] if isinstance(lines, list) else f"{lines}, step {step + 1}"
+        note(f"Warning: {file}, line {line}: {steps[step]} lies far beyond all other values.")
+    if fit.outliers:
+        note(
+            f"Warning: wild values count as missing at {len(fit.outliers):,} of the steps. "
+            "To fit them too, give --outliers keep."
+        )
+    for warning in fit.warnings:
+        if warning != outlier_warning(fit.outliers):
+            note(f"Warning: {warning}")
+
+
+def _refuse_measurements(sequences: list[_Sequence]) -> None:
+    """Refuse to take measurements for symbols, when no family was named."""
+    from yinma.formats.numbers import any_number
     from yinma.hmm.inputs.vocabulary import look_measured
 
-    numbers = [each for each in symbols if re.match(r"[-+]?[0-9]*\.[0-9]", each or "")]
-    whole = [each for each in symbols if re.fullmatch(r"[-+]?[0-9]{1,18}", each or "")]
-    if look_measured(Counter(map(int, whole))):
-        numbers += whole
-    if 2 * len(numbers) > len(symbols) - symbols.count(None):
+    counts = Counter(chain.from_iterable(each.steps for each in sequences))
+    del counts[None]
+    values = {text: any_number(text) for text in counts}
+    numbers = {text: value for text, value in values.items() if value is not None}
+    measured = [text for text in counts if _FRACTION.match(text)]
+    if look_measured({int(value): counts[text] for text, value in numbers.items()}):
+        measured = list(numbers)
+    if 2 * sum(map(counts.__getitem__, measured)) > counts.total():
         raise YinmaError(
-            f"{name} holds numbers such as {numbers[0]}. Give --family gaussian, "
-            "or --family categorical if they are the names of symbols."
-        )
+            f"the steps are numbers such as {measured[0]:.60}",
+            "Give --family gaussian, or --family categorical if they are the names of symbols.",
+        ).at(sequences[0].file)
