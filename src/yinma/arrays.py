@@ -1,7 +1,10 @@
 """Array types, the one form of array that kernels are compiled for, and ragged batches."""
 
 import ctypes
+import itertools
 import math
+import weakref
+from collections import deque
 from collections.abc import Collection, Sized
 from typing import Any, TypeAlias
 
@@ -13,10 +16,18 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 
 CACHE_LINE = 64
+_PAGE = 4096
 
-# glibc hands freed memory back to the system until it has seen one block this large go. Each of our
-# per-block tables would be paged in afresh, which takes longer than filling it.
-np.empty(30 * 2**20, np.uint8)
+# The allocator hands large blocks back to the system, and paging a table in afresh takes longer
+# than filling it. So buffers of these sizes, which are powers of two, are kept for the next table:
+# up to 32 of a size, and 32 MiB.
+_SMALLEST_KEPT, _LARGEST_KEPT = 2**16, 2**25
+_idle: dict[int, deque[memoryview]] = {
+    2**power: deque(maxlen=min(32, _LARGEST_KEPT >> power)) for power in range(16, 26)
+}
+_lent: dict[int, tuple[object, memoryview]] = {}
+# Tables that begin at the same place in a page would compete for the same lines of the cache.
+_places_in_page = itertools.cycle([line * 11 % 64 * CACHE_LINE for line in range(64)])
 
 
 def as_kernel_array(values: ArrayLike, dtype: DTypeLike) -> Array:
@@ -26,14 +37,38 @@ def as_kernel_array(values: ArrayLike, dtype: DTypeLike) -> Array:
 
 
 def aligned_array(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None = 0) -> Array:
-    """An array that starts on a cache line, so that no vector load straddles two."""
+    """An array that starts on a cache line, so that no vector load straddles two.
+
+    With `fill=None` it holds whatever was there. That is the way to get a table for each block.
+    """
     n_bytes = np.dtype(dtype).itemsize * math.prod(shape)
+    if fill is None and _SMALLEST_KEPT <= n_bytes <= _LARGEST_KEPT:
+        return np.ndarray(shape, dtype, _borrow(1 << (n_bytes - 1).bit_length()))
     raw = (np.zeros if fill == 0 else np.empty)(n_bytes + CACHE_LINE, np.uint8)
     skip = -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE
     array: Array = np.ndarray(shape, dtype, raw, skip)
     if fill:
         array.fill(fill)
     return array
+
+
+def _borrow(size: int) -> Array:
+    """`size` aligned bytes, which become idle again when the last view of them goes."""
+    try:
+        buffer = _idle[size].pop()
+    except IndexError:
+        raw = np.empty(size + _PAGE, np.uint8)
+        buffer = raw[(next(_places_in_page) - raw.ctypes.data) % _PAGE :][:size].data
+    # Over a memoryview, so that views keep the loan alive, and not only the memory behind it.
+    loan = np.frombuffer(buffer, np.uint8)
+    watcher = weakref.ref(loan, _give_back)
+    _lent[id(watcher)] = watcher, buffer
+    return loan
+
+
+def _give_back(watcher: object) -> None:
+    _, buffer = _lent.pop(id(watcher))
+    _idle[len(buffer)].append(buffer)
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from yinma.arrays import aligned_array, as_kernel_array
 from yinma.native import simd as v
 from yinma.native.jit import inline, kernel
 
@@ -46,16 +45,13 @@ def test_partial_loads_and_stores_stop_at_the_count():
     assert out.tolist() == [1, 2, 3, 0, 0, 0, 0, 0, 7, 7, 7, -1, -1, -1, -1, -1, 2, 3, 0, 0]
 
 
-def test_plain_copies_only_what_would_compile_anew():
-    array = np.arange(6.0).reshape(2, 3)
-    assert as_kernel_array(array, np.float64) is array
-    array.flags.writeable = False
-    assert as_kernel_array(array, np.float64).flags.writeable
-    assert as_kernel_array(array.T, np.float64).flags.c_contiguous
+@kernel
+def run_gather(values, indices, out):
+    v.store(out, 0, v.gather(values, indices, 2, 24))
 
 
-def test_aligned_starts_on_a_cache_line():
-    array = aligned_array((3, 5), np.float64, -np.inf)
-    assert array.ctypes.data % 64 == 0
-    assert array.shape == (3, 5)
-    assert np.isneginf(array).all()
+def test_gathering_matches_numpy():
+    values, out = np.arange(50.0) ** 2, np.empty(24)
+    indices = np.random.default_rng(0).integers(50, size=26).astype(np.uint32)
+    run_gather(values, indices, out)
+    assert out.tolist() == values[indices[2:]].tolist()

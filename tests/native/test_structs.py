@@ -27,19 +27,19 @@ def outer():
     )
 
 
-def test_a_kernel_reads_and_writes_members_through_one_address():
+def test_a_kernel_reads_and_writes_fields_through_one_address():
     @numba.njit
     def touch(address):
-        block = open_outer(address)
-        block.counts[len(block.counts) - 1] += block.inner.step
-        return block.grid[1, 2] + block.grid.shape[1]
+        struct = open_outer(address)
+        struct.counts[len(struct.counts) - 1] += struct.inner.step
+        return struct.grid[1, 2] + struct.grid.shape[1]
 
-    block = outer()
-    assert touch(block.address) == 8
-    assert block.counts.tolist() == [0, 0, 0, 7]
+    struct = outer()
+    assert touch(struct.address) == 8
+    assert struct.counts.tolist() == [0, 0, 0, 7]
 
 
-def test_forward_arrays_have_no_negative_indices_and_obey_bounds_checks():
+def test_no_wraparound_arrays_have_no_negative_indices_and_obey_bounds_checks():
     read = numba.njit(boundscheck=True)(lambda array, index: no_wraparound(array)[index])
     assert read(np.arange(3), 2) == 2
     for index in (-1, 3):
@@ -47,7 +47,7 @@ def test_forward_arrays_have_no_negative_indices_and_obey_bounds_checks():
             read(np.arange(3), index)
 
 
-def test_forward_leaves_the_count_of_references_as_it_was():
+def test_no_wraparound_leaves_the_count_of_references_as_it_was():
     array = np.arange(3)
     read = numba.njit(lambda array: no_wraparound(array)[1])
     read(array)
@@ -56,7 +56,7 @@ def test_forward_leaves_the_count_of_references_as_it_was():
     assert sys.getrefcount(array) == before
 
 
-def test_a_block_refuses_the_wrong_array_and_refuses_to_be_copied():
+def test_a_struct_refuses_the_wrong_array_and_refuses_to_be_copied():
     for counts in (np.zeros(4, np.uint8), np.zeros(8, np.uint16)[::2]):
         with pytest.raises(TypeError, match="counts"):
             Outer(grid=np.zeros((1, 1)), inner=Inner(step=0), counts=counts)

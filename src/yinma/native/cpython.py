@@ -2,22 +2,75 @@
 
 An object is handled as its address. Nothing here checks a type or counts a reference by itself,
 so callers check types first and own every reference that CPython hands them.
+
+Importing this module checks that the interpreter lays out its objects as these functions expect.
 """
 
+import ctypes
+import platform
+import sys
+import sysconfig
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import typeof, types
 from numba.extending import NativeValue, box, intrinsic, models, register_model, unbox
 
 from yinma.arrays import CACHE_LINE
+from yinma.errors import YinmaError
+from yinma.native import compat
 from yinma.native.jit import Function, inline
 from yinma.native.simd import prefetch
 
 _Any: TypeAlias = Any
 _WORD = 8  # the bytes in a pointer
+_HEADER = 2 * _WORD  # an object's count of references, then its type
+_TUPLE_ITEMS = tuple.__basicsize__
+_BYTES_CONTENTS = bytes.__basicsize__ - 1  # the size counts a closing NUL
+
+
+def check_interpreter() -> None:
+    """Refuse a Python on which kernels would corrupt objects."""
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        problem = "is a free-threaded build"
+    elif sys.implementation.name != "cpython" or not _has_known_layout():
+        problem = "lays out its objects in a way that yinma does not know"
+    else:
+        return
+    raise YinmaError(
+        f"this Python ({platform.python_version()}) {problem}. To cut and tag text, use a standard "
+        "64-bit CPython, which has the GIL. Hidden Markov models need no such care."
+    )
+
+
+def _has_known_layout() -> bool:
+    """Whether sample objects hold their counts, types, lengths and items where kernels look."""
+
+    def word(address: int) -> int:
+        return ctypes.c_ssize_t.from_address(address).value
+
+    if ctypes.sizeof(ctypes.c_void_p) != _WORD or object.__basicsize__ != _HEADER:
+        return False
+    item = object()
+    count = word(id(item))
+    a_list, a_tuple, data = [item, None, None], (item, None, None), b"abc"
+    return (
+        word(id(item)) == count + 2
+        and (sys.version_info < (3, 12) or bool(word(id(None)) >> 31 & 1))  # it is immortal
+        and all(
+            word(id(each) + _HEADER - _WORD) == id(type(each)) and word(id(each) + _HEADER) == 3
+            for each in (a_list, a_tuple, data, "abc")
+        )
+        and word(id(a_tuple) + _TUPLE_ITEMS) == id(item)
+        and ctypes.string_at(id(data) + _BYTES_CONTENTS, 3) == data
+        # A list has just its length, a pointer to its items, and its capacity.
+        and list.__basicsize__ == _HEADER + 3 * _WORD
+        and word(word(id(a_list) + _HEADER + _WORD)) == id(item)
+    )
+
+
+check_interpreter()
 
 
 class _ObjectType(types.Type):  # type: ignore[misc]
@@ -37,7 +90,7 @@ def _cpython(name: str, result: _Any = types.intp) -> Callable[..., int]:
 
     def typer(_: _Any, *arguments: _Any) -> _Any:
         def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-            values = cgutils.unpack_tuple(builder, args[0])
+            values = compat.unpack_tuple(builder, args[0])
             words = [
                 context.cast(builder, *pair, types.intp)
                 for pair in zip(values, arguments, strict=True)
@@ -46,7 +99,7 @@ def _cpython(name: str, result: _Any = types.intp) -> Callable[..., int]:
             prototype = ir.FunctionType(returned, [word.type for word in words])
             pointer = context.get_value_type(types.voidptr)
             # Numba's wrappers declare some of these too, with pointers where we pass addresses.
-            declared = cgutils.get_or_insert_function(builder.module, prototype, name)
+            declared = compat.declare_function(builder.module, prototype, name)
             value = builder.call(
                 builder.bitcast(builder.bitcast(declared, pointer), prototype.as_pointer()), words
             )
@@ -89,7 +142,7 @@ def resume_gc(was_running: int) -> None:
 def _address_of(_: _Any, value: _Any) -> _Any:
     """The address of an argument that `compile_entry_point` declared as `OBJECT`."""
     return types.intp(value), lambda context, builder, _, args: builder.ptrtoint(
-        args[0], cgutils.intp_t
+        args[0], compat.WORD
     )
 
 
@@ -164,11 +217,10 @@ def type_of(value: int) -> int:
     return pointer(value + _HEADER - _WORD, types.intp)[0]  # type: ignore[no-any-return]
 
 
-_HEADER = object.__basicsize__
-_TUPLE_ITEMS = tuple.__basicsize__
-_BYTES_CONTENTS = bytes.__basicsize__ - 1  # the size counts a closing NUL
+def compile_entry_point(entry_point: Function, *arguments: object) -> Function:
+    """The compiled code of a kernel, without Numba's dispatch, which is slow for a `str`.
 
-
-def compile_entry_point(entry_point: Function, *argument_types: _Any) -> Function:
-    """The compiled code of a kernel, without Numba's dispatch, which is slow for a `str`."""
-    return cast(Function, entry_point.compile(argument_types))  # type: ignore[attr-defined]
+    Each of `arguments` is `OBJECT`, `INTEGER`, or a sample of what will be passed.
+    """
+    kinds = tuple(each if isinstance(each, types.Type) else typeof(each) for each in arguments)
+    return cast(Function, entry_point.compile(kinds))  # type: ignore[attr-defined]

@@ -2,29 +2,33 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 from numba.extending import intrinsic
 
-from yinma.native.cache import KernelCache
-from yinma.native.inlining import PartCompiler
+from yinma.errors import YinmaError
+from yinma.native import compat
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Division by zero gives inf or NaN as in NumPy, which spares a branch in every loop.
-# No kernel allocates arrays, so none needs to count references to them.
-_COMMON: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+if compat.IS_JIT_DISABLED:
+    raise YinmaError(
+        "NUMBA_DISABLE_JIT is set, but yinma's kernels use vector instructions, and cannot run as "
+        "plain Python. Unset it for this program."
+    )
 
 
-def _entry_point(function: Function, **options: bool) -> Function:
-    compiled = numba.njit(**_COMMON, **options)(function)
-    # With no writable cache folder, each process compiles for itself.
-    with suppress(RuntimeError):
-        compiled._cache = KernelCache(function)
-    return cast(Function, compiled)
+def _jit(function: Function, **options: Any) -> Function:
+    # Division by zero gives inf or NaN as in NumPy, which spares a branch in every loop.
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def _entry_point(function: Function, *, nogil: bool) -> Function:
+    compiled = _jit(function, nogil=nogil, **compat.KERNEL_OPTIONS)
+    compat.cache_on_disk(compiled)
+    return compiled
 
 
 def kernel(function: Function) -> Function:
@@ -34,13 +38,12 @@ def kernel(function: Function) -> Function:
 
 def object_kernel(function: Function) -> Function:
     """An entry point that holds the GIL, to read and make Python objects."""
-    return _entry_point(function)
+    return _entry_point(function, nogil=False)
 
 
 def inline(function: Function) -> Function:
     """A part of kernels, not callable from Python. A constant integer argument stays constant."""
-    options = {"forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**_COMMON, **options, pipeline_class=PartCompiler)(function))
+    return _jit(function, forceinline=True, **compat.INLINE_OPTIONS)
 
 
 def _expect_short_loops(_: Any) -> Any:
@@ -48,8 +51,7 @@ def _expect_short_loops(_: Any) -> Any:
 
     def write(context: Any, builder: Any, signature: Any, args: Any) -> None:
         if builder.module.triple.startswith("x86_64"):
-            # llvmlite's own `add` knows no attributes with a value.
-            set.add(builder.function.attributes, '"tune-cpu"="x86-64"')
+            compat.set_function_attribute(builder, "tune-cpu", "x86-64")
 
     return numba.void(), write
 
@@ -57,19 +59,11 @@ def _expect_short_loops(_: Any) -> Any:
 expect_short_loops: Callable[[], None] = intrinsic(_expect_short_loops)
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Tells a person at a terminal, once, why the first run pauses."""
-
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        module = started.data["dispatcher"].py_func.__module__ or ""
-        if not self.said and module.startswith("yinma.") and sys.stderr and sys.stderr.isatty():
-            self.said = True
-            print("yinma: compiling for this processor; later runs reuse it.", file=sys.stderr)
-
-    def on_end(self, ended: Any) -> None:
-        pass
+@cache
+def _explain_pause() -> None:
+    """Tell a person at a terminal, once, why the first run pauses."""
+    if sys.stderr and sys.stderr.isatty():
+        print("yinma: compiling for this processor; later runs reuse it.", file=sys.stderr)
 
 
-event.register("numba:compile", _CompileNotice())
+compat.on_compile(lambda module: _explain_pause() if module.startswith("yinma.") else None)

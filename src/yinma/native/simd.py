@@ -12,11 +12,9 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
+from yinma.native import compat
 from yinma.native.simd_type import (
     INT32,
     VectorType,
@@ -30,9 +28,8 @@ from yinma.native.simd_type import (
 Vector: TypeAlias = Any
 _Any: TypeAlias = Any
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 #: How many float64 fill four registers: enough independent sums to hide an addition's latency.
-WIDEST = 32 if "+avx512f" in _FEATURES else 16
+WIDEST = 32 if "+avx512f" in compat.CPU_FEATURES else 16
 
 
 def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
@@ -49,18 +46,14 @@ def _call(builder: _Any, name: str, vector: VectorType, result: _Any, *arguments
     kind = "f" if isinstance(vector.dtype, types.Float) else "i"
     name = "llvm." + name.format(f"v{vector.piece}{kind}{vector.dtype.bitwidth}")
     signature = ir.FunctionType(result, [each.type for each in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+    return builder.call(compat.declare_function(builder.module, signature, name), arguments)
 
 
 def _pointers(
     context: _Any, builder: _Any, signature: _Any, args: _Any, vector: VectorType, count: _Any
 ) -> list[Any]:
     """Where each piece lies, for a call that begins with an array and an index."""
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    if context.enable_boundscheck:
-        for index in (args[1], builder.add(args[1], builder.sub(count, count.type(1)))):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    first = builder.gep(array.data, [args[1]], inbounds=True)
+    first = compat.element_pointer(context, builder, signature.args[0], args[0], args[1], count)
     pointer = builder.bitcast(first, piece_type(context, vector).as_pointer())
     return [builder.gep(pointer, [INT32(index)]) for index in range(vector.n_pieces)]
 
@@ -88,12 +81,8 @@ def local(_: _Any, n_rows: _Any, n_columns: _Any) -> _Any:
     kind, shape = types.float64[:, ::1], (n_rows.literal_value, n_columns.literal_value)
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
-        array = context.make_array(kind)(context, builder)
-        room = cgutils.alloca_once(builder, ir.ArrayType(ir.DoubleType(), shape[0] * shape[1]))
-        data, size = builder.bitcast(room, array.data.type), cgutils.intp_t
-        strides = [size(8 * shape[1]), size(8)]
-        populate_array(array, data, list(map(size, shape)), strides, size(8), meminfo=None)
-        return array._getvalue()
+        room = compat.stack_slot(builder, ir.ArrayType(ir.DoubleType(), shape[0] * shape[1]))
+        return compat.array_at(context, builder, kind, room, list(map(compat.WORD, shape)))
 
     return kind(n_rows, n_columns), write
 
@@ -166,6 +155,28 @@ def store_first(_: _Any, array: _Any, index: _Any, count: _Any, vector: _Any) ->
 
 
 @_operation
+def gather(_: _Any, array: _Any, indices: _Any, first: _Any, width: _Any) -> _Any:
+    """`array[indices[first : first + width]]`, for unsigned `indices` narrower than 64 bits."""
+    if not _are_constant(width):
+        return None
+    vector = VectorType(array.dtype, width.literal_value)
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+        # Plain loads, since most processors' own gather instruction is slower.
+        parts = [ir.Constant(piece_type(context, vector), None)] * vector.n_pieces
+        for lane in range(vector.width):
+            at = builder.add(args[2], compat.WORD(lane))
+            index = builder.load(compat.element_pointer(context, builder, indices, args[1], at))
+            index = builder.zext(index, compat.WORD)
+            value = builder.load(compat.element_pointer(context, builder, array, args[0], index))
+            piece, place = divmod(lane, vector.piece)
+            parts[piece] = builder.insert_element(parts[piece], value, INT32(place))
+        return joined(builder, parts)
+
+    return vector(array, indices, types.intp, width), write
+
+
+@_operation
 def convert(_: _Any, vector: _Any, like: _Any) -> _Any:
     """Integer lanes as another dtype: `like` is an array, or a class such as `np.float64`."""
     old, new = vector.dtype, like.dtype
@@ -200,7 +211,7 @@ def first_false(_: _Any, mask: _Any) -> _Any:
         for number, part in enumerate(pieces(context, builder, args[0], mask, mask)):
             part = builder.zext(builder.bitcast(part, ir.IntType(mask.piece)), word.type)
             bits = builder.or_(bits, builder.shl(part, word.type(number * mask.piece)))
-        return builder.cttz(builder.not_(bits), cgutils.true_bit)
+        return builder.cttz(builder.not_(bits), ir.IntType(1)(1))
 
     return types.int64(mask), write
 
@@ -223,10 +234,10 @@ def prefetch(_: _Any, array: _Any, index: _Any) -> _Any:
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> None:
         is_array = isinstance(array, types.Array)
-        data = context.make_array(array)(context, builder, args[0]).data if is_array else args[0]
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        data = compat.data_pointer(context, builder, array, args[0]) if is_array else args[0]
+        address = builder.bitcast(builder.gep(data, [args[1]]), compat.BYTE_POINTER)
         kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        fetch = compat.declare_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(fetch, [address, INT32(0), INT32(3), INT32(1)])  # to read, soon, as data
 
     return types.void(array, types.intp), write

@@ -1,4 +1,4 @@
-"""The type behind `vectors`, and its Python operators."""
+"""The type behind the vectors of `simd`, and its Python operators."""
 
 import operator
 from collections.abc import Callable

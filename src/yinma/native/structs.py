@@ -11,9 +11,6 @@ from typing import Any, ClassVar, TypeAlias, TypeVar
 import numba
 import numpy as np
 from numba import types
-from numba.core import cgutils
-from numba.core.imputils import impl_ret_borrowed
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -21,65 +18,65 @@ from numba.extending import (
     models,
     register_model,
 )
-from numba.np.arrayobj import populate_array
 
 from yinma.arrays import Array
+from yinma.native import compat
 
 _Any: TypeAlias = Any
 Opened = TypeVar("Opened", bound="Struct")
 
 
-class _ForwardArray(types.Array):  # type: ignore[misc]
+class _NoWraparoundArray(types.Array):  # type: ignore[misc]
     """A flat array without negative indices, which cost three instructions at each access."""
 
     def __init__(self, dtype: _Any) -> None:
-        super().__init__(dtype, 1, "C", name=f"forward({dtype})")
+        super().__init__(dtype, 1, "C", name=f"no_wraparound({dtype})")
 
     @property
     def key(self) -> _Any:
         return self.name
 
 
-class _BlockType(types.Type):  # type: ignore[misc]
-    def __init__(self, name: str, members: dict[str, Any]) -> None:
-        self.members = members
+class _StructType(types.Type):  # type: ignore[misc]
+    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+        self.fields = fields
         self.places = {}
         place = 0
-        for field, kind in members.items():
-            self.places[field] = place
+        for field_name, kind in fields.items():
+            self.places[field_name] = place
             place += 1 + getattr(kind, "ndim", 0)
         super().__init__(name)
 
 
-register_model(_ForwardArray)(models.ArrayModel)
-register_model(_BlockType)(models.OpaqueModel)
+register_model(_NoWraparoundArray)(models.ArrayModel)
+register_model(_StructType)(models.OpaqueModel)
 
 
 def field(kind: Any, ndim: int = 1) -> Any:
-    """Declare a block's member: `int`, another block's class, or an array's dtype."""
+    """Declare a struct's field: `int`, another struct's class, or an array's dtype."""
     if kind is int:
         return types.intp
     if issubclass(kind, Struct):
         return kind.numba_type
     dtype = numba.from_dtype(np.dtype(kind))
-    return _ForwardArray(dtype) if ndim == 1 else types.Array(dtype, ndim, "C")
+    return _NoWraparoundArray(dtype) if ndim == 1 else types.Array(dtype, ndim, "C")
 
 
 class Struct:
-    """Subclasses declare members with `field`. Keep the instance while a kernel has its address.
+    """Subclasses declare fields with `field`. Keep the instance while a kernel has its address.
 
-    Members are attributes, both in Python and in a kernel that has called an `struct_from_address`.
+    Fields are attributes, both in Python and in a kernel: see `struct_from_address`.
     """
 
     numba_type: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
-        members = {name: kind for name, kind in vars(cls).items() if isinstance(kind, types.Type)}
-        cls.numba_type = _BlockType(f"{cls.__module__}.{cls.__name__}", members)
+        fields = {name: kind for name, kind in vars(cls).items() if isinstance(kind, types.Type)}
+        cls.numba_type = _StructType(f"{cls.__module__}.{cls.__name__}", fields)
 
     def __init__(self, **values: Any) -> None:
         words = []
-        for name, kind in self.numba_type.members.items():
+        for name, kind in self.numba_type.fields.items():
             value = values[name]
             setattr(self, name, value)
             if isinstance(kind, types.Array):
@@ -93,68 +90,52 @@ class Struct:
         self.address: int = self._words.ctypes.data
 
     def __reduce__(self) -> Any:
-        raise TypeError("a block's addresses mean nothing in a copy")
+        raise TypeError("a struct's addresses mean nothing in a copy")
 
 
-def struct_from_address(block: type[Opened]) -> Callable[[int], Opened]:
-    """A function for kernels that turns `instance.address` back into the block."""
+def struct_from_address(struct: type[Opened]) -> Callable[[int], Opened]:
+    """A function for kernels that turns `instance.address` back into the struct."""
 
     def typer(_: _Any, address: _Any) -> _Any:
-        return block.numba_type(types.intp), lambda context, builder, _, args: builder.inttoptr(
-            args[0], cgutils.voidptr_t
+        return struct.numba_type(types.intp), lambda context, builder, _, args: builder.inttoptr(
+            args[0], compat.BYTE_POINTER
         )
 
     return intrinsic(typer)  # type: ignore[no-any-return]
 
 
-def _forward(_: _Any, array: _Any) -> _Any:
-    """A flat array argument as the type that a block's members have."""
-    return _ForwardArray(array.dtype)(array), lambda context, builder, _, args: impl_ret_borrowed(
-        context, builder, array, args[0]
-    )
+def _no_wraparound(_: _Any, array: _Any) -> _Any:
+    """A flat array argument as the type that a struct's fields have."""
+    return _NoWraparoundArray(array.dtype)(
+        array
+    ), lambda context, builder, _, args: compat.borrowed(context, builder, array, args[0])
 
 
-no_wraparound: Callable[[Array], Array] = intrinsic(_forward)
+no_wraparound: Callable[[Array], Array] = intrinsic(_no_wraparound)
 
 
-@infer_getattr
-class _Members(AttributeTemplate):  # type: ignore[misc]
-    key = _BlockType
-
-    def generic_resolve(self, block: _BlockType, name: str) -> _Any:
-        return block.members.get(name)
-
-
-def _read_member(context: _Any, builder: _Any, block: _BlockType, value: _Any, name: str) -> _Any:
-    words = builder.bitcast(value, cgutils.intp_t.as_pointer())
+def _read_field(context: _Any, builder: _Any, struct: _StructType, value: _Any, name: str) -> _Any:
+    words = builder.bitcast(value, compat.WORD.as_pointer())
 
     def word(offset: int) -> _Any:
-        loaded = builder.load(builder.gep(words, [cgutils.intp_t(block.places[name] + offset)]))
-        # Blocks never change, so LLVM may lift the load out of loops.
+        loaded = builder.load(builder.gep(words, [compat.WORD(struct.places[name] + offset)]))
+        # Structs never change, so LLVM may lift the load out of loops.
         loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
         return loaded
 
-    kind = block.members[name]
+    kind = struct.fields[name]
     if kind == types.intp:
         return word(0)
-    if isinstance(kind, _BlockType):
-        return builder.inttoptr(word(0), cgutils.voidptr_t)
-    array = context.make_array(kind)(context, builder)
+    if isinstance(kind, _StructType):
+        return builder.inttoptr(word(0), compat.BYTE_POINTER)
     shape = [word(1 + axis) for axis in range(kind.ndim)]
-    strides = [cgutils.intp_t(kind.dtype.bitwidth // 8)]
-    for length in shape[:0:-1]:
-        strides.insert(0, builder.mul(strides[0], length))
-    data = builder.inttoptr(word(0), array.data.type)
-    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
-    return array._getvalue()
+    data = builder.inttoptr(word(0), compat.BYTE_POINTER)
+    return compat.array_at(context, builder, kind, data, shape)
 
 
 def _element(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    fields = context.data_model_manager[signature.args[0]]
-    if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, index, fields.get(builder, args[0], "nitems"))
-    return builder.gep(fields.get(builder, args[0], "data"), [index], inbounds=True)
+    return compat.element_pointer(context, builder, signature.args[0], args[0], index)
 
 
 def _get(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
@@ -166,6 +147,7 @@ def _set(context: _Any, builder: _Any, signature: _Any, args: _Any) -> None:
     builder.store(value, _element(context, builder, signature, args))
 
 
-lower_getattr_generic(_BlockType)(_read_member)
-lower_builtin(operator.getitem, _ForwardArray, types.Integer)(_get)
-lower_builtin(operator.setitem, _ForwardArray, types.Integer, types.Any)(_set)
+compat.declare_attributes(_StructType, lambda struct: struct.fields)
+lower_getattr_generic(_StructType)(_read_field)
+lower_builtin(operator.getitem, _NoWraparoundArray, types.Integer)(_get)
+lower_builtin(operator.setitem, _NoWraparoundArray, types.Integer, types.Any)(_set)

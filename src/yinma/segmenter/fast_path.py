@@ -5,7 +5,6 @@ text goes from `str` to `list` in one call, on memory that the whole process sha
 because the call never lets go of the GIL: the collector, which could run other code, is paused.
 """
 
-import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from yinma.arrays import Array, Ints
-from yinma.errors import YinmaError
 from yinma.native import cpython
 from yinma.native.cpython import OBJECT, address_of, as_object, compile_entry_point
 from yinma.native.jit import expect_short_loops, inline, object_kernel
@@ -37,10 +35,6 @@ _LONGEST_INTERNED = 3  # so that a word's code points make one int64
 _WORDS_A_CALL = 2**14
 _QUERY = 16
 _NO_WORD = object()  # what the places of the cache hold until they have a key
-
-
-if "t" in getattr(sys, "abiflags", ""):
-    raise YinmaError("this Python is a free-threaded build. Cut text on one that has the GIL.")
 
 
 class FastPathBuffers(Struct):

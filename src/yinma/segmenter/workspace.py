@@ -42,7 +42,7 @@ class Workspace(Struct):
     def __init__(self) -> None:
         flat = {
             name: np.zeros(_CAPACITY, kind.dtype.name)
-            for name, kind in self.numba_type.members.items()
+            for name, kind in self.numba_type.fields.items()
             if getattr(kind, "ndim", 0) == 1
         }
         super().__init__(

@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import typeof
 
 from yinma.arrays import Array, Ints
 from yinma.native import cpython
@@ -129,5 +128,5 @@ def _split(string: Any, codes: Array, tables: int) -> Any:
 @cache
 def _splitter() -> Callable[..., list[str]]:
     return cpython.compile_entry_point(
-        _split, cpython.OBJECT, typeof(np.empty(0, np.uint32)), cpython.INTEGER
+        _split, cpython.OBJECT, np.empty(0, np.uint32), cpython.INTEGER
     )

@@ -1,8 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 from numba.core import config
 
 from yinma.errors import YinmaError
-from yinma.native import cache
+from yinma.native import compat
 from yinma.native.jit import kernel
 
 
@@ -27,7 +30,7 @@ def test_each_variant_has_its_own_file(run, tmp_path):
 
 def test_a_change_to_a_source_makes_it_stale(run, monkeypatch):
     run(2)
-    monkeypatch.setattr(cache, "_sources", lambda module: b"edited")
+    monkeypatch.setattr(compat, "fingerprint", lambda module: b"edited")
     assert [run(2), run(2)] == [False, True]
 
 
@@ -42,18 +45,15 @@ def test_a_full_disk_costs_only_the_compiling(run, monkeypatch):
     def refuse(path):
         raise YinmaError("no space left")
 
-    monkeypatch.setattr(cache, "atomic_write", refuse)
+    monkeypatch.setattr(compat, "atomic_write", refuse)
     assert [run(2), run(2)] == [False, False]
 
 
-@pytest.mark.parametrize(
-    ("edited", "is_stale"),
-    [("yinma.native.simd", True), ("yinma.arrays", True), ("yinma.cli.options", False)],
-)
-def test_only_modules_that_a_kernel_can_see_make_it_stale(edited, is_stale, monkeypatch):
-    read, digest = cache._source, cache._sources.__wrapped__
-    before = digest("yinma.lattice.nbest")
-    monkeypatch.setattr(
-        cache, "_source", lambda name: (read(name)[0] + b"#" * (name == edited), read(name)[1])
-    )
-    assert (digest("yinma.lattice.nbest") != before) == is_stale
+def test_only_this_file_reaches_inside_numba():
+    package = Path(compat.__file__).parents[1]
+    imports = re.compile(r"^\s*(?:from|import) ((?:numba|llvmlite)[\w.]*)", re.MULTILINE)
+    found = {path: set(imports.findall(path.read_text("utf-8"))) for path in package.rglob("*.py")}
+    assert "numba.core" in found.pop(Path(compat.__file__))
+    for path, modules in found.items():
+        documented = {"numba", "numba.extending", "llvmlite"}
+        assert modules <= (documented if path.parent.name == "native" else set()), path
