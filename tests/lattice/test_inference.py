@@ -7,8 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests import naive
 from tests.lattice.problems import FORMS, SIZES, chain_of, problem, ragged
 from yinma import lattice
-from yinma.lattice import Computed, Lookup, passes
-from yinma.lattice import batching as chunks
+from yinma.lattice import Computed, Lookup, batching, passes
 
 
 def occupancy(begin, end, posteriors):
@@ -16,7 +15,7 @@ def occupancy(begin, end, posteriors):
 
 
 def method(chain, table):
-    (chunk,) = chunks.chunks(chain, np.array([0, len(table)]))
+    (chunk,) = batching.chunks(chain, np.array([0, len(table)]))
     return type(passes.forward(chain, Computed.of(table), chunk, keep=False))
 
 
@@ -89,7 +88,9 @@ def test_logarithms_are_used_only_where_scaling_is_in_doubt():
     transitions[np.tril_indices(3, -1)] = -np.inf
     one_way = chain_of("dense", transitions, start, end)
     assert method(one_way, table) is passes.ScaledPass
-    table[3, 0] = -2000
+    table[3, 0] = -2000  # the first state underflows, and never matters again
+    assert method(one_way, table) is passes.ScaledPass
+    table[4:, 1:] -= 50  # now it does
     assert method(one_way, table) is passes.LogarithmicPass
 
 

@@ -1,75 +1,126 @@
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 
 from tests import naive
 from tests.lattice.problems import chain_of, problem
-from yinma import lattice
-from yinma.lattice import Computed, splitting
-from yinma.lattice import batching as chunks
+from yinma import ImpossibleSequenceError, lattice
+from yinma.lattice import Computed, Lookup, batching, splitting
+
+PIECE = 2048
 
 
 @pytest.fixture
-def joins(monkeypatch):
-    """Whether the parts of each block joined up: for the score, then forward and back."""
-    outcomes, agree = [], splitting._agree
-    monkeypatch.setattr(chunks, "MAX_BLOCK_STEPS", 2051)
+def events(monkeypatch):
+    """Cuts short pieces, and lists each repair and how each pass ended."""
+    seen, run, repaired = [], splitting.SplitPass.run, splitting.SplitPass._repaired
+    monkeypatch.setattr(batching, "MAX_BLOCK_STEPS", PIECE)
+    monkeypatch.setattr(splitting, "_LEAST_WORK", 0)
 
-    def record(found, guesses):
-        if len(guesses):
-            outcomes.append(agree(found, guesses))
-        return agree(found, guesses)
+    def record_run(self, threads):
+        result = run(self, threads)
+        seen.append("given up" if result is None else "joined")
+        return result
 
-    monkeypatch.setattr(splitting, "_agree", record)
-    return outcomes
+    def record_repair(self, *arguments):
+        seen.append("repair")
+        return repaired(self, *arguments)
+
+    monkeypatch.setattr(splitting.SplitPass, "run", record_run)
+    monkeypatch.setattr(splitting.SplitPass, "_repaired", record_repair)
+    return seen
 
 
-def check(table, *model):
-    """The sequence comes second in its batch, so that it does not begin at step 0."""
-    chain, scores = chain_of("dense", *model), Computed.of(np.vstack([table[:3], table]))
-    offsets = np.array([0, 3, 3 + len(table)])
-    total, _, smoothed, _ = naive.forward_backward(table, *model)
+def occupancy(begin, end, posteriors):
+    return np.arange(begin, end) @ posteriors
+
+
+def check(table, *model, form="dense"):
+    """The score, the posteriors and the counts. The sequence does not begin its batch."""
+    chain, scores = chain_of(form, *model), Computed.of(np.vstack([table[:1], table]))
+    offsets = np.array([0, 1, 1 + len(table)])
+    total, _, smoothed, moves = naive.forward_backward(table, *model)
+    first = naive.forward_backward(table[:1], *model)
     assert lattice.log_likelihoods(chain, scores, offsets)[1] == pytest.approx(total, rel=1e-12)
-    np.testing.assert_allclose(lattice.posteriors(chain, scores, offsets)[3:], smoothed, atol=1e-8)
+    assert_allclose(lattice.posteriors(chain, scores, offsets)[1:], smoothed, atol=1e-7)
+    counts = lattice.expectations(chain, scores, offsets, occupancy, threads=3)
+    assert counts.log_likelihood == pytest.approx(total + first[0], rel=1e-12)
+    expected = moves.sum(axis=0)[model[0] > -np.inf] if form == "sparse" else moves.sum(axis=0)
+    assert_allclose(counts.transitions, expected, rtol=1e-7, atol=1e-7)
+    assert_allclose(counts.start, smoothed[0] + first[2][0], atol=1e-7)
+    assert_allclose(counts.end, smoothed[-1] + first[2][0], atol=1e-7)
+    assert_allclose(counts.emissions, occupancy(1, len(table) + 1, smoothed), rtol=1e-7)
 
 
-@pytest.mark.parametrize("n_states", [1, 3, 17])
-@pytest.mark.parametrize("n_steps", [4102, 4500])
-def test_parts_give_the_sums_of_the_whole(n_states, n_steps, joins):
+@pytest.mark.parametrize("n_states", [2, 3, 45])
+@pytest.mark.parametrize("n_steps", [PIECE + 1, 4501])
+def test_parts_give_the_sums_of_the_whole(n_states, n_steps, events):
     table, transitions, start, end = problem(0, n_steps, n_states)
     start[1:] = -np.inf
-    check(table, transitions, start, end)
-    assert joins == [True] * 6
+    check(table * 3, transitions, start, end)
+    assert events == ["joined"] * 3
 
 
-def test_a_chain_that_remembers_is_not_split_again(joins):
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+def test_an_impossible_move_does_not_prevent_it(form, events):
+    table, transitions, *ends = problem(0, 4500, 3)
+    transitions[0, 1] = -np.inf
+    check(table * 3, transitions, *ends, form=form)
+    assert events == ["joined"] * 3
+
+
+@pytest.mark.parametrize(
+    ("blank", "for_the_score"),
+    [
+        (slice(5 * PIECE - 100, 5 * PIECE), ["repair", "joined"]),
+        (slice(5 * PIECE, 5 * PIECE + 100), ["joined"]),
+        (slice(5 * PIECE + 400, 5 * PIECE + 600), ["repair", "joined"]),
+    ],
+    ids=["before-a-piece", "after-a-piece", "within-a-piece"],
+)
+def test_a_join_without_evidence_is_repaired(blank, for_the_score, events):
+    table, _, *ends = problem(0, 7 * PIECE, 3)
+    table[blank] = 0
+    check(table * 9, 5 * np.eye(3), *ends)
+    assert events == for_the_score + ["repair", "joined"] * 2
+
+
+def test_a_chain_that_remembers_is_summed_whole(events):
     table, transitions, *ends = problem(0, 7000, 3)
-    table[2051:] *= 0.01
-    check(table * 5, transitions + 9 * np.eye(3), *ends)
-    assert joins == [True, False, True, False, True]
-
-
-def test_parts_that_join_only_going_forward_are_given_up(joins):
-    table, _, *ends = problem(0, 2050, 3)
-    table[512:700] = 0  # no evidence just after a join
-    check(table * 5, 9 * np.eye(3), *ends)
-    assert joins == [True, True, False]
+    check(table * 0.01, transitions + 9 * np.eye(3), *ends)
+    assert events == ["given up"] * 3
 
 
 @pytest.mark.parametrize("spread", [30, 1000])
-def test_extreme_scores(spread, joins):
+def test_extreme_scores(spread, events):
     check(problem(1, 2050, 3, spread=spread)[0], *problem(2, 1, 3, spread=3)[1:])
-    assert joins
+    assert len(events) == 3
 
 
-def test_a_chain_with_an_impossible_move_is_not_split(joins):
+def test_a_left_to_right_chain_is_not_split(events):
     table, transitions, *ends = problem(0, 3000, 3)
-    transitions[0, 1] = -np.inf
+    transitions[np.tril_indices(3, -1)] = -np.inf
     check(table, transitions, *ends)
-    assert joins == []
+    assert events == []
 
 
-@pytest.mark.parametrize("step", [0, 500, 2999])
-def test_an_impossible_step_is_not_lost_between_parts(step):
-    table, *model = problem(0, 3000, 3)
+def test_results_do_not_depend_on_the_threads(events):
+    table, *model = problem(0, 20, 4)
+    scores = Lookup(table * 3, np.random.default_rng(0).integers(20, size=30 * PIECE))
+    chain = chain_of("dense", *model)
+    one, many = (lattice.expectations(chain, scores, None, occupancy, threads=n) for n in (1, 4))
+    for name, value in vars(one).items():
+        assert_array_equal(value, getattr(many, name))
+    for call in (lattice.log_likelihoods, lattice.posteriors):
+        assert_array_equal(call(chain, scores, threads=1), call(chain, scores, threads=4))
+    assert events == ["joined"] * 6
+
+
+@pytest.mark.parametrize("step", [0, 500, 2249, 2250, 4499])
+def test_an_impossible_step_is_not_lost_between_parts(step, events):
+    table, *model = problem(0, 4500, 3)
     table[step] = -np.inf
-    assert lattice.log_likelihoods(chain_of("dense", *model), Computed.of(table))[0] == -np.inf
+    chain, scores = chain_of("dense", *model), Computed.of(table)
+    assert lattice.log_likelihoods(chain, scores)[0] == -np.inf
+    with pytest.raises(ImpossibleSequenceError, match=f"step {step} "):
+        lattice.posteriors(chain, scores)

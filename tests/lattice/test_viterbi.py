@@ -1,5 +1,6 @@
 import os
 import pickle
+import platform
 import subprocess
 import sys
 from itertools import pairwise
@@ -69,7 +70,7 @@ def test_a_long_sequence_matches_the_naive_recursion():
 
 @pytest.mark.parametrize("stickiness", [0, 8, 1000], ids=["merging", "slow", "never-merging"])
 @pytest.mark.parametrize("ties", [False, True])
-def test_recovered_predecessors_match_the_naive_recursion(stickiness, ties, any_blocks):
+def test_lazy_backpointers_match_the_naive_recursion(stickiness, ties, any_blocks):
     table, transitions, *ends = problem(5, 1300, 45, ties=ties, zeros=0.0 if stickiness else 0.3)
     transitions += stickiness * np.eye(45)
     path = lattice.decode(chain_of("dense", transitions, *ends), Computed.of(table))[0]
@@ -100,7 +101,7 @@ def test_the_error_names_the_first_step_that_no_path_reaches(form, dead, any_blo
     table, transitions, start, end = problem(0, 12, 3, form)
     if dead == 12:
         end[:] = -np.inf
-    elif form == "varying" and dead:
+    elif "varying" in form and dead:
         transitions[dead - 1] = -np.inf
     else:
         table[dead] = -np.inf
@@ -119,7 +120,7 @@ def test_the_error_names_the_first_impossible_sequence(call, any_blocks):
         call(chain_of("dense", *model), Computed.of(table), np.array([0, 6, 6, 9, 12]), threads=2)
 
 
-def test_cells_hold_the_best_score_into_each(any_blocks):
+def test_the_trellis_holds_the_best_score_into_each_state(any_blocks):
     table, transitions, start, end = problem(4, 8, 3, zeros=0.15)
     cells = lattice.viterbi_table(chain_of("dense", transitions, start, end), Computed.of(table))
     for step, state in np.ndindex(8, 3):
@@ -142,7 +143,7 @@ def test_paths_index_like_a_list():
     assert repr(paths[0]) == "Path(states=['a', 'b'], log_prob=-1)"
 
 
-@pytest.mark.skipif(os.uname().machine != "x86_64", reason="names x86 features")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 features")
 @pytest.mark.parametrize("features", ["+sse2", "+sse2,+avx,+avx2,+fma"])
 def test_processors_with_narrower_vectors(features, tmp_path):
     tests = [

@@ -44,14 +44,39 @@ class Text(NamedTuple):
 
 
 class Picture:
-    """A drawing that shows in a notebook and saves as SVG, PNG or PDF."""
+    """A drawing that shows in a notebook, and saves as SVG, PNG or PDF.
+
+    Parameters
+    ----------
+    title : str
+    size : complex
+        The width and the height in pixels, as `width + height * 1j`.
+    marks : list of Shape and Text
+        Later ones lie on top.
+
+    Examples
+    --------
+    >>> picture = Picture("Greeting", 80 + 30j, [Text(40 + 15j, "hello")])
+    >>> picture.width, picture.height
+    (80, 30)
+    """
 
     def __init__(self, title: str, size: Point, marks: list[Shape | Text]) -> None:
         self.title, self.marks = title, marks
         self.width, self.height = round(size.real), round(size.imag)
 
     def svg(self) -> str:
-        """The picture as an SVG document. Names stay text, and can be searched and copied."""
+        """The picture as an SVG document. Names stay text, and can be searched and copied.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> ">hello</text>" in Picture("Greeting", 80 + 30j, [Text(40 + 15j, "hello")]).svg()
+        True
+        """
         return "\n".join(
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}" '
@@ -65,7 +90,22 @@ class Picture:
         )
 
     def save(self, path: PathLike) -> None:
-        """Write .svg, or with the `plot` extra .png or .pdf."""
+        """Write the picture, replacing the file only once it is whole.
+
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .svg, or with the `plot` extra in .png or .pdf.
+
+        Raises
+        ------
+        YinmaError
+            For another ending, a missing extra, or a file that cannot be written.
+
+        Examples
+        --------
+        >>> Picture("Greeting", 80 + 30j, [Text(40 + 15j, "hello")]).save("greeting.svg")
+        """
         suffix = as_path(path).suffix.lower()
         if suffix == ".svg":
             content = self.svg().encode()

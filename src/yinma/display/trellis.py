@@ -54,22 +54,45 @@ class View(NamedTuple):
 
 
 class Trellis:
-    """Each cell's best score and where it came from, and the best path.
+    """The Viterbi trellis: each state's best score at each step, its predecessor, and the path.
 
-    `log_scores` and `predecessors` (state numbers, -1 for none) are (T, K), and `path` is the
-    `Path`. It prints as a table, shows as a picture in a notebook, and has `save`. Without
-    `probabilities`, the scores are shown as they are.
+    The `explain` method of a model gives one. It prints as a table, and shows as a picture in a
+    notebook.
+
+    Parameters
+    ----------
+    table : lattice.ViterbiTable
+    states : sequence of K names
+    observations : sequence of T values
+    probabilities : bool
+        Whether to show the scores as probabilities, and not as they are.
+
+    Attributes
+    ----------
+    log_scores : (T, K) array
+    predecessors : (T, K) array of int
+        State numbers, or -1 for none.
+    path : Path
+    states, observations
+        The names of the rows and of the columns.
+
+    Examples
+    --------
+    >>> import yinma
+    >>> hmm = yinma.HMM([0.5, 0.5], [[0.8, 0.2], [0.2, 0.8]], [[0.9, 0.1], [0.1, 0.9]])
+    >>> hmm.explain([0, 0]).predecessors.tolist()
+    [[-1, -1], [0, 0]]
     """
 
     def __init__(
         self,
-        cells: ViterbiTable,
-        states: Sequence[Any],
-        observations: Sequence[Any] | Array,
+        table: ViterbiTable,
+        states: Sequence[object],
+        observations: Sequence[object] | Array,
         *,
         probabilities: bool = True,
     ) -> None:
-        self.log_scores, self.predecessors, self.path = cells
+        self.log_scores, self.predecessors, self.path = table
         self.states = tuple(states)
         is_array = isinstance(observations, np.ndarray)
         self.observations: Any = np.array(observations) if is_array else list(observations)
@@ -82,13 +105,38 @@ class Trellis:
         steps: range | slice | None = None,
         max_states: int = _MOST_STATES,
     ) -> str:
-        """Aligned text, in bands no wider than `width`, which is the terminal's by default.
+        """The trellis as aligned text.
 
-        A long trellis shows its first and last steps, unless `steps` chooses others. A large
-        one shows the states on the path, and the next best up to `max_states`.
+        Parameters
+        ----------
+        width : int, optional
+            Steps that pass it continue in a band below. By default, the terminal's.
+        steps : range or slice, optional
+            Neighbouring steps to show. By default, a long trellis shows its first and last.
+        max_states : int
+            A larger trellis shows the states on the path, and the next best up to this many.
+
+        Returns
+        -------
+        str
+
+        Raises
+        ------
+        YinmaError
+            If `steps` has a stride, or a number is below 1.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([0.5, 0.5], [[0.8, 0.2], [0.2, 0.8]], [[0.9, 0.1], [0.1, 0.9]])
+        >>> print(hmm.explain([0, 0]).table(width=60))
+            0: 0    1: 0
+        0  *0.45   *0.324 <- 0
+        1   0.05    0.009 <- 0
+        ...
         """
         width = shutil.get_terminal_size((100, 24)).columns if width is None else width
-        view = self.view(steps, max_states)
+        view = self._view(steps, max_states)
         if not view.steps:
             return "\n".join(view.notes)
         names = [label(self.states[state]) for state in view.states]
@@ -97,7 +145,7 @@ class Trellis:
             if step is None:
                 columns.append(["..."] * (len(names) + 1))
             else:
-                cells = (self._in_words(self.cell(step, state)) for state in view.states)
+                cells = (self._in_words(self._cell(step, state)) for state in view.states)
                 columns.append([f" {step}: {label(self.observations[step])}", *cells])
         body = aligned(list(zip(*columns, strict=True)), whole_number("width", width, least=1))
         legend = "* marks the best path, and <- the state that a cell came from."
@@ -106,19 +154,56 @@ class Trellis:
     def picture(
         self, *, steps: range | slice | None = None, max_states: int = _MOST_STATES
     ) -> Picture:
-        """The same as a picture, with an arrow into each cell from its predecessor."""
-        return _draw(self, self.view(steps, max_states))
+        """The trellis as a picture, with an arrow into each cell from its predecessor.
+
+        Parameters
+        ----------
+        steps, max_states
+            As for `table`.
+
+        Returns
+        -------
+        Picture
+
+        Raises
+        ------
+        YinmaError
+            If `steps` has a stride, or `max_states` is below 1.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> yinma.HMM([1], [[1]], [[0.5, 0.5]]).explain([0, 1, 1]).picture(steps=range(2)).title
+        'Viterbi trellis'
+        """
+        return _draw(self, self._view(steps, max_states))
 
     def save(self, path: PathLike) -> None:
-        """Write the picture as .svg, or with the `plot` extra as .png or .pdf."""
+        """Write the picture.
+
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .svg, or with the `plot` extra in .png or .pdf.
+
+        Raises
+        ------
+        YinmaError
+            As `Picture.save` does.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> yinma.HMM([1], [[1]], [[0.5, 0.5]]).explain([0, 1]).save("trellis.svg")
+        """
         self.picture().save(path)
 
-    def cell(self, step: int, state: int) -> Cell:
+    def _cell(self, step: int, state: int) -> Cell:
         score = float(self.log_scores[step, state])
         source, is_on_path = int(self.predecessors[step, state]), self.path.ids[step] == state
         return Cell(self._number(score), source, bool(is_on_path), score > -np.inf)
 
-    def view(self, steps: range | slice | None, max_states: int) -> View:
+    def _view(self, steps: range | slice | None, max_states: int) -> View:
         n_steps, n_states = self.log_scores.shape
         chosen = self._choose_steps(steps)
         visible = [step for step in chosen if step is not None]
@@ -187,7 +272,7 @@ def _draw(trellis: Trellis, view: View) -> Picture:
     """A row for each state, and a column for each step, in bands no wider than the page."""
     steps = [step for step in view.steps if step is not None]
     names = [label(trellis.states[state]) for state in view.states]
-    words = [trellis.cell(step, state).text for step in steps for state in view.states]
+    words = [trellis._cell(step, state).text for step in steps for state in view.states]
     heads = [label(trellis.observations[step]) for step in steps]
     cell = complex(max(44, text_width(words, 13) + 16), _CELL_HEIGHT)
     pitch = max(cell.real + 36 + 3 * min(len(names), 12), text_width(heads, 15) + 12)
@@ -226,7 +311,7 @@ def _column(
 ) -> list[Shape | Text]:
     """One step's cells. A predecessor that is not in sight, as with no `pitch`, is named."""
     marks: list[Shape | Text] = []
-    cells = [(trellis.cell(step, state), complex(x, y)) for state, y in rows.items()]
+    cells = [(trellis._cell(step, state), complex(x, y)) for state, y in rows.items()]
     for cell, centre in sorted(cells, key=lambda each: each[0].is_on_path):  # the path on top
         if pitch and cell.source in rows:
             tail, tip = (

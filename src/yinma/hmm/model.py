@@ -270,7 +270,7 @@ class HMM(Immutable):
         >>> round(hmm.score([0, 1]), 4)
         -1.5654
         """
-        return float(lattice.log_likelihoods(*self._engine_inputs(obs, known), threads=1)[0])
+        return float(lattice.log_likelihoods(*self._engine_inputs(obs, known))[0])
 
     def posterior(self, obs: Observations, *, known: KnownStates | None = None) -> Floats:
         """The smoothed probabilities of the states: given the whole sequence.
@@ -301,7 +301,7 @@ class HMM(Immutable):
         array([[0.8, 0.2],
                [0.2, 0.8]])
         """
-        return lattice.posteriors(*self._engine_inputs(obs, known), threads=1)
+        return lattice.posteriors(*self._engine_inputs(obs, known))
 
     def filter(self, obs: Observations, *, known: KnownStates | None = None) -> Floats:
         """The filtered probabilities of the states: given the steps so far.

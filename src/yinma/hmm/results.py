@@ -1,8 +1,7 @@
 """What `HMM.posterior_many` and `HMM.stream` return."""
 
-from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any, overload
+from typing import Any
 
 from yinma import lattice
 from yinma.arrays import Floats, Ints
@@ -11,7 +10,7 @@ from yinma.hmm.inputs.values import Values, join
 from yinma.hmm.parts import Parts
 
 
-class Posteriors(Sequence[Floats]):
+class Posteriors(lattice.Ragged[Floats]):
     """A (T, K) array for each sequence of a batch.
 
     `probabilities` holds them end to end: sequence n has rows `offsets[n]` to `offsets[n + 1]`.
@@ -21,18 +20,8 @@ class Posteriors(Sequence[Floats]):
         self.probabilities = probabilities
         self.offsets = offsets
 
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    @overload
-    def __getitem__(self, index: int) -> Floats: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Floats]: ...
-    def __getitem__(self, index: int | slice) -> Floats | list[Floats]:
-        chosen = range(len(self))[index]
-        if isinstance(chosen, range):
-            return list(map(self.__getitem__, chosen))
-        return self.probabilities[self.offsets[chosen] : self.offsets[chosen + 1]]
+    def _item(self, number: int, steps: slice) -> Floats:
+        return self.probabilities[steps]
 
     def __repr__(self) -> str:
         return f"Posteriors({len(self):,} sequences, shape {self.probabilities.shape} in all)"

@@ -16,7 +16,7 @@ from yinma.lattice.inference import (
 )
 from yinma.lattice.nbest import nbest
 from yinma.lattice.online import OnlineViterbi
-from yinma.lattice.paths import Path, Paths
+from yinma.lattice.paths import Path, Paths, Ragged
 from yinma.lattice.scores import Computed, Lookup, Scores
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "OnlineViterbi",
     "Path",
     "Paths",
+    "Ragged",
     "Scores",
     "ViterbiTable",
     "decode",

@@ -1,6 +1,6 @@
 """The engine for callers who bring their own scores, such as a neural network's."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,29 +18,69 @@ from yinma.lattice.scores import Computed
 _LARGEST = 1e200
 
 
-class Marginals(NamedTuple):
-    """What `forward_backward` gives. The last two are the first one's gradients."""
+class SparseMatrix(Protocol):
+    """A SciPy sparse array or matrix, in any format."""
 
-    #: The logarithm of the sum over all paths.
+    def tocoo(self, copy: bool = ...) -> Any: ...
+
+
+class Marginals(NamedTuple):
+    """What `forward_backward` gives.
+
+    Attributes
+    ----------
+    log_likelihood : float
+        The logarithm of the sum over all paths.
+    posterior : (T, K) array
+        Each state's probability at each step, which is the gradient in `log_emissions`.
+    transitions : array or SciPy sparse array
+        The expected number of each move, which is the gradient in `log_transitions`, and has
+        their shape.
+
+    Examples
+    --------
+    >>> forward_backward([[0, 0], [0, 0]], [[0, 0], [0, 0]]).transitions
+    array([[0.25, 0.25],
+           [0.25, 0.25]])
+    """
+
     log_likelihood: float
-    #: (T, K): each state's probability at each step.
     posterior: Floats
-    #: The expected number of each move, shaped like `log_transitions`; for a sparse matrix, sparse.
     transitions: Any
 
 
 def viterbi(
     log_emissions: ArrayLike,
-    log_transitions: Any,
+    log_transitions: ArrayLike | SparseMatrix,
     log_start: ArrayLike | None = None,
     log_end: ArrayLike | None = None,
 ) -> Path:
     """The path with the highest total score. Nothing needs to be normalised.
 
-    `log_emissions` is (T, K). `log_transitions[from, to]` is (K, K), or (T - 1, K, K) to vary by
-    step, or a SciPy sparse matrix whose stored entries are the only possible moves. `log_start`
-    and `log_end` are (K,), and 0 if left out. Impossible is -inf.
+    Parameters
+    ----------
+    log_emissions : (T, K) array
+        The score of each state at each step. Here and below, -inf is impossible.
+    log_transitions : (K, K) or (T - 1, K, K) array, or (K, K) SciPy sparse matrix
+        The score of each move, `[from, to]`: the same throughout, or for each pair of steps. In a
+        sparse matrix the stored entries, zeros included, are the only possible moves.
+    log_start, log_end : (K,) arrays, optional
+        The scores of the first and the last state, which are 0 if left out.
 
+    Returns
+    -------
+    Path
+        Its `states` are numbers, and its `log_prob` is the total score.
+
+    Raises
+    ------
+    YinmaError
+        If the shapes do not match, or a score is NaN, masked or above 1e200.
+    ImpossibleSequenceError
+        If every path scores -inf.
+
+    Examples
+    --------
     >>> viterbi([[0, -2], [-3, 0]], [[0, -1], [-1, 0]]).states
     [0, 1]
     """
@@ -50,37 +90,78 @@ def viterbi(
 
 def forward_backward(
     log_emissions: ArrayLike,
-    log_transitions: Any,
+    log_transitions: ArrayLike | SparseMatrix,
     log_start: ArrayLike | None = None,
     log_end: ArrayLike | None = None,
 ) -> Marginals:
-    """The sum over all paths, and each state's and move's share in it. Arguments as in `viterbi`.
+    """The sum over all paths, and each state's and move's share in it.
 
+    Parameters
+    ----------
+    log_emissions : (T, K) array
+    log_transitions : (K, K) or (T - 1, K, K) array, or (K, K) SciPy sparse matrix
+    log_start, log_end : (K,) arrays, optional
+        All as for `viterbi`.
+
+    Returns
+    -------
+    Marginals
+        The `log_likelihood`, the (T, K) `posterior`, and the expected `transitions`.
+
+    Raises
+    ------
+    YinmaError
+        If the shapes do not match, or a score is NaN, masked or above 1e200.
+    ImpossibleSequenceError
+        If every path scores -inf.
+
+    Examples
+    --------
     >>> forward_backward([[0, 0]], [[0, 0], [0, 0]]).posterior
     array([[0.5, 0.5]])
     """
     table, chain = _checked(log_emissions, log_transitions, log_start, log_end)
     limits.check_table("The posterior", 3 * table.nbytes, "Work on a shorter sequence.")
     posterior = np.empty(table.shape)
+    by_step = np.empty((len(table) if chain.varies else 0, *chain.shape))
 
     def keep(begin: int, end: int, block: Floats) -> None:
         posterior[begin:end] = block
 
-    counts = expectations(chain, Computed.of(table), None, keep, threads=1)
-    moves: Any = counts.transitions
-    if hasattr(log_transitions, "tocoo"):
-        moves = _summed(log_transitions)
+    def keep_moves(begin: int, end: int, block: Floats) -> None:
+        by_step[begin:end] = block
+
+    counts = expectations(chain, Computed.of(table), None, keep, keep_moves)
+    moves: Any = by_step[1:] if chain.varies else counts.transitions
+    if chain.graph is not None:
+        moves = _stored_entries(log_transitions)
         moves.data = counts.transitions
     return Marginals(counts.log_likelihood, posterior, moves)
 
 
-def _summed(matrix: Any) -> Any:
-    entries = matrix.tocoo(copy=True)
+def _stored_entries(matrix: Any) -> Any:
+    """A sparse matrix in coordinate format, with each stored entry once, and its zeros kept."""
+    if matrix.format == "dia":
+        # SciPy would drop the zeros of this format, so convert each entry's number in its place.
+        numbers = np.arange(1, matrix.data.size + 1).reshape(matrix.data.shape)
+        entries = type(matrix)((numbers, matrix.offsets), matrix.shape).tocoo()
+        entries.data = matrix.data.ravel()[entries.data - 1]
+    else:
+        entries = matrix.tocoo(copy=True)
     entries.sum_duplicates()
     return entries
 
 
-def _scores(name: str, values: ArrayLike) -> Floats:
+def _is_masked(values: object) -> bool:
+    """Whether an array, or one in a list of them, hides entries that NumPy would read as data."""
+    parts = values if isinstance(values, list | tuple) else [values]
+    may_hide = any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, parts)))
+    return may_hide and any(map(np.ma.is_masked, parts))
+
+
+def _scores(name: str, values: Any) -> Floats:
+    if _is_masked(values):
+        raise YinmaError(f"{name} has masked entries. Fill them: with -inf if they are impossible.")
     try:
         if np.iscomplexobj(values):
             raise TypeError("its numbers are complex")
@@ -104,14 +185,16 @@ def _require_shape(name: str, shape: tuple[int, ...], *allowed: tuple[int, ...])
 
 def _checked(
     log_emissions: ArrayLike,
-    log_transitions: Any,
+    log_transitions: ArrayLike | SparseMatrix,
     log_start: ArrayLike | None,
     log_end: ArrayLike | None,
 ) -> tuple[Floats, Chain]:
     table = _scores("log_emissions", log_emissions)
     is_sparse = hasattr(log_transitions, "tocoo")
     moves: Any = (
-        _summed(log_transitions) if is_sparse else _scores("log_transitions", log_transitions)
+        _stored_entries(log_transitions)
+        if is_sparse
+        else _scores("log_transitions", log_transitions)
     )
     if table.shape == (0,) and moves.ndim:
         table = table.reshape(0, moves.shape[-1])
@@ -133,4 +216,11 @@ def _checked(
     if is_sparse:
         weights = _scores("log_transitions.data", moves.data)
         return table, Chain.sparse(start, moves.row, moves.col, weights, end)
-    return table, Chain.dense(start, moves, end)
+    if moves.ndim == 2:
+        return table, Chain.dense(start, moves, end)
+
+    def arriving(first: int, stop: int) -> Floats:
+        block: Floats = moves[max(first - 1, 0) : stop - 1]
+        return block if first else np.concatenate([np.zeros((1, *square)), block])
+
+    return table, Chain.varying(start, arriving, end)

@@ -7,8 +7,9 @@ import numpy as np
 
 from yinma.arrays import Ints, as_kernel_array
 from yinma.lattice.chain import Chain
-from yinma.lattice.scores import MAX_BLOCK_STEPS, Scores
+from yinma.lattice.scores import Scores
 
+MAX_BLOCK_STEPS = 2**16
 _CELLS_IN_CACHE = 2**18
 # A fraction of a second even in logarithms, so that Ctrl-C is heard.
 _MOVES_AT_A_TIME = 2**27
@@ -21,24 +22,31 @@ class Chunk(NamedTuple):
     sequences: slice
     #: Their bounds among the batch's steps.
     bounds: Ints
+    #: The steps that they cover.
+    steps: slice
     #: Each block's first step, and the step after its last.
     blocks: list[tuple[int, int]]
 
-    @property
-    def steps(self) -> slice:
-        return slice(int(self.bounds[0]), int(self.bounds[-1]))
+    def first_and_last_steps(self) -> tuple[Ints, Ints]:
+        """Those of each sequence that has any steps."""
+        firsts, stops = self.bounds[:-1], self.bounds[1:]
+        if len(firsts) == 1:
+            return firsts, stops - 1
+        has_steps = firsts < stops
+        return firsts[has_steps], stops[has_steps] - 1
 
 
 def blocks(chain: Chain, begin: int, end: int, scale: int = 1) -> list[tuple[int, int]]:
-    size = _block_steps(chain, scale)
+    size = block_steps(chain, scale)
     return [(first, min(first + size, end)) for first in range(begin, end, size)]
 
 
-def _block_steps(chain: Chain, scale: int) -> int:
+def block_steps(chain: Chain, scale: int = 1) -> int:
+    """How many steps a kernel takes at a time."""
     n_states = chain.n_states
     # With many states the arithmetic hides the cache misses, and room for a group matters more.
     wanted = max(_CELLS_IN_CACHE // n_states, min(8 * n_states, 2**22 // n_states))
-    allowed = _MOVES_AT_A_TIME // (chain.n_moves + 1)
+    allowed = (_CELLS_IN_CACHE if chain.varies else _MOVES_AT_A_TIME) // (chain.n_moves + 1)
     return max(1, min(scale * min(MAX_BLOCK_STEPS, wanted), allowed))
 
 
@@ -51,12 +59,13 @@ def chunks(chain: Chain, bounds: Ints, scale: int = 1) -> Iterator[Chunk]:
 
     `scale` lengthens the blocks, for work that keeps no table of floats.
     """
-    size, first, n_sequences = _block_steps(chain, scale), 0, len(bounds) - 1
+    size, first, n_sequences = block_steps(chain, scale), 0, len(bounds) - 1
     while first < n_sequences:
         begin = int(bounds[first])
         stop = first + 1
         if stop < n_sequences:
             stop = max(stop, int(bounds.searchsorted(begin + size, "right")) - 1)
-        own = bounds[first : stop + 1]
-        yield Chunk(slice(first, stop), own, blocks(chain, begin, int(own[-1]), scale))
+        end = int(bounds[stop])
+        own = blocks(chain, begin, end, scale)
+        yield Chunk(slice(first, stop), bounds[first : stop + 1], slice(begin, end), own)
         first = stop

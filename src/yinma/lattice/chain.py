@@ -1,53 +1,68 @@
 """The scores of starting in, moving between and ending in states."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from yinma import limits
-from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
-from yinma.lattice.vectorized.panels import GROUP, padded, panel_width, to_panels
+from yinma.arrays import Array, Floats, aligned_array, as_kernel_array
+from yinma.lattice.graph import Graph, IncomingEdges, graph_of
+from yinma.lattice.vectorized.panels import GROUP, padded, padded_length, panel_width, to_panels
+from yinma.lattice.vectorized.scaled_chain import ScaledChain
 
-
-class Edges(NamedTuple):
-    """The moves into state j are numbers `bounds[j]` to `bounds[j + 1]`, by rising source."""
-
-    bounds: Ints
-    sources: Array
-    #: (1, edges), or (T - 1, edges) where they vary by step.
-    log_weights: Floats
+#: `block(begin, end)` gives the scores of the moves that arrive at each of those steps of a batch.
+MovesByBlock: TypeAlias = Callable[[int, int], Floats]
 
 
 class Chain:
-    """Build one with `dense` or `sparse`. It prepares each kernel's layout on first use."""
+    """A Markov chain of K states, as logarithms that need not be normalised.
+
+    Build one with `dense`, `sparse` or `varying`. Each kernel's layout is made on first use.
+    """
 
     def __init__(
         self,
         log_start: Floats,
-        log_weights: Floats,
+        transitions: Floats | MovesByBlock,
         log_end: Floats | None,
-        ends: tuple[Ints, Ints] | None,
+        graph: Graph | None,
     ) -> None:
-        self._arguments = (log_start, log_weights, log_end, ends)
-        self.n_states = len(log_start)
-        self.width = panel_width(self.n_states)
-        self.log_start = padded(log_start, self.width, -np.inf)
-        self.log_end = padded(
-            np.zeros(self.n_states) if log_end is None else log_end, self.width, -np.inf
-        )
-        self.log_weights = log_weights
-        self._ends = ends
-        self._state_type = np.min_scalar_type(self.n_states - 1)
-        #: Whether `log_weights` is one (K, K) matrix.
-        self.is_matrix = ends is None and log_weights.ndim == 2
-        self.n_moves = self.n_states**2 if ends is None else len(log_weights)
+        self.n_states = n_states = len(log_start)
+        self.width = panel_width(n_states)
+        self._log_ends = aligned_array((2, padded_length(n_states)), float, -np.inf)
+        self._log_ends[0, :n_states] = log_start
+        self._log_ends[1, :n_states] = 0.0 if log_end is None else log_end
+        #: Padded with -inf to whole vectors.
+        self.log_start, self.log_end = self._log_ends[0], self._log_ends[1]
+        self.transitions, self.graph = transitions, graph
+        self.varies = callable(transitions)
+        #: Whether `transitions` is one (K, K) matrix.
+        self.is_matrix = graph is None and not self.varies
+        #: The shape of one step's scores of moves.
+        self.shape = (n_states, n_states) if graph is None else graph.sources.shape
+        self.n_moves = n_states**2 if graph is None else len(graph.sources)
 
     @classmethod
     def dense(
         cls, log_start: Floats, log_transitions: Floats, log_end: Floats | None = None
     ) -> Self:
-        """`log_transitions[from, to]` is (K, K), or (T - 1, K, K) for one sequence of T steps."""
+        """A chain with the same full matrix at every step.
+
+        Parameters
+        ----------
+        log_start : (K,) array
+        log_transitions : (K, K) array
+            Indexed `[from, to]`.
+        log_end : (K,) array, optional
+            0 if left out.
+
+        Examples
+        --------
+        >>> Chain.dense(np.zeros(2), np.log([[0.9, 0.1], [0.2, 0.8]])).n_moves
+        4
+        """
         return cls(log_start, np.asarray(log_transitions, float), log_end, None)
 
     @classmethod
@@ -64,74 +79,121 @@ class Chain:
         log_weights: Floats,
         log_end: Floats | None = None,
     ) -> Self:
-        """Only the listed moves are possible. Each is listed once, in any order."""
-        ends = (as_kernel_array(sources, np.int64), as_kernel_array(targets, np.int64))
-        return cls(log_start, np.asarray(log_weights, float), log_end, ends)
+        """A chain in which only the listed moves are possible.
 
-    def __reduce__(self) -> tuple[Any, ...]:
+        Parameters
+        ----------
+        log_start, log_end : (K,) arrays
+            As for `dense`.
+        sources, targets : (E,) arrays of int
+            Each move once, in any order. The caller has checked that they are in range.
+        log_weights : (E,) array
+
+        Examples
+        --------
+        >>> Chain.sparse(np.zeros(2), np.array([0, 0, 1]), np.array([0, 1, 1]), np.zeros(3)).n_moves
+        3
+        """
+        graph = graph_of(len(log_start), sources, targets)
+        return cls(log_start, np.asarray(log_weights, float), log_end, graph)
+
+    @classmethod
+    def varying(
+        cls,
+        log_start: Floats,
+        block: MovesByBlock,
+        log_end: Floats | None = None,
+        *,
+        edges: tuple[Array, Array] | None = None,
+    ) -> Self:
+        """A chain whose transitions differ from step to step.
+
+        Parameters
+        ----------
+        log_start, log_end : (K,) arrays
+            As for `dense`.
+        block : callable
+            `block(begin, end)` gives the (end - begin, K, K) scores of the moves that *arrive* at
+            those steps, which count from the start of the batch. The entry for a sequence's first
+            step is ignored. It may be called more than once for a step, and on any thread.
+        edges : pair of (E,) arrays of int, optional
+            The sources and targets of the only possible moves, as for `sparse`. Then `block` gives
+            (end - begin, E) scores.
+
+        Examples
+        --------
+        >>> from yinma.lattice import Computed, decode
+        >>> stay, swap = [[0, -9], [-9, 0]], [[-9, 0], [0, -9]]
+        >>> moves = np.array([stay, stay, swap], float)
+        >>> chain = Chain.varying(np.array([0, -9.0]), lambda begin, end: moves[begin:end])
+        >>> decode(chain, Computed.of(np.zeros((3, 2))))[0].states
+        [0, 0, 1]
+        """
+        graph = None if edges is None else graph_of(len(log_start), *edges)
+        return cls(log_start, block, log_end, graph)
+
+    def __reduce__(self) -> tuple[type["Chain"], tuple[object, ...]]:
         # The layouts depend on the processor, so they don't travel.
-        return Chain, self._arguments
+        log_start, log_end = self._log_ends[:, : self.n_states]
+        return Chain, (log_start, self.transitions, log_end, self.graph)
 
     @cached_property
-    def endless(self) -> "Chain":
-        """The same chain with no scores for ending."""
-        log_start, log_weights, _, ends = self._arguments
-        return Chain(log_start, log_weights, None, ends)
+    def without_end_scores(self) -> "Chain":
+        """The same chain, for a sequence that goes on."""
+        return Chain(self.log_start[: self.n_states], self.transitions, None, self.graph)
+
+    @property
+    def log_weights(self) -> Floats:
+        """A fixed chain's scores of moves, as they were given."""
+        assert not callable(self.transitions)
+        return self.transitions
 
     def scaled(self, factor: float) -> "Chain":
-        """The same chain with every score multiplied by a positive `factor`."""
-        log_start, log_weights, log_end, ends = self._arguments
-        log_end = None if log_end is None else log_end * factor
-        return Chain(log_start * factor, log_weights * factor, log_end, ends)
+        """The same fixed chain with every score multiplied by a positive `factor`."""
+        log_start, log_end = self._log_ends[:, : self.n_states] * factor
+        return Chain(log_start, self.log_weights * factor, log_end, self.graph)
 
-    def between(self, first: int, stop: int) -> "Chain":
-        """The chain for steps `first` to `stop` alone, which differs if the transitions vary."""
-        if self.log_weights.ndim < 3:
-            return self
-        log_start, log_weights, log_end, _ = self._arguments
-        return Chain.dense(log_start, log_weights[first : stop - 1], log_end)
+    def moves(self, begin: int, end: int) -> Floats:
+        """(end - begin, moves) scores of arriving at those steps; or one row, if they are fixed."""
+        if not callable(self.transitions):
+            return self.transitions.reshape(1, self.n_moves)
+        block = as_kernel_array(self.transitions(begin, end), np.float64)
+        if block.shape != (end - begin, *self.shape):  # the kernels would read past its end
+            raise ValueError(f"block({begin}, {end}) gave an array of shape {block.shape}")
+        return block.reshape(end - begin, self.n_moves)
+
+    def edges(self, begin: int, end: int) -> IncomingEdges:
+        """`moves`, laid out for the scalar recurrences."""
+        return self._edges_of(self.moves(begin, end)) if self.varies else self._fixed_edges
+
+    @cached_property
+    def _fixed_edges(self) -> IncomingEdges:
+        return self._edges_of(self.moves(0, 1))
+
+    def _edges_of(self, moves: Floats) -> IncomingEdges:
+        if self.graph is None:
+            return IncomingEdges.of_matrices(self.n_states, moves)
+        return self.graph.incoming(moves)
+
+    @cached_property
+    def probabilities(self) -> ScaledChain:
+        """The chain out of logarithms."""
+        fixed = None if callable(self.transitions) else self.transitions
+        return ScaledChain(self.n_states, self._log_ends, fixed, self.graph)
 
     @cached_property
     def panels(self) -> Floats:
+        """The matrix, laid out for `vectorized.viterbi`."""
         return to_panels(self.log_weights, self.width, -np.inf)
 
     @cached_property
     def incoming(self) -> Floats:
-        """(K, padded K) transitions `[to, from]`."""
+        """The matrix as (K, padded K) `[to, from]`."""
         return padded(self.log_weights.T, self.width, -np.inf)
 
     @cached_property
-    def _edge_places(self) -> tuple[Ints, Ints, Ints]:
-        """Each edge's source, its target, and its place among one step's `log_weights`."""
-        if self._ends is not None:
-            sources, targets = self._ends
-            order = np.lexsort((sources, targets))
-            return sources[order], targets[order], order
-        by_step = self.log_weights.reshape(-1, self.n_states, self.n_states)
-        targets, sources = np.nonzero((by_step > -np.inf).any(axis=0).T)
-        return sources, targets, sources * self.n_states + targets
-
-    @cached_property
-    def edges(self) -> Edges:
-        sources, targets, places = self._edge_places
-        bounds = np.searchsorted(targets, np.arange(self.n_states + 1))
-        log_weights = self._by_step(self.log_weights).take(places, axis=1)
-        return Edges(
-            as_kernel_array(bounds, np.int64), as_kernel_array(sources, np.uint32), log_weights
-        )
-
-    def like_weights(self, per_edge: Floats) -> Floats:
-        """Values shaped like `edges.log_weights`, rearranged as the transitions were given."""
-        result = np.zeros(self.log_weights.shape)
-        self._by_step(result)[:, self._edge_places[2]] = per_edge
-        return result
-
-    def _by_step(self, weights: Floats) -> Floats:
-        return weights.reshape(len(weights) if weights.ndim == 3 else 1, self.n_moves)
-
-    @cached_property
     def n_possible(self) -> int:
-        """How many of the `log_weights` are not -inf."""
+        """How many of the matrix's scores are not -inf."""
         return int(np.count_nonzero(self.log_weights > -np.inf))
 
     @cached_property
@@ -141,19 +203,22 @@ class Chain:
         return self.is_matrix and 18 * (self.n_possible + self.n_states) > self.n_moves
 
     def predecessors(self, n_steps: int) -> Array:
-        """Room for each cell's predecessor, in the smallest type that holds a state."""
-        n_padded = len(self.log_start)
-        n_bytes = n_steps * n_padded * self._state_type.itemsize
+        """Room for each state's predecessor at each step, in the smallest type that holds one."""
+        n_padded, state_type = len(self.log_start), self._state_type
+        n_bytes = n_steps * n_padded * state_type.itemsize
         if n_bytes > limits.MAX_TABLE_BYTES:  # so that a short call builds no message
             limits.check_table(
                 f"Decoding {n_steps:,} steps with {self.n_states:,} states",
                 n_bytes,
                 "Split the sequence, or decode it with stream().",
             )
-        return np.empty((n_steps, n_padded), self._state_type)
+        return np.empty((n_steps, n_padded), state_type)
+
+    @cached_property
+    def _state_type(self) -> np.dtype[np.generic]:
+        return np.min_scalar_type(self.n_states - 1)
 
     def scratch(self, max_steps: int) -> tuple[Floats, Array]:
-        """The `cells` and `predecessors` that `viterbi.best_path` works in."""
-        return aligned_array((2 * GROUP, len(self.log_start)), float, None), self.predecessors(
-            max_steps
-        )
+        """The `deltas` and `predecessors` that `vectorized.viterbi.best_path` works in."""
+        deltas = aligned_array((2 * GROUP, len(self.log_start)), float, None)
+        return deltas, self.predecessors(max_steps)

@@ -1,6 +1,5 @@
-"""The best path of each sequence in a batch, and the cells behind one."""
+"""The best path of each sequence in a batch, and the trellis behind one."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -9,42 +8,31 @@ import numpy as np
 from yinma import limits
 from yinma.arrays import Array, Floats, Ints, aligned_array
 from yinma.errors import ImpossibleSequenceError
+from yinma.lattice import viterbi
 from yinma.lattice.batching import Chunk, batch_bounds, blocks, chunks
 from yinma.lattice.chain import Chain
-from yinma.lattice.outliers import along_path
+from yinma.lattice.outliers import with_recentering
 from yinma.lattice.paths import Names, Path, Paths
 from yinma.lattice.scores import Lookup, Scores
-from yinma.lattice.vectorized.lazy_backpointers import Recovery
-from yinma.lattice.vectorized.viterbi import block_decoder
+from yinma.lattice.vectorized.lazy_backpointers import LazyBackpointers
+from yinma.lattice.vectorized.viterbi_blocks import block_decoder
 from yinma.threads import map_in_order
 
-_ENDLESS = 2**62
-#: Up to this many states, noting predecessors on the way is quicker than recovering them.
-_MOST_NOTED = 24
-_RECOVERY_ROWS = 512
+#: The end of a sequence that is still going on.
+_NEVER = 2**62
+#: Up to this many states, noting each predecessor on the way is quicker than finding a few later.
+_MOST_STATES_NOTED = 24
+_LAZY_ROWS = 512
 
 
 class ViterbiTable(NamedTuple):
-    """(T, K) best scores into each cell, where each came from (-1 for none), and the best path."""
+    """One sequence's trellis."""
 
+    #: (T, K): the score of the best path into each state at each step, Rabiner's delta.
     log_scores: Floats
+    #: (T, K): the state that it came from, or -1 for none, Rabiner's psi.
     predecessors: Array
     path: Path
-
-
-def _decoder(chain: Chain, recovery: Recovery | None = None) -> Callable[..., None]:
-    moves = (chain.panels, None) if chain.prefers_panels else (None, chain.edges)
-    return partial(block_decoder(chain.width), *moves, recovery, chain.log_start, chain.log_end)
-
-
-def _workspace(chain: Chain, n_steps: int) -> tuple[Recovery | None, Floats, Array]:
-    """The cells and predecessors to decode in. Recovery takes a longer ring of cells."""
-    # With few possible moves, as from left to right, paths are slow to merge.
-    if not chain.is_matrix or chain.n_states <= _MOST_NOTED or 2 * chain.n_possible < chain.n_moves:
-        return None, *chain.scratch(n_steps)
-    ring, arrivals = aligned_array((2, _RECOVERY_ROWS, len(chain.log_start)), float, None)
-    recovery = Recovery(chain.incoming, arrivals, np.zeros((2, chain.n_states), np.int64))
-    return recovery, ring, chain.predecessors(n_steps)
 
 
 def decode(
@@ -55,65 +43,132 @@ def decode(
     names: Names = None,
     threads: int | None = None,
 ) -> Paths:
-    """The Viterbi path of each sequence."""
+    """The best path of each sequence: the Viterbi algorithm.
+
+    Parameters
+    ----------
+    chain : Chain
+    scores : Lookup or Computed
+        The (T, K) scores of the sequences, end to end.
+    offsets : (N + 1,) array of int, optional
+        The sequences' bounds. By default there is one sequence.
+    names : sequence of K names, optional
+    threads : int, optional
+        By default, one for each core. No result depends on it.
+
+    Returns
+    -------
+    Paths
+
+    Raises
+    ------
+    ImpossibleSequenceError
+        For the first sequence that has no path.
+
+    Examples
+    --------
+    >>> from yinma.lattice import Computed
+    >>> chain = Chain.dense(np.zeros(2), np.zeros((2, 2)))
+    >>> scores = Computed.of(np.array([[0, -1.0], [-1, 0], [-1, 0]]))
+    >>> [path.states for path in decode(chain, scores, np.array([0, 2, 3]), names="ab")]
+    [['a', 'b'], ['b']]
+    """
     bounds = batch_bounds(scores, offsets)
-    ids, log_probs = np.empty(scores.n_steps, np.int64), np.zeros(len(bounds) - 1)
 
-    def decode_chunk(chunk: Chunk) -> None:
-        recovery, *scratch = _workspace(chain, chunk.steps.stop - chunk.steps.start)
-        decode_block, results = _decoder(chain, recovery), log_probs[chunk.sequences]
-        for begin, end in chunk.blocks:
-            decode_block(*scores.block(begin, end), begin, chunk.bounds, *scratch, ids, results)
+    def decode_all(scores: Scores) -> tuple[Ints, Floats, Paths]:
+        ids, log_probs = np.empty(scores.n_steps, np.int64), np.zeros(len(bounds) - 1)
 
-    # Longer blocks mean less Python between kernels, which is what threads wait on.
-    scale = 8 if isinstance(scores, Lookup) else 1
-    list(map_in_order(decode_chunk, chunks(chain, bounds, scale), threads))
-    require_possible(chain, scores, offsets, log_probs)
-    if (levelled := along_path(chain, scores, ids, log_probs)) is not None:
-        ids = decode(chain, levelled, offsets, threads=threads).ids
-    return Paths(ids, bounds, log_probs, names)
+        def decode_chunk(chunk: Chunk) -> None:
+            lazy, *scratch = _workspace(chain, chunk.steps.stop - chunk.steps.start)
+            results = log_probs[chunk.sequences]
+            for begin, end in chunk.blocks:
+                _decode_block(chain, scores, lazy, begin, end, chunk.bounds, *scratch, ids, results)
+
+        # Longer blocks mean less Python between kernels, which is what threads wait on.
+        scale = 8 if isinstance(scores, Lookup) else 1
+        list(map_in_order(decode_chunk, chunks(chain, bounds, scale), threads))
+        require_possible(chain, scores, offsets, log_probs)
+        return ids, log_probs, Paths(ids, bounds, log_probs, names)
+
+    first, last = with_recentering(decode_all, chain, scores)
+    return first if last is first else Paths(last.ids, bounds, first.log_probs, names)
 
 
 def viterbi_table(chain: Chain, scores: Scores, *, names: Names = None) -> ViterbiTable:
-    """One sequence's whole trellis."""
-    n_steps, n_states = scores.n_steps, chain.n_states
+    """One sequence's whole trellis.
+
+    Parameters
+    ----------
+    chain, scores, names
+        As for `decode`.
+
+    Returns
+    -------
+    ViterbiTable
+
+    Raises
+    ------
+    ImpossibleSequenceError
+        If there is no path.
+    YinmaError
+        If the trellis would pass `limits.MAX_TABLE_BYTES`.
+
+    Examples
+    --------
+    >>> from yinma.lattice import Computed
+    >>> chain = Chain.dense(np.zeros(2), np.zeros((2, 2)))
+    >>> viterbi_table(chain, Computed.of(np.array([[1.0, 2], [4, 3]]))).log_scores
+    array([[1., 2.],
+           [6., 5.]])
+    """
+    true, recentered = trellises(chain, scores)
+    path = Path(recentered.path.ids, true.path.log_prob, names)
+    return ViterbiTable(true.log_scores, recentered.predecessors, path)
+
+
+def trellises(chain: Chain, scores: Scores) -> tuple[ViterbiTable, ViterbiTable]:
+    """The trellis of the true scores, and that with the best path's outliers recentred."""
     limits.check_table(
-        f"The trellis of {n_steps:,} steps and {n_states:,} states",
-        16 * n_steps * n_states,
+        f"The trellis of {scores.n_steps:,} steps and {chain.n_states:,} states",
+        16 * scores.n_steps * chain.n_states,
         "Give a shorter stretch of the sequence.",
     )
-    table = np.empty((1 << n_steps.bit_length(), len(chain.log_start)))
+    return with_recentering(partial(_trellis, chain), chain, scores)
+
+
+def _trellis(chain: Chain, scores: Scores) -> tuple[Ints, Floats, ViterbiTable]:
+    n_steps, n_states = scores.n_steps, chain.n_states
+    deltas = np.empty((1 << n_steps.bit_length(), len(chain.log_start)))
     came_from = chain.predecessors(n_steps)
     ids, log_probs, bounds = np.empty(n_steps, np.int64), np.zeros(1), batch_bounds(scores, None)
-    decode_block = _decoder(chain)
     for begin, end in blocks(chain, 0, n_steps):
-        decode_block(*scores.block(begin, end), begin, bounds, table, came_from, ids, log_probs)
+        _decode_block(chain, scores, None, begin, end, bounds, deltas, came_from, ids, log_probs)
     require_possible(chain, scores, None, log_probs)
 
-    log_scores = np.ascontiguousarray(table[:n_steps, :n_states])
+    log_scores = np.ascontiguousarray(deltas[:n_steps, :n_states])
     predecessors = came_from[:, :n_states].astype(np.int32)
     predecessors[:1] = predecessors[log_scores == -np.inf] = -1
-    if (levelled := along_path(chain, scores, ids, log_probs)) is not None:
-        _, predecessors, path = viterbi_table(chain, levelled)
-        ids = path.ids
-    return ViterbiTable(log_scores, predecessors, Path(ids, float(log_probs[0]), names))
+    return ids, log_probs, ViterbiTable(log_scores, predecessors, Path(ids, float(log_probs[0])))
 
 
 def extend(
-    chain: Chain, table: Floats, rows: Ints, last: Floats | None, predecessors: Array
+    chain: Chain, scores: Scores, begin: int, end: int, last: Floats | None, predecessors: Array
 ) -> Floats:
-    """The cells after one more block, from the `last` cells before it or from the start.
+    """The (K,) deltas after one more block, from the `last` ones before it or from the start.
 
     The block's predecessors go into rows 1 and on after `last`, and into rows 0 and on without.
     Raises if no path gets through, with the step counted from the block's first.
     """
-    n_before = 0 if last is None else 1
-    ring = np.full((1 << len(rows).bit_length(), len(chain.log_start)), -np.inf)
+    n_before, n_states = 0 if last is None else 1, chain.n_states
+    deltas = np.empty((1 << (end - begin).bit_length(), len(chain.log_start)))
     if last is not None:
-        ring[0] = last
-    bounds = np.array([-n_before, _ENDLESS], np.int64)
-    _decoder(chain)(table, rows, 0, bounds, ring, predecessors, bounds[:0], np.empty(0))
-    reached = ring[n_before : n_before + len(rows)]
+        deltas[0] = -np.inf
+        deltas[0, :n_states] = last
+    bounds, no_results = np.array([begin - n_before, _NEVER], np.int64), np.empty(0)
+    _decode_block(
+        chain, scores, None, begin, end, bounds, deltas, predecessors, bounds[:0], no_results
+    )
+    reached = deltas[n_before : n_before + end - begin, :n_states]
     if reached[-1].max() == -np.inf:
         raise ImpossibleSequenceError(int(np.argmax(reached.max(axis=1) == -np.inf)))
     return np.array(reached[-1])
@@ -130,11 +185,30 @@ def require_possible(
     named = None if offsets is None else sequence
     last = None
     for begin, end in blocks(chain, origin, stop):
-        later = chain.between(max(0, begin - origin - 1), end - origin)
         try:
-            last = extend(
-                later, *scores.block(begin, end), last, chain.predecessors(end - begin + 1)
-            )
+            last = extend(chain, scores, begin, end, last, chain.predecessors(end - begin + 1))
         except ImpossibleSequenceError as error:
             raise ImpossibleSequenceError(begin - origin + error.step, named) from None
     raise ImpossibleSequenceError(stop - origin, named, at_end=True)
+
+
+def _decode_block(
+    chain: Chain, scores: Scores, lazy: LazyBackpointers | None, begin: int, end: int, *rest: Array
+) -> None:
+    """Run the quicker kernel on one block. `rest` is its arguments from `bounds` on."""
+    common = chain.log_start, chain.log_end, *scores.block(begin, end), begin, *rest
+    if chain.prefers_panels:
+        block_decoder(chain.width)(chain.panels, lazy, *common)
+    else:
+        viterbi.decode_block(chain.edges(begin, end), *common)  # type: ignore[arg-type]
+
+
+def _workspace(chain: Chain, n_steps: int) -> tuple[LazyBackpointers | None, Floats, Array]:
+    """The deltas and predecessors to decode in. Lazy backpointers take a longer ring of deltas."""
+    is_large = chain.is_matrix and chain.n_states > _MOST_STATES_NOTED
+    # With few possible moves, as from left to right, paths are slow to merge.
+    if not is_large or 2 * chain.n_possible < chain.n_moves:
+        return None, *chain.scratch(n_steps)
+    deltas, best_incoming = aligned_array((2, _LAZY_ROWS, len(chain.log_start)), float, None)
+    lazy = LazyBackpointers(chain.incoming, best_incoming, np.zeros((2, chain.n_states), np.int64))
+    return lazy, deltas, chain.predecessors(n_steps)

@@ -1,17 +1,25 @@
-"""Forward-backward in logarithms, over a list of edges: slower than scaling, and never in doubt.
+"""The forward-backward algorithm (Rabiner 1989, section III.A), in logarithms.
 
-It serves sparse and varying transitions, and any stretch on which scaling would underflow.
+    alpha[0, j] = start[j] * b[0, j]
+    alpha[t, j] = sum over i of (alpha[t - 1, i] * a[i, j]) * b[t, j]
+    xi[t, i, j] = gamma[t, j] * (i's share of that sum)
+    gamma[t - 1, i] = sum over j of xi[t, i, j]
+
+The way back finds each state's posterior, gamma, directly, so it needs no betas. This is slower
+than the scaled passes of `vectorized`, but cannot underflow. It takes over wherever they might.
 """
 
 import numpy as np
 
 from yinma.arrays import Floats, Ints
-from yinma.lattice.chain import Edges
+from yinma.lattice.graph import IncomingEdges, layer_at
 from yinma.native.jit import inline, kernel
 
 
 @inline
-def _best_arrival(edges: Edges, log_weights: Floats, log_alpha: Floats, target: int) -> float:
+def _best_arrival(
+    edges: IncomingEdges, log_weights: Floats, log_alpha: Floats, target: int
+) -> float:
     best = -np.inf
     for edge in range(edges.bounds[target], edges.bounds[target + 1]):
         best = max(best, log_alpha[edges.sources[edge]] + log_weights[edge])
@@ -28,7 +36,7 @@ def _share(gap: float, negligible: float) -> float:
 
 @kernel
 def forward(
-    edges: Edges,
+    edges: IncomingEdges,
     log_start: Floats,
     log_end: Floats,
     table: Floats,
@@ -48,20 +56,25 @@ def forward(
         origin, stop = bounds[sequence], bounds[sequence + 1]
         for step in range(max(origin, begin), min(stop, begin + len(rows))):
             previous, current = recent[(step - 1) & 1], recent[step & 1]
-            emitted, top = table[rows[step - begin]], -np.inf
+            emitted, best, shift, top = table[rows[step - begin]], -np.inf, 0.0, -np.inf
+            log_weights = edges.log_weights[layer_at(edges, step - begin)]
             for target in range(n_states):
                 predicted = log_start[target]
                 if step > origin and emitted[target] > -np.inf:
-                    log_weights = edges.log_weights[min(step, len(edges.log_weights)) - 1]
                     predicted, total = _best_arrival(edges, log_weights, previous, target), 0.0
                     for edge in range(edges.bounds[target], edges.bounds[target + 1]):
                         gap = previous[edges.sources[edge]] + log_weights[edge] - predicted
                         total += _share(gap, -40.0)  # below the rounding of a sum that holds 1
                     if total > 1.0:
                         predicted += np.log(total)
-                current[target] = predicted + emitted[target]
-                top = max(top, current[target])
-            log_totals[sequence] += top
+                current[target] = predicted
+                if predicted + emitted[target] > best:
+                    best, shift = predicted + emitted[target], emitted[target]
+            # Measured from the leading state's, so that an outlier's scores drown nothing.
+            for state in range(n_states):
+                current[state] += emitted[state] - shift
+                top = max(top, current[state])
+            log_totals[sequence] += shift + top
             for state in range(n_states):
                 current[state] -= top if top > -np.inf else 0.0
                 if len(log_alphas):
@@ -86,7 +99,7 @@ def _end(log_alpha: Floats, log_end: Floats, posterior: Floats) -> float:
 
 @kernel
 def backward(
-    edges: Edges,
+    edges: IncomingEdges,
     log_end: Floats,
     begin: int,
     bounds: Ints,
@@ -110,7 +123,7 @@ def backward(
             if step == stop - 1:
                 _end(log_alpha, log_end, current)
             else:
-                layer = min(step, len(edges.log_weights) - 1)
+                layer = layer_at(edges, step + 1 - begin)
                 log_weights = edges.log_weights[layer]
                 for state in range(n_states):
                     current[state] = 0.0
@@ -127,6 +140,6 @@ def backward(
                         flow = shares[edge - first] * (later[target] / total)
                         current[edges.sources[edge]] += flow
                         if len(counts):
-                            counts[layer, edge] += flow
+                            counts[layer, edges.places[edge]] += flow
             for state in range(n_states):
                 posteriors[step - begin, state] = min(current[state], 1.0)

@@ -12,12 +12,12 @@ import numpy as np
 from yinma import limits
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import whole_number
-from yinma.lattice.chain import Chain, Edges
-from yinma.lattice.decode import viterbi_table
-from yinma.lattice.outliers import along_path
+from yinma.lattice.chain import Chain
+from yinma.lattice.decode import trellises
+from yinma.lattice.graph import IncomingEdges, layer_at
 from yinma.lattice.paths import Names, Path
 from yinma.lattice.scores import Scores
-from yinma.lattice.viterbi import ANY_WIDTH, trace_back
+from yinma.lattice.viterbi import backtrace
 from yinma.native.jit import inline, kernel
 
 
@@ -48,7 +48,7 @@ def _runner_up(
 
 @kernel
 def _follow(
-    edges: Edges,
+    edges: IncomingEdges,
     endings: tuple[Array, Floats],
     log_scores: Floats,
     predecessors: Array,
@@ -57,31 +57,54 @@ def _follow(
     losses: Floats,
 ) -> None:
     """Complete `path` before the last of `len(states)` steps, and find a detour at each."""
-    trace_back(ANY_WIDTH, predecessors, len(states) - 1, path[len(states) - 1], path)
+    backtrace(predecessors, len(states) - 1, path[len(states) - 1], path)
     for step in range(len(states)):
         sources, log_weights = endings
         if step + 1 < len(path):
             first, stop = edges.bounds[path[step + 1]], edges.bounds[path[step + 1] + 1]
             sources = edges.sources[first:stop]
-            log_weights = edges.log_weights[min(step, len(edges.log_weights) - 1)][first:stop]
+            log_weights = edges.log_weights[layer_at(edges, step + 1)][first:stop]
         states[step], losses[step] = _runner_up(log_scores[step], sources, log_weights, path[step])
 
 
 def nbest(chain: Chain, scores: Scores, n: int, *, names: Names = None) -> list[Path]:
-    """Up to `n` possible paths of one sequence, best first, beginning with Viterbi's."""
+    """The `n` best paths of one sequence.
+
+    Parameters
+    ----------
+    chain, scores, names
+        As for `decode`.
+    n : int
+
+    Returns
+    -------
+    list of Path
+        Best first, beginning with Viterbi's. There are fewer if fewer are possible.
+
+    Raises
+    ------
+    ImpossibleSequenceError
+        If there is no path.
+    YinmaError
+        If `n`, or the memory that it would take, passes `limits`.
+
+    Examples
+    --------
+    >>> from yinma.lattice import Computed
+    >>> chain = Chain.dense(np.zeros(2), np.zeros((2, 2)))
+    >>> nbest(chain, Computed.of(np.array([[0, -1.0], [-2, 0]])), 2)
+    [Path(states=[0, 1], log_prob=0), Path(states=[1, 1], log_prob=-1)]
+    """
     n = whole_number("n", n, least=1, most=limits.MAX_NBEST)
     limits.check_table(
         f"The {n:,} best paths of {scores.n_steps:,} steps",
-        32 * n * scores.n_steps,
+        (32 * n + 16 * chain.varies * chain.n_moves) * scores.n_steps,
         "Ask for fewer paths.",
     )
-    log_scores, predecessors, best = viterbi_table(chain, scores, names=names)
+    true, (log_scores, predecessors, best) = trellises(chain, scores)
     if scores.n_steps == 0 or n == 1:
-        return [best]
-    if (levelled := along_path(chain, scores, best.ids, np.array([best.log_prob]))) is not None:
-        paths = nbest(chain, levelled, n, names=names)
-        top = paths[0].log_prob
-        return [Path(path.ids, best.log_prob + (path.log_prob - top), names) for path in paths]
+        return [Path(best.ids, true.path.log_prob, names)]
+    edges = chain.edges(0, scores.n_steps)
     endings = (np.arange(chain.n_states, dtype=np.uint32), chain.log_end)
     found: list[Path] = []
     detours: list[_Detours] = []
@@ -95,15 +118,19 @@ def nbest(chain: Chain, scores: Scores, n: int, *, names: Names = None) -> list[
     ids, step, log_prob = best.ids, scores.n_steps - 1, best.log_prob
     while True:
         states, losses = np.empty(step + 1, np.int64), np.empty(step + 1)
-        _follow(chain.edges, endings, log_scores, predecessors, ids, states, losses)
+        _follow(edges, endings, log_scores, predecessors, ids, states, losses)
         found.append(Path(ids, log_prob, names))
         steps = np.argsort(losses, kind="stable")[: n - len(found)]
         steps = steps[losses[steps] < np.inf]
         detours.append(_Detours(steps, states[steps], losses[steps]))
         offer(len(found) - 1, 0)
         if len(found) == n or not waiting:
-            return found
+            break
         cost, parent, rank = heapq.heappop(waiting)
         offer(parent, rank + 1)
         ids, step, log_prob = found[parent].ids.copy(), int(detours[parent].steps[rank]), -cost
         ids[step] = detours[parent].states[rank]
+    if best is not true.path:  # put back what recentring took away
+        for path in found:
+            path.log_prob = true.path.log_prob + (path.log_prob - best.log_prob)
+    return found

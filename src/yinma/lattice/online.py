@@ -1,4 +1,4 @@
-"""Viterbi on a sequence that is still arriving."""
+"""Online Viterbi (Šrámek, Brejová and Vinař 2007), for a sequence that is still arriving."""
 
 import numpy as np
 
@@ -6,11 +6,22 @@ from yinma.arrays import Array, Floats, Ints
 from yinma.errors import ImpossibleSequenceError, YinmaError
 from yinma.lattice.batching import blocks
 from yinma.lattice.chain import Chain
-from yinma.lattice.decode import extend
-from yinma.lattice.outliers import by_best_state
+from yinma.lattice.decode import extend, trellises
+from yinma.lattice.outliers import HUGE
 from yinma.lattice.scores import Computed, Scores
-from yinma.lattice.viterbi import ANY_WIDTH, trace_back
+from yinma.lattice.viterbi import backtrace
 from yinma.native.jit import kernel
+
+
+@kernel
+def _find_live(deltas: Floats, live: Ints) -> tuple[int, float]:
+    """List the states that a path reaches. Gives their number, and their deltas' largest size."""
+    n_live, largest = 0, 0.0
+    for state in range(len(deltas)):
+        if deltas[state] > -np.inf:
+            live[n_live] = state
+            n_live, largest = n_live + 1, max(largest, abs(deltas[state]))
+    return n_live, largest
 
 
 @kernel
@@ -30,13 +41,24 @@ def _trace_together(predecessors: Array, states: Ints, top: int, bottom: int) ->
 
 @kernel
 def _trace(predecessors: Array, row: int, state: int, path: Ints) -> None:
-    trace_back(ANY_WIDTH, predecessors, row, state, path)
+    backtrace(predecessors, row, state, path)
 
 
 class OnlineViterbi:
-    """A step is certain once the best paths into all live states agree on it.
+    """A decoder that gives a step's state once the best paths into all live states agree on it.
 
-    Only the predecessors of the steps after that are kept.
+    It keeps only the predecessors of the steps after that.
+
+    Parameters
+    ----------
+    chain : Chain
+        If it varies, its steps count from the start of the stream.
+
+    Examples
+    --------
+    >>> stream = OnlineViterbi(Chain.dense(np.zeros(2), np.array([[0, -1.0], [-1, 0]])))
+    >>> stream.push(Computed.of(np.array([[0, -9.0], [-9, 0], [0, 0]]))), stream.finish()
+    (array([0, 1]), array([1]))
     """
 
     def __init__(self, chain: Chain) -> None:
@@ -49,41 +71,98 @@ class OnlineViterbi:
         # Each state's ancestor in row `_bottom`. While those differ, no search is needed.
         self._roots = np.arange(chain.n_states)
         self._finished = False
+        # While a live path has a huge score, the latest steps may need decoding again: see
+        # `outliers`. These are their scores and moves, and the deltas of the step before them.
+        self._held: list[tuple[Floats, Floats]] = []
+        self._before_held: Floats | None = None
 
-    def push(self, scores: Scores) -> Ints:
+    def push(self, scores: Scores, chain: Chain | None = None) -> Ints:
         """Take further steps, and give the states that are now certain.
 
-        If the steps are impossible, the stream stays as it was before them.
+        `chain` gives the varying moves into just these steps, counted like `scores`, in place of
+        the stream's own. If the steps are impossible, the stream stays as it was before them.
         """
         self._require_open()
+        chain = chain or self._chain_from_here()
         last, top = self._last, self._top
         self._make_room(top + 1 + scores.n_steps)
-        for begin, end in blocks(self._chain, 0, scores.n_steps):
-            table, rows = scores.block(begin, end)
-            table = by_best_state(table) if isinstance(scores, Computed) else table
+        for begin, end in blocks(chain, 0, scores.n_steps):
             try:
-                last = extend(self._chain, table, rows, last, self._predecessors[max(top, 0) :])
+                last = extend(chain, scores, begin, end, last, self._predecessors[max(top, 0) :])
             except ImpossibleSequenceError as error:
                 raise ImpossibleSequenceError(self._n_steps + begin + error.step) from None
             top += end - begin
         if last is None or top == self._top:
             return np.empty(0, np.int64)
-        old_top = self._top
+        before, old_top = self._last, self._top
         self._last, self._top = last, top
         self._n_steps += scores.n_steps
-        return self._settle(np.flatnonzero(last > -np.inf), old_top)
+        live = np.empty(len(last), np.int64)
+        n_live, largest = _find_live(last, live)
+        live = live[:n_live]
+        if largest < HUGE:
+            self._held = []
+            return self._settle(live, old_top)
+        self._hold(chain, scores, before)
+        if abs(last.max()) >= HUGE:
+            last = self._decode_again(log_end=None)
+            self._last, old_top = last - last.max(), -1
+        return self._settle(live, old_top)
 
     def finish(self) -> Ints:
         """End the sequence, and give the remaining states."""
         self._require_open()
         rest = np.empty(0, np.int64)
         if self._last is not None:
-            totals = self._last + self._chain.log_end
+            log_end = self._chain.log_end[: self._chain.n_states]
+            totals = self._last + log_end
             if totals.max() == -np.inf:
                 raise ImpossibleSequenceError(self._n_steps, at_end=True)
+            if self._held and abs(totals.max()) >= HUGE:
+                totals = self._decode_again(log_end) + log_end
             rest = self._release(self._top, int(totals.argmax()))
         self._finished = True
         return rest
+
+    def _chain_from_here(self) -> Chain:
+        chain, moves, origin = self._chain, self._chain.transitions, self._n_steps
+        if not callable(moves):
+            return chain
+        log_start = chain.log_start[: chain.n_states]
+        return Chain(
+            log_start, lambda begin, end: moves(origin + begin, origin + end), None, chain.graph
+        )
+
+    def _hold(self, chain: Chain, scores: Scores, before: Floats | None) -> None:
+        if not self._held:
+            self._before_held = before
+        for begin, end in blocks(chain, 0, scores.n_steps):
+            table, rows = scores.block(begin, end)
+            moves = chain.moves(begin, end).copy() if chain.varies else np.empty((end - begin, 0))
+            self._held.append((table[rows], moves))
+
+    def _held_steps(self) -> tuple[Floats, Floats]:
+        tables, moves = zip(*self._held, strict=True)
+        return np.concatenate(tables), np.concatenate(moves)
+
+    def _decode_again(self, log_end: Floats | None) -> Floats:
+        """Mend the held steps' predecessors, and give their last deltas, recentred."""
+        chain, (table, moves) = self._chain, self._held_steps()
+        n_held, log_start = len(table), chain.log_start[: chain.n_states]
+        if self._before_held is not None:  # as the scores of one more step in front
+            table, moves = np.vstack([self._before_held, table]), np.vstack([moves[:1], moves])
+            log_start = np.zeros(chain.n_states)
+
+        def held_moves(begin: int, end: int) -> Floats:
+            return moves[begin:end].reshape(end - begin, *chain.shape)
+
+        log_weights = held_moves if moves.size else chain.transitions
+        _, found = trellises(
+            Chain(log_start, log_weights, log_end, chain.graph), Computed.of(table)
+        )
+        rows = slice(self._top + 1 - n_held, self._top + 1)
+        self._predecessors[rows, : chain.n_states] = found.predecessors[-n_held:].clip(0)
+        return np.array(found.log_scores[-1])
 
     def _require_open(self) -> None:
         if self._finished:
@@ -122,4 +201,9 @@ class OnlineViterbi:
         certain = path[self._bottom :]
         self._predecessors[: self._top + 1 - row] = self._predecessors[row : self._top + 1]
         self._bottom, self._top = 1, self._top - row
+        if self._held and self._top < sum(len(table) for table, _ in self._held):
+            table, moves = self._held_steps()
+            undecided = slice(len(table) - self._top, None)
+            self._held = [(table[undecided], moves[undecided])] if self._top else []
+            self._before_held = np.where(np.arange(self._chain.n_states) == state, 0.0, -np.inf)
         return certain

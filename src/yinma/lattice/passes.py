@@ -1,111 +1,165 @@
-"""One chunk's forward and backward passes, by the quickest method that is accurate for it."""
+"""One chunk's forward and backward passes, by the quickest method that is accurate for it.
+
+Steps count from the start of the batch. With `keep`, a pass stores its alphas for the way back.
+"""
 
 from typing import TypeAlias
 
 import numpy as np
 
 from yinma import limits
-from yinma.arrays import Floats, Ints, aligned_array
+from yinma.arrays import Floats, aligned_array
 from yinma.lattice import forward_backward as logarithmic
 from yinma.lattice.batching import Chunk
 from yinma.lattice.chain import Chain
-from yinma.lattice.probabilities import probabilities
+from yinma.lattice.graph import IncomingEdges
 from yinma.lattice.scores import Scores
-from yinma.lattice.tape import Tape
-from yinma.lattice.vectorized.backward import backward_kernel, pair_kernel
-from yinma.lattice.vectorized.forward import forward_kernel
-from yinma.lattice.vectorized.interleave import Slots
+from yinma.lattice.vectorized.backward import NOT_WANTED, backward_kernel
+from yinma.lattice.vectorized.forward import ACCURATE, FAILED, SAFE, ForwardBlock, ForwardState
+from yinma.lattice.vectorized.propagate import StepWeights
 
-#: Stands for counts that are not wanted.
-NOT_COUNTED = np.empty((0, 0))
+#: Past this size, log-likelihoods are too coarse to be compared.
+_LARGEST_COMPARABLE = 1e12
 
 
-class _Pass:
-    """Steps count from the chunk's first. With `keep`, it remembers them for going back."""
+class ForwardStorage:
+    """A chunk's alphas, and the likelihoods and transitions of one block at a time."""
 
     def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
-        self.chain, self.scores = chain, scores
-        self.origin = chunk.steps.start
-        self.bounds: Ints = chunk.bounds - self.origin
-        self.blocks = [(begin - self.origin, end - self.origin) for begin, end in chunk.blocks]
-        self.log_likelihoods = np.zeros(len(self.bounds) - 1)
-        self._n_kept = int(self.bounds[-1]) if keep else 0
+        self._chain, self._scores, self._steps = chain, scores, chunk.steps
+        n_kept = self._steps.stop - self._steps.start if keep else 0
+        self._alphas = aligned_array((n_kept, len(chain.log_start)), float, None)
+        self._rescalings = aligned_array((n_kept,), float, None)
+        self._latest: tuple[ForwardBlock, StepWeights | None] | None = None
+        #: Whether anything so far was small enough for a product with it to round to zero.
+        self.may_underflow = chain.probabilities.may_underflow
+
+    def alphas(self, begin: int, end: int) -> Floats:
+        return self._alphas[begin - self._steps.start : end - self._steps.start]
+
+    def block(self, begin: int, end: int) -> tuple[ForwardBlock, StepWeights | None]:
+        """Only the latest is kept: fresh memory for all would cost more than computing twice."""
+        if self._latest is None or self._latest[0].begin != begin:
+            self._latest = weights = None  # so that its memory, still in the cache, serves again
+            found, rows = self._scores.likelihoods(begin, end)
+            self.may_underflow |= found.may_underflow
+            if self._chain.varies:  # the way back needs the moves out of the last step too
+                moves = self._chain.moves(begin, min(end + 1, self._steps.stop))
+                weights, may_underflow = self._chain.probabilities.step_weights(moves)
+                self.may_underflow |= may_underflow
+            own = slice(begin - self._steps.start, end - self._steps.start)
+            kept = self._alphas[own], self._rescalings[own]
+            self._latest = ForwardBlock(begin, found.table, found.log_scales, rows, *kept), weights
+        return self._latest
 
 
-class ScaledPass(_Pass):
+class ScaledPass:
+    """The sums in rescaled probabilities."""
+
     def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
-        super().__init__(chain, scores, chunk, keep)
-        self._tape = Tape(chain, scores, chunk, keep)
+        self._model, self._chunk = chain.probabilities, chunk
+        self._storage = ForwardStorage(chain, scores, chunk, keep)
+        self._state = ForwardState(self._model, chunk.bounds)
+        self.log_likelihoods = self._state.log_totals
 
-    def forward(self) -> bool:
-        """Fill `log_likelihoods`, and say whether the pass can be trusted."""
-        self._model = model = probabilities(self.chain)
-        self._slots = Slots.empty(len(model.start))
-        advance = forward_kernel(self.chain.width)
-        for begin, end in self.blocks:
-            block = self._tape.block(begin, end)
-            has_faint = model.has_faint or self._tape.has_faint
-            if not advance(
-                *(model.panels, model.start[None], model.end),
-                *(model.log_scale_of_move, model.log_scale_of_ends, not has_faint),
-                *(block, self.bounds, self._slots, self.log_likelihoods),
-            ):
+    def forward(self, *, filtering: bool) -> bool:
+        """Fill `log_likelihoods`, and say whether the pass can be trusted.
+
+        A state's probability may underflow and never matter again, as a left-to-right model's
+        first state does. To find out, a second pass adds `SAFE` to each state at each step, which
+        is over 1e20 times what underflow can take. If even that hardly raises the likelihood, then
+        the loss is far below rounding. That vouches for the whole, but not for `filtering`.
+        """
+        state, storage, inflated = self._state, self._storage, None
+        for begin, end in self._chunk.blocks:
+            block, weights = storage.block(begin, end)
+            before = inflated or (state.copy() if begin > self._chunk.bounds[0] else None)
+            verdict = state.advance(block, weights, not storage.may_underflow)
+            if verdict == ACCURATE and inflated is None:
+                continue
+            if verdict == FAILED or filtering:
                 return False
-        return True
+            inflated = before or ForwardState(self._model, self._chunk.bounds)
+            if inflated.advance(block.without_alphas(), weights, False, added=SAFE) == FAILED:
+                return False
+        return inflated is None or bool(
+            np.abs(state.log_totals).max() < _LARGEST_COMPARABLE
+            and (inflated.log_totals - state.log_totals).max() < 1
+        )
 
     def alphas(self, begin: int, end: int) -> Floats:
         """One block's, in proportion to the filtered probabilities."""
-        return self._tape.alphas[begin:end, : self.chain.n_states]
+        return self._storage.alphas(begin, end)[:, : self._model.n_states]
 
-    def start_counting(self) -> Floats:
-        return np.zeros(self.chain.log_weights.shape)
-
-    def backward(self, begin: int, end: int, posteriors: Floats, counts: Floats) -> None:
-        """One block, last first: its `posteriors`, and unless `NOT_COUNTED` its moves' `counts`."""
-        model, width, block = self._model, self.chain.width, self._tape.block(begin, end)
-        n_panels = len(model.panels) if len(counts) else 0
-        onward = aligned_array((n_panels, end - begin, width), float, None)
-        backward_kernel(width)(
-            model.transposed, model.end[None], block, self.bounds, self._slots, posteriors, onward
+    def backward(self, begin: int, end: int, posteriors: Floats, with_moves: bool) -> Floats | None:
+        """Fill one block's `posteriors`, last block first. Gives `ScaledChain.expected_moves`."""
+        model, (block, weights) = self._model, self._storage.block(begin, end)
+        weighted_betas = model.room_for_weighted_betas(end - begin) if with_moves else NOT_WANTED
+        backward_kernel(model.width)(
+            *model.backward,
+            weights,
+            model.end,
+            block,
+            self._chunk.bounds,
+            self._state.slots,
+            posteriors,
+            weighted_betas,
         )
-        if len(counts):
-            sums = np.empty((len(counts), len(model.start)))
-            pair_kernel(width)(block.alphas, onward, sums)
-            counts += sums[:, : len(counts)]
-
-    def expected_moves(self, counts: Floats) -> Floats:
-        return counts * self._model.transitions
+        return model.expected_moves(block.alphas, weighted_betas, weights) if with_moves else None
 
 
-class LogarithmicPass(_Pass):
-    def forward(self) -> bool:
-        chain = self.chain
+class LogarithmicPass:
+    """The sums in logarithms. Its methods are those of `ScaledPass`."""
+
+    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
+        self._chain, self._scores, self._chunk = chain, scores, chunk
         self._recent = np.empty((2, chain.n_states))
-        self._log_alphas = np.empty((self._n_kept, chain.n_states))
-        for begin, end in self.blocks:
-            table, rows = self.scores.block(self.origin + begin, self.origin + end)
+        n_kept = chunk.steps.stop - chunk.steps.start if keep else 0
+        self._log_alphas = aligned_array((n_kept, chain.n_states), float, None)
+        self.log_likelihoods = np.zeros(len(chunk.bounds) - 1)
+
+    def _own(self, begin: int, end: int) -> Floats:
+        origin = self._chunk.steps.start
+        return self._log_alphas[begin - origin : end - origin]
+
+    def _edges(self, begin: int, end: int) -> IncomingEdges:
+        return self._chain.edges(begin, min(end + 1, self._chunk.steps.stop))
+
+    def forward(self) -> None:
+        for begin, end in self._chunk.blocks:
             logarithmic.forward(
-                *(chain.edges, chain.log_start, chain.log_end, table, rows, begin, self.bounds),
-                *(self._recent, self._log_alphas[begin:end], self.log_likelihoods),
+                self._edges(begin, end),
+                self._chain.log_start,
+                self._chain.log_end,
+                *self._scores.block(begin, end),
+                begin,
+                self._chunk.bounds,
+                self._recent,
+                self._own(begin, end),
+                self.log_likelihoods,
             )
-        return True
 
     def alphas(self, begin: int, end: int) -> Floats:
         with np.errstate(under="ignore"):
-            return np.exp(self._log_alphas[begin:end])
+            return np.exp(self._own(begin, end))
 
-    def start_counting(self) -> Floats:
-        return np.zeros(self.chain.edges.log_weights.shape)
-
-    def backward(self, begin: int, end: int, posteriors: Floats, counts: Floats) -> None:
-        chain = self.chain
+    def backward(self, begin: int, end: int, posteriors: Floats, with_moves: bool) -> Floats | None:
+        chain, edges = self._chain, self._edges(begin, end)
+        counts = np.zeros((len(edges.log_weights) if with_moves else 0, chain.n_moves))
         logarithmic.backward(
-            *(chain.edges, chain.log_end, begin, self.bounds, self._recent),
-            *(np.empty(chain.n_states), self._log_alphas[begin:end], posteriors, counts),
+            edges,
+            chain.log_end,
+            begin,
+            self._chunk.bounds,
+            self._recent,
+            np.empty(chain.n_states),
+            self._own(begin, end),
+            posteriors,
+            counts,
         )
-
-    def expected_moves(self, counts: Floats) -> Floats:
-        return self.chain.like_weights(counts)
+        if not with_moves:
+            return None
+        return counts.reshape((len(counts), *chain.shape) if chain.varies else chain.shape)
 
 
 Pass: TypeAlias = ScaledPass | LogarithmicPass
@@ -113,19 +167,38 @@ Pass: TypeAlias = ScaledPass | LogarithmicPass
 
 def check_room(chain: Chain, n_steps: int, n_tables: int) -> None:
     """Refuse more (steps, K) tables than the limit allows."""
-    limits.check_table(
-        f"The probabilities of {chain.n_states:,} states at {n_steps:,} steps",
-        8 * n_tables * n_steps * chain.n_states,
-        "Work on fewer or shorter sequences at a time.",
-    )
+    n_bytes = 8 * n_tables * n_steps * chain.n_states
+    if n_bytes > limits.MAX_TABLE_BYTES:  # so that a short call builds no message
+        limits.check_table(
+            f"The probabilities of {chain.n_states:,} states at {n_steps:,} steps",
+            n_bytes,
+            "Work on fewer or shorter sequences at a time.",
+        )
 
 
-def forward(chain: Chain, scores: Scores, chunk: Chunk, *, keep: bool) -> Pass:
+def forward(
+    chain: Chain, scores: Scores, chunk: Chunk, *, keep: bool, filtering: bool = False
+) -> Pass:
     """A finished forward pass. With `keep`, it is ready to go backward."""
     if keep:  # the alphas and the caller's result
         check_room(chain, chunk.steps.stop - chunk.steps.start, n_tables=2)
-    if chain.is_matrix and (quick := ScaledPass(chain, scores, chunk, keep)).forward():
-        return quick
+    if not _has_few_live_states(chain, scores, chunk):
+        quick = ScaledPass(chain, scores, chunk, keep)
+        if quick.forward(filtering=filtering):
+            return quick
+        del quick  # its alphas, before the next pass makes its own
     sure = LogarithmicPass(chain, scores, chunk, keep)
     sure.forward()
     return sure
+
+
+def _has_few_live_states(chain: Chain, scores: Scores, chunk: Chunk) -> bool:
+    """Whether the first steps rule out nearly all of a large sparse chain, as a lexicon does.
+
+    The pass in logarithms skips such states, and is then the quicker one.
+    """
+    if chain.graph is None or chain.n_moves < 4096 or not chunk.blocks:
+        return False
+    begin, end = chunk.blocks[0]
+    table, rows = scores.block(begin, min(end, begin + 16))
+    return bool((table[rows] > -np.inf).mean() < 1 / 32)

@@ -1,24 +1,46 @@
 """What decoding returns."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 
 from yinma.arrays import Floats, Ints
 
 #: The states' names in order, or None where they go by their numbers.
-Names: TypeAlias = Sequence[Any] | None
+Names: TypeAlias = Sequence[object] | None
 
 _SHOWN = 12
 
+Item = TypeVar("Item")
+
 
 class Path:
-    """One state for each step.
+    """One state for each step, as a decoder found them.
 
-    `states` lists them by name and `ids` holds their numbers. `log_prob` is the logarithm of the
-    joint probability of the path and the observations.
+    Parameters
+    ----------
+    ids : (T,) array of int
+        The states' numbers.
+    log_prob : float
+        The logarithm of the joint probability of the path and the observations; or for raw
+        scores, their sum along the path.
+    names : sequence of K names, optional
+
+    Attributes
+    ----------
+    ids, log_prob
+        As given.
+    states : list
+        The states by name, or by number if they have no names.
+
+    Examples
+    --------
+    >>> path = Path(np.array([0, 0, 1]), -4.2, names=["healthy", "fever"])
+    >>> path.states, len(path)
+    (['healthy', 'healthy', 'fever'], 3)
     """
 
     def __init__(self, ids: Ints, log_prob: float, names: Names = None) -> None:
@@ -48,11 +70,55 @@ class Path:
         return f"Path(states=[{shown}{more}], log_prob={self.log_prob:.6g})"
 
 
-class Paths(Sequence[Path]):
-    """A `Path` for each sequence of a batch.
+class Ragged(Sequence[Item]):
+    """A result for each sequence of a batch, held end to end, which indexes like a list.
 
-    `ids` holds them all end to end: sequence n has `ids[offsets[n]:offsets[n + 1]]`, and its
-    score is `log_probs[n]`.
+    A subclass sets the (N + 1,) `offsets`, and gives `_item`.
+    """
+
+    offsets: Ints
+
+    @abstractmethod
+    def _item(self, number: int, steps: slice) -> Item:
+        """The result of the sequence that has this number and these of the batch's steps."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[number] for number in chosen]
+        return self._item(chosen, slice(self.offsets[chosen], self.offsets[chosen + 1]))
+
+
+class Paths(Ragged[Path]):
+    """A `Path` for each sequence of a batch. It indexes, slices and iterates like a list.
+
+    Parameters
+    ----------
+    ids : (T,) array of int
+        The states' numbers, for all sequences end to end.
+    offsets : (N + 1,) array of int
+        Sequence n has `ids[offsets[n]:offsets[n + 1]]`.
+    log_probs : (N,) array
+        Each path's score.
+    names : sequence of K names, optional
+
+    Attributes
+    ----------
+    ids, offsets, log_probs
+        As given. For a large batch, reading these is quicker than making each `Path`.
+
+    Examples
+    --------
+    >>> paths = Paths(np.array([0, 1, 1]), np.array([0, 2, 3]), np.array([-1.0, -2.0]), "ab")
+    >>> paths[0]
+    Path(states=['a', 'b'], log_prob=-1)
     """
 
     def __init__(self, ids: Ints, offsets: Ints, log_probs: Floats, names: Names = None) -> None:
@@ -61,19 +127,8 @@ class Paths(Sequence[Path]):
         self.log_probs = log_probs
         self._names = names
 
-    def __len__(self) -> int:
-        return len(self.log_probs)
-
-    @overload
-    def __getitem__(self, index: int) -> Path: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Path]: ...
-    def __getitem__(self, index: int | slice) -> Path | list[Path]:
-        if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
-        number = range(len(self))[index]
-        ids = self.ids[self.offsets[number] : self.offsets[number + 1]]
-        return Path(ids, float(self.log_probs[number]), self._names)
+    def _item(self, number: int, steps: slice) -> Path:
+        return Path(self.ids[steps], float(self.log_probs[number]), self._names)
 
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, Paths | list) else NotImplemented

@@ -8,13 +8,28 @@ import numpy as np
 from yinma.arrays import Floats, Ints, as_kernel_array
 from yinma.lattice.vectorized.exp import Likelihoods, exponentiate
 
-#: No block of computed scores is longer, so all can share one list of row numbers.
-MAX_BLOCK_STEPS = 2**16
-_IN_ORDER = np.arange(MAX_BLOCK_STEPS, dtype=np.int64)
+_ROW_NUMBERS = np.arange(2**17, dtype=np.int64)
+
+
+def _in_order(n_rows: int) -> Ints:
+    return _ROW_NUMBERS[:n_rows] if n_rows <= len(_ROW_NUMBERS) else np.arange(n_rows)
 
 
 class Lookup:
-    """Step t scores `table[rows[t]]`. The caller has checked that the rows are in range."""
+    """Scores that repeat, as those of symbols do: step t scores `table[rows[t]]`.
+
+    Parameters
+    ----------
+    table : (V, K) array
+    rows : (T,) array of int
+        The caller has checked that they are in range.
+
+    Examples
+    --------
+    >>> table, rows = Lookup(np.array([[0.0, -1], [-2, 0]]), np.array([1, 1, 0])).block(1, 3)
+    >>> table[rows].tolist()
+    [[-2.0, 0.0], [0.0, -1.0]]
+    """
 
     def __init__(self, table: Floats, rows: Ints) -> None:
         self._table = as_kernel_array(table, np.float64)
@@ -30,14 +45,27 @@ class Lookup:
         """`block`, out of logarithms."""
         rows = self._rows[begin:end]
         if self.n_steps < len(self._table):
-            return exponentiate(self._table[rows]), _IN_ORDER[: end - begin]
+            return exponentiate(self._table[rows]), _in_order(end - begin)
         if self._exponentiated is None:
             self._exponentiated = exponentiate(self._table)
         return self._exponentiated, rows
 
 
 class Computed:
-    """`function(begin, end)` gives those steps' (end - begin, K) scores, on any thread."""
+    """Scores that are computed a block at a time, and never held whole.
+
+    Parameters
+    ----------
+    function : callable
+        `function(begin, end)` gives those steps' (end - begin, K) scores. It may be called more
+        than once for a step, and on any thread.
+    n_steps : int
+
+    Examples
+    --------
+    >>> Computed(lambda begin, end: np.zeros((end - begin, 2)), 10**9).block(5, 8)[0].shape
+    (3, 2)
+    """
 
     def __init__(self, function: Callable[[int, int], Floats], n_steps: int) -> None:
         self._function = function
@@ -49,7 +77,7 @@ class Computed:
         return cls(lambda begin, end: table[begin:end], len(table))
 
     def block(self, begin: int, end: int) -> tuple[Floats, Ints]:
-        return as_kernel_array(self._function(begin, end), np.float64), _IN_ORDER[: end - begin]
+        return as_kernel_array(self._function(begin, end), np.float64), _in_order(end - begin)
 
     def likelihoods(self, begin: int, end: int) -> tuple[Likelihoods, Ints]:
         table, rows = self.block(begin, end)

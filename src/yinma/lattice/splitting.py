@@ -1,151 +1,292 @@
-"""One long sequence, summed at the speed of a batch.
+"""One long sequence, summed in parts that advance side by side and on every core.
 
-A chain in which every move is possible forgets where it began. So a few steps of warm-up give the
-alphas or betas at any point, and the parts between such points can advance side by side. Each guess
-is then compared with what its neighbouring part found. No later step can widen their relative
-difference (Birkhoff 1957), so if they agree to rounding, so does the result.
+Most chains forget where they began. So a few steps of warm-up give the alphas or the betas at any
+point, and the parts between such points are independent. Each guess is then compared with what the
+neighbouring part found. No later step can widen their relative difference (Birkhoff 1957), so if
+they agree to rounding, so does the result. Where they differ, the exact value replaces the guess.
+
+A thread takes one *piece* at a time, of `GROUP` parts. The cuts follow the data alone.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from yinma.arrays import Floats, Ints
-from yinma.lattice.batching import Chunk
+from yinma.arrays import Floats, Ints, aligned_array
+from yinma.lattice.batching import Chunk, block_steps
 from yinma.lattice.chain import Chain
-from yinma.lattice.probabilities import probabilities
-from yinma.lattice.scores import Scores
-from yinma.lattice.tape import Tape
-from yinma.lattice.vectorized.backward import backward_kernel
-from yinma.lattice.vectorized.forward import SAFE, Block, forward_kernel
-from yinma.lattice.vectorized.interleave import Slots
+from yinma.lattice.scores import Lookup, Scores
+from yinma.lattice.vectorized.backward import NOT_WANTED, backward_kernel
+from yinma.lattice.vectorized.forward import (
+    ACCURATE,
+    FAILED,
+    SAFE,
+    ForwardBlock,
+    ForwardState,
+    ones,
+)
 from yinma.lattice.vectorized.panels import GROUP
+from yinma.threads import map_in_order
 
 _SHORTEST = 1024
 _LONGEST_WARM_UP = 512
+#: With less work than this, in moves, the joins would cost more than the parts save.
+_LEAST_WORK = 2**20
+#: With more moves than this, a piece would keep Ctrl-C waiting.
+_MOST_MOVES = 2**20
 _AGREEMENT = 1 + 1e-13
+_NO_ALPHAS, _NO_RESCALINGS = np.empty((0, 0)), np.empty(0)
 
 
-class _Reached(NamedTuple):
-    """For each part: its log-likelihood, and its last alphas, which sum to 1."""
+class Smoothing(NamedTuple):
+    """What a caller wants of the backward pass, for each stretch of steps from `begin` to `end`."""
 
-    log_totals: Floats
-    alphas: Floats
+    #: (begin, end): the table to fill with those steps' posteriors.
+    room: Callable[[int, int], Floats]
+    with_moves: bool
+    #: (begin, end, posteriors, expected moves): a value that adds with `+`, or None.
+    summarise: Callable[[int, int, Floats, Floats | None], Any]
+
+
+def add(left: Any, right: Any) -> Any:
+    """The sum of two summaries, where None stands for nothing."""
+    return right if left is None else left if right is None else left + right
 
 
 def can_split(chain: Chain, chunk: Chunk) -> bool:
-    """Whether the chunk is one long sequence, of a chain that forgets."""
-    is_long = len(chunk.bounds) == 2 and chunk.bounds[1] - chunk.bounds[0] >= _SHORTEST
-    return bool(is_long and chain.is_matrix and probabilities(chain).forgets)
+    """Whether the chunk is one long sequence, of a chain that may forget where it began."""
+    if len(chunk.bounds) != 2 or chain.varies or chain.n_moves > _MOST_MOVES:
+        return False
+    n_steps = chunk.steps.stop - chunk.steps.start
+    is_long = n_steps >= _SHORTEST and n_steps * (chain.n_moves + 64) >= _LEAST_WORK
+    return is_long and chain.probabilities.may_forget
+
+
+class _Piece(NamedTuple):
+    """The sums over one piece. Its messages are (1, padded K) rows, each in its own scale."""
+
+    begin: int
+    end: int
+    log_likelihood: float
+    #: The predicted probabilities that it assumed for step `begin`, and found for step `end`.
+    assumed_prediction: Floats
+    found_prediction: Floats
+    #: The weighted betas that it assumed for step `end`, and found for step `begin`.
+    assumed_beta: Floats = _NO_ALPHAS
+    found_beta: Floats = _NO_ALPHAS
+    summary: Any = None
 
 
 class SplitPass:
-    """Where a method gives None or False, the ordinary pass must do the work."""
+    """The forward pass over a chunk that `can_split`, and with `smoothing` the backward one too.
 
-    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, *, keep: bool) -> None:
-        self._width, self._model = chain.width, probabilities(chain)
-        self._chunk, self._tape = chunk, Tape(chain, scores, chunk, keep)
-        self._parts: list[Ints] = []
+    It stores the alphas of only those pieces that are under way.
+    """
 
-    def forward(self) -> float | None:
-        """The log-likelihood. Once a block's parts fail to join, the rest go undivided."""
-        model = self._model
-        predicted, total, may_split = model.start[None], model.log_scale_of_ends, True
-        for begin, end in self._chunk.blocks:
-            block, reached = self._block(begin, end), None
-            if may_split and end - begin >= _SHORTEST:
-                bounds = np.arange(GROUP + 1) * (end - begin) // GROUP
-                reached = self._advance_in_parts(block, bounds, predicted)
-                may_split = reached is not None
-            if reached is None:
-                bounds = np.array([0, end - begin])
-                reached = self._advance(model.panels, block, bounds, predicted)
-            if reached is None:
-                return None
-            self._parts.append(bounds)
-            total += reached.log_totals.sum() + len(reached.log_totals) * model.log_scale_of_move
-            predicted = _moved(reached.alphas[-1:], model.transitions)
-        assert reached is not None
-        ending = reached.alphas[-1] @ model.end
-        return float(total - model.log_scale_of_move + np.log(ending)) if ending >= SAFE else None
+    def __init__(
+        self, chain: Chain, scores: Scores, chunk: Chunk, smoothing: Smoothing | None
+    ) -> None:
+        assert chain.probabilities.matrix is not None
+        self._model, self._matrix = chain.probabilities, chain.probabilities.matrix
+        self._scores, self._steps, self._smoothing = scores, chunk.steps, smoothing
+        self._has_given_up = False
+        scale = 4 if smoothing is None and isinstance(scores, Lookup) else 1  # it needs no table
+        n_steps = self._steps.stop - self._steps.start
+        n_pieces = max(1, round(n_steps / max(block_steps(chain, scale), 2 * _SHORTEST)))
+        cuts = (self._steps.start + n_steps * i // n_pieces for i in range(n_pieces + 1))
+        self._spans = list(pairwise(cuts))
 
-    def backward(self, posteriors: Floats) -> bool:
-        """Fill the batch's `posteriors` for these steps, and say whether the parts joined."""
-        model, ends = self._model, self._model.end[None]
-        unwanted = np.empty((0, 0, 0))
-        for (begin, end), bounds in zip(self._chunk.blocks[::-1], self._parts[::-1], strict=True):
-            block, slots = self._block(begin, end), Slots.empty(len(model.start))
-            if len(bounds) > 2:
-                # Going back is going forward with the transitions transposed.
-                warm = self._warm_up(model.transposed, block, bounds[:-1], backward=True)
-                if warm is None:
-                    return False
-                ends = np.concatenate([_moved(warm[1:], model.transitions.T), ends])
-            backward_kernel(self._width)(
-                model.transposed, ends, block, bounds, slots, posteriors[begin:end], unwanted
-            )
-            betas = _moved(_normalised(slots.carried[: len(ends)]), model.transitions.T)
-            if not _agree(betas[1:], ends[:-1]):
-                return False
-            ends = betas[:1]
-        return True
-
-    def _block(self, begin: int, end: int) -> Block:
-        """Each block stands alone, with its parts as its sequences."""
-        origin = self._chunk.steps.start
-        return self._tape.block(begin - origin, end - origin)._replace(begin=0)
-
-    def _advance_in_parts(self, block: Block, bounds: Ints, predicted: Floats) -> _Reached | None:
-        model = self._model
-        warm = self._warm_up(model.panels, block, bounds[1:], backward=False)
-        if warm is None:
+    def run(self, threads: int | None) -> tuple[float, Any] | None:
+        """The log-likelihood and the summaries' sum; or None, if the parts would not join."""
+        pieces = map_in_order(lambda span: self._solve(*span, n_parts=GROUP), self._spans, threads)
+        log_likelihood, summary, n_repairs, previous = 0.0, None, 0, None
+        for number, piece in enumerate(pieces):
+            joined = None if self._has_given_up else self._joined(previous, piece)
+            if joined is None and not self._has_given_up:
+                n_repairs += 1
+                if n_repairs <= len(self._spans) // 8 + number // 4:
+                    joined = self._repaired(previous, piece, *self._spans[number])
+            if joined is None:
+                # The loop goes on, so that no thread still writes once the caller starts afresh.
+                self._has_given_up = True
+                continue
+            done, previous = joined
+            if done is not None:
+                log_likelihood += done.log_likelihood
+                summary = add(summary, done.summary)
+        if self._has_given_up or previous is None:
             return None
-        guesses = _moved(warm[:-1], model.transitions)
-        reached = self._advance(model.panels, block, bounds, np.concatenate([predicted, guesses]))
-        if reached and _agree(_moved(reached.alphas[:-1], model.transitions), guesses):
-            return reached
+        return log_likelihood + previous.log_likelihood, add(summary, previous.summary)
+
+    def _joined(
+        self, earlier: _Piece | None, later: _Piece | None
+    ) -> tuple[_Piece | None, _Piece] | None:
+        """The two neighbours, if each found what the other assumed."""
+        if later is None:
+            return None
+        if earlier is None or (
+            _agree(earlier.found_prediction, later.assumed_prediction)
+            and self._betas_agree(later.found_beta, earlier.assumed_beta)
+        ):
+            return earlier, later
         return None
 
-    def _warm_up(self, panels: Floats, block: Block, edges: Ints, backward: bool) -> Floats | None:
-        """The alphas after a few steps from anywhere towards each of the `GROUP` edges."""
-        n_steps = min(len(block.rows) // GROUP // 8, _LONGEST_WARM_UP)
-        towards = np.arange(n_steps)[::-1] if backward else np.arange(-n_steps, 0)
-        rows = block.rows[(edges[:, None] + towards).ravel()]
-        unkept = block._replace(rows=rows, alphas=block.alphas[:0], rescalings=np.empty(0))
-        bounds, anywhere = np.arange(GROUP + 1) * n_steps, self._model.anywhere[None]
-        reached = self._advance(panels, unkept, bounds, anywhere, zeros_are_true=True)
-        return reached and reached.alphas
-
-    def _advance(
-        self,
-        panels: Floats,
-        block: Block,
-        bounds: Ints,
-        starts: Floats,
-        zeros_are_true: bool = False,
-    ) -> _Reached | None:
-        model = self._model
-        slots, log_totals = Slots.empty(len(model.start)), np.zeros(len(bounds) - 1)
-        block.rescalings.fill(1.0)
-        is_accurate = forward_kernel(self._width)(
-            *(panels, starts, model.anywhere, model.log_scale_of_move, 0.0, zeros_are_true),
-            *(block, bounds, slots, log_totals),
+    def _repaired(
+        self, earlier: _Piece | None, later: _Piece | None, begin: int, end: int
+    ) -> tuple[_Piece | None, _Piece] | None:
+        """Solve either neighbour again, undivided, from what the other found."""
+        prediction = None if earlier is None else earlier.found_prediction
+        if later is None or not (
+            prediction is None or _agree(prediction, later.assumed_prediction)
+        ):
+            later = self._solve(begin, end, n_parts=1, prediction=prediction)
+        if later is None or earlier is None or self._joined(earlier, later):
+            return self._joined(earlier, later)
+        again = self._solve(
+            earlier.begin,
+            earlier.end,
+            n_parts=1,
+            prediction=earlier.assumed_prediction,
+            weighted_beta=later.found_beta,
         )
-        if not is_accurate:
+        # The piece before that one has already relied on what it found the first time.
+        if again is None or not self._betas_agree(again.found_beta, earlier.found_beta):
             return None
-        return _Reached(log_totals, _normalised(slots.carried[: len(log_totals)]))
+        return again, later
+
+    def _solve(
+        self,
+        begin: int,
+        end: int,
+        *,
+        n_parts: int,
+        prediction: Floats | None = None,
+        weighted_beta: Floats | None = None,
+    ) -> _Piece | None:
+        """One piece, if its own parts join. What is not given of its neighbours is guessed."""
+        if self._has_given_up:
+            return None
+        model, smoothing, n_steps = self._model, self._smoothing, end - begin
+        is_first, is_last = begin == self._steps.start, end == self._steps.stop
+        margin = min(n_steps // 32, _LONGEST_WARM_UP)
+        before = 0 if is_first else margin
+        found, rows = self._scores.likelihoods(begin - before, end + (0 if is_last else margin))
+        around = ForwardBlock(0, found.table, found.log_scales, rows, _NO_ALPHAS, _NO_RESCALINGS)
+        block = around._replace(rows=rows[before : before + n_steps])
+        if smoothing is not None:
+            alphas = aligned_array((n_steps, model.start.shape[1]), float, None)
+            block = block._replace(alphas=alphas, rescalings=aligned_array((n_steps,), float, None))
+        bounds = np.arange(n_parts + 1) * n_steps // n_parts
+
+        warm = self._warm_up(around, before + bounds[:-1], margin, backward=False)
+        if warm is None:
+            return None
+        assumed = _product(warm, self._matrix)
+        if is_first or prediction is not None:
+            assumed[:1] = model.start if is_first else prediction
+        state = ForwardState(model, bounds, starts=assumed)
+        if state.advance(block, None, not (model.may_underflow or found.may_underflow)) != ACCURATE:
+            return None
+        last_alphas = state.normalised()
+        predicted = _product(last_alphas, self._matrix)
+        if not _agree(predicted[:-1], assumed[1:]) or predicted.min() < SAFE:
+            return None
+        total = float(state.log_totals.sum()) + (n_parts - is_last) * model.log_scale_of_move
+        if is_last:
+            ending = last_alphas[-1] @ model.end[0]
+            if ending < SAFE:
+                return None
+            total += float(np.log(ending)) + model.log_scale_of_ends
+        piece = _Piece(begin, end, total, assumed[:1], predicted[-1:])
+        if smoothing is None:
+            return piece
+
+        guessed = self._warm_up(around, before + bounds[1:], margin, backward=True)
+        if guessed is None:
+            return None
+        if weighted_beta is not None:
+            guessed[-1:] = weighted_beta
+        return self._smooth(piece, smoothing, block, state, last_alphas, guessed)
+
+    def _smooth(
+        self,
+        piece: _Piece,
+        smoothing: Smoothing,
+        block: ForwardBlock,
+        state: ForwardState,
+        last_alphas: Floats,
+        guessed: Floats,
+    ) -> _Piece | None:
+        """Go back through each part, from the weighted betas `guessed` for the step after it."""
+        model, begin, end = self._model, piece.begin, piece.end
+        betas, n_joins = _product(guessed, self._matrix.T), len(guessed)
+        if end == self._steps.stop:
+            betas[-1:], n_joins = model.end, n_joins - 1
+        overlaps = (last_alphas * betas).sum(axis=1, keepdims=True)
+        if overlaps.min() < SAFE:
+            return None
+        posteriors, moves, weighted_betas = smoothing.room(begin, end), None, NOT_WANTED
+        if smoothing.with_moves:
+            weighted_betas = model.room_for_weighted_betas(end - begin)
+        backward_kernel(model.width)(
+            *model.backward,
+            None,
+            betas,
+            block,
+            state.bounds,
+            state.slots,
+            posteriors,
+            weighted_betas,
+        )
+        found = state.normalised()
+        if not _agree(_product(found[1:], self._matrix.T), betas[:-1]):
+            return None
+        if smoothing.with_moves:
+            # The kernel took each part for a whole sequence, and left out the move after it.
+            crossing = (guessed / overlaps)[:n_joins]
+            lasts = state.bounds[1 : n_joins + 1] - 1
+            crossing /= block.alphas[lasts].sum(axis=1, keepdims=True)
+            in_panels = crossing.reshape(n_joins, len(weighted_betas), model.width).swapaxes(0, 1)
+            weighted_betas[:, lasts] = in_panels
+            moves = model.expected_moves(block.alphas, weighted_betas, None)
+        summary = smoothing.summarise(begin, end, posteriors, moves)
+        return piece._replace(assumed_beta=guessed[-1:], found_beta=found[:1], summary=summary)
+
+    def _warm_up(
+        self, around: ForwardBlock, cuts: Ints, n_steps: int, *, backward: bool
+    ) -> Floats | None:
+        """The alphas just before each cut, after `n_steps` from every state alike.
+
+        Going `backward`, which is the same with the matrix transposed, gives the weighted betas
+        just after it. At an end of the sequence the result has no meaning, and is not used.
+        """
+        if backward:
+            steps = np.minimum(cuts, len(around.rows) - n_steps)[:, None] + np.arange(n_steps)[::-1]
+        else:
+            steps = np.maximum(cuts, n_steps)[:, None] + np.arange(-n_steps, 0)
+        bounds = np.arange(0, (len(cuts) + 1) * n_steps, n_steps)
+        starts = ones(self._model.start.shape[1])
+        state = ForwardState(self._model, bounds, starts=starts, transposed=backward)
+        verdict = state.advance(around._replace(rows=around.rows[steps.ravel()]), None, True)
+        return None if verdict == FAILED else state.normalised()
+
+    def _betas_agree(self, found: Floats, assumed: Floats) -> bool:
+        """Whether two sets of weighted betas give the same betas a step earlier."""
+        if self._smoothing is None:
+            return True
+        return _agree(_product(found, self._matrix.T), _product(assumed, self._matrix.T))
 
 
-def _normalised(rows: Floats) -> Floats:
-    return rows / rows.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+def _product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix` for padded rows. The result is padded with ones, which emit nothing."""
+    if rows.shape[1] == len(matrix):
+        return rows @ matrix
+    product = np.ones(rows.shape)
+    product[:, : len(matrix)] = rows[:, : len(matrix)] @ matrix
+    return product
 
 
-def _moved(rows: Floats, transitions: Floats) -> Floats:
-    """`rows @ transitions`, padded with ones, which no likelihood takes up."""
-    moved = np.ones(rows.shape)
-    moved[:, : len(transitions)] = rows[:, : len(transitions)] @ transitions
-    return moved
-
-
-def _agree(found: Floats, guesses: Floats) -> bool:
-    return bool(((found < guesses * _AGREEMENT) & (guesses < found * _AGREEMENT)).all())
+def _agree(found: Floats, assumed: Floats) -> bool:
+    return bool(((found < assumed * _AGREEMENT) & (assumed < found * _AGREEMENT)).all())

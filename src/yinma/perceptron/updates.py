@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.lattice.viterbi import best_path
+from yinma.lattice.vectorized.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import convert, load, prefetch, splat, store
 

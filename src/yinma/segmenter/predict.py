@@ -3,7 +3,7 @@
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.lattice.viterbi import best_path
+from yinma.lattice.vectorized.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address

@@ -1,4 +1,4 @@
-"""Scores out of logarithms, for the recurrences that add probabilities."""
+"""Scores out of logarithms, by a vectorised `exp`, for the scaled forward and backward passes."""
 
 import math
 from collections.abc import Callable
@@ -27,9 +27,9 @@ from yinma.native.simd import (
 )
 
 #: A product with a probability below this might round to zero.
-LOG_FAINT = math.log(1e-75)
+LOG_TINY = math.log(1e-75)
 
-_LANES = WIDEST  # the series is one long chain, so several must run at once
+_LANES = WIDEST  # each term of the series waits for the last, so several series run at once
 _LOG_LEAST = -708.0  # of the smallest normal float
 # Adding this rounds to a whole number, which with float64's exponent bias is left in the low bits.
 _ROUNDER = 1.5 * 2**52 + 1023
@@ -52,7 +52,8 @@ class Likelihoods(NamedTuple):
 
     table: Floats
     log_scales: Floats
-    has_faint: bool
+    #: Whether any entry is tiny, but not impossible.
+    may_underflow: bool
 
 
 @inline
@@ -67,28 +68,35 @@ def _exp(logs: Vector) -> Vector:
 
 
 @inline
-def _padded_scores(width: int, table: Floats, row: int, state: int, padding: Floats) -> Vector:
+def _padded_scores(
+    width: int, are_moves: bool, table: Floats, row: int, state: int, padding: Floats
+) -> Vector:
     """Lanes past the row's end read into the next, which is quicker. `padding` hides them."""
-    at = row * table.shape[1] + state
+    at, hidden = row * table.shape[1] + state, load(padding, state, width)
     if at + width <= table.size:
-        return load(table, at, width) + load(padding, state, width)
-    return load_first(table, at, table.size - at, width) + load(padding, state, width)
+        scores = load(table, at, width)
+    else:
+        scores = load_first(table, at, table.size - at, width)
+    # A row of moves that is ignored may hold NaN, which a sum would let through.
+    return select(hidden > -np.inf, scores, hidden) if are_moves else scores + hidden
 
 
 @cache
-def _exponentiator(width: int, few_padded: int) -> Callable[..., bool]:
+def _exponentiator(width: int, few_padded: int, are_moves: bool) -> Callable[..., bool]:
     """`few_padded` is the length of a row that is short enough to unroll, or else 0."""
 
     @kernel
-    def exponentiate(table: Floats, padding: Floats, result: Floats, maxima: Floats) -> bool:
+    def exponentiate(
+        table: Floats, headroom: float, padding: Floats, result: Floats, maxima: Floats
+    ) -> bool:
         n_padded = few_padded if few_padded else len(padding)
         for row in range(len(table)):
             tops = splat(-1e308, width)  # not -inf, which taken from itself would give NaN
             for state in range(0, n_padded, width):
-                tops = maximum(tops, _padded_scores(width, table, row, state, padding))
-            maxima[row] = top = max_lane(tops)
+                tops = maximum(tops, _padded_scores(width, are_moves, table, row, state, padding))
+            maxima[row] = top = max_lane(tops) + headroom if are_moves else max_lane(tops)
             for state in range(0, n_padded, width):
-                scores = _padded_scores(width, table, row, state, padding)
+                scores = _padded_scores(width, are_moves, table, row, state, padding)
                 store(result, row * n_padded + state, scores - top)
         store(result, len(table) * n_padded, splat(0.0, _LANES))
         lowest = splat(0.0, _LANES)
@@ -96,22 +104,27 @@ def _exponentiator(width: int, few_padded: int) -> Callable[..., bool]:
             logs = load(result, cell, _LANES)
             lowest = minimum(lowest, select(logs > -np.inf, logs, 0.0))
             store(result, cell, _exp(logs))
-        return max_lane(0.0 - lowest) > -LOG_FAINT  # type: ignore[no-any-return]
+        return max_lane(0.0 - lowest) > -LOG_TINY  # type: ignore[no-any-return]
 
     return exponentiate
 
 
 @cache
-def _layout(n_states: int) -> tuple[Callable[..., bool], Floats]:
+def _layout(n_states: int, are_moves: bool) -> tuple[Callable[..., bool], Floats]:
     width = panel_width(n_states)
     padding = padded(np.zeros(n_states), width, -np.inf)
-    return _exponentiator(width, len(padding) if len(padding) <= 2 * width else 0), padding
+    few_padded = len(padding) if len(padding) <= 2 * width else 0
+    return _exponentiator(width, few_padded, are_moves), padding
 
 
-def exponentiate(table: Floats) -> Likelihoods:
-    """Each row divided by its largest entry, which keeps it in range."""
-    run, padding = _layout(table.shape[1])
+def exponentiate(table: Floats, headroom: float | None = None) -> Likelihoods:
+    """Each row divided by its largest entry, which keeps it in range.
+
+    Rows of moves come with a `headroom`, and are divided by its `exp` too.
+    """
+    run, padding = _layout(table.shape[1], headroom is not None)
     n_cells = len(table) * len(padding)
-    result, maxima = aligned_array((n_cells + _LANES,), float, None), np.empty(len(table))
-    has_faint = run(table, padding, result, maxima)
-    return Likelihoods(result[:n_cells].reshape(-1, len(padding)), maxima, has_faint)
+    room = aligned_array((n_cells + _LANES + len(table),), float, None)
+    result, maxima = room[: n_cells + _LANES], room[n_cells + _LANES :]
+    may_underflow = run(table, headroom or 0.0, padding, result, maxima)
+    return Likelihoods(result[:n_cells].reshape(len(table), len(padding)), maxima, may_underflow)

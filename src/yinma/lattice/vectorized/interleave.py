@@ -18,7 +18,7 @@ class Slots(NamedTuple):
     #: (GROUP, padded K): the left side of a step's product with the transitions, and its result.
     carried: Floats
     product: Floats
-    #: (GROUP,): each slot's sequence or `FREE`, and the step of the chunk that it takes next.
+    #: (GROUP,): each slot's sequence or `FREE`, and the step of the batch that it takes next.
     sequences: Ints
     steps: Ints
 

@@ -4,6 +4,8 @@ A panel is `width` neighbouring columns of a matrix, stored row after row, so th
 it straight through while one vector of results stays in registers.
 """
 
+from functools import cache
+
 from yinma.arrays import Floats, aligned_array
 from yinma.native.jit import inline
 from yinma.native.simd import WIDEST, load, multiply_add, splat, store, sum_lanes
@@ -14,11 +16,17 @@ NARROW = 8
 GROUP = 4
 
 
+@cache
 def panel_width(n_states: int) -> int:
     """One of a few widths, since each compiles anew: the one that pads the states least."""
     if n_states <= 16:
         return max(2, 1 << (n_states - 1).bit_length())
     return min(WIDEST, WIDEST * 3 // 4, key=lambda width: -n_states % width)
+
+
+def padded_length(n_states: int) -> int:
+    """The states and the unused lanes after them, which make up whole vectors."""
+    return n_states + -n_states % panel_width(n_states)
 
 
 def padded(values: Floats, width: int, fill: float) -> Floats:
@@ -31,10 +39,11 @@ def padded(values: Floats, width: int, fill: float) -> Floats:
 
 def to_panels(matrix: Floats, width: int, fill: float) -> Floats:
     """(K, K) as (panels, K, width); for a narrow width, as (1, width, width)."""
-    columns = padded(matrix, width, fill).reshape(len(matrix), -1, width).swapaxes(0, 1)
-    n_rows = width if width <= NARROW else len(matrix)
-    panels = aligned_array((len(columns), n_rows, width), float, fill)
-    panels[:, : len(matrix)] = columns
+    n_states = len(matrix)
+    shape = -(-n_states // width), width if width <= NARROW else n_states, width
+    panels = aligned_array(shape, float, fill)
+    for number, first in enumerate(range(0, n_states, width)):
+        panels[number, :n_states, : n_states - first] = matrix[:, first : first + width]
     return panels
 
 
@@ -47,7 +56,13 @@ def panel_shape(width: int, panels: Floats) -> tuple[int, int]:
 
 
 @inline
-def to_and_fro(turn: int, n_panels: int, step: int) -> int:
+def count_panels(width: int, rows: Floats) -> int:
+    """How many vectors make up each of these padded rows: a constant, where it can be."""
+    return 1 if width <= NARROW else rows.shape[1] // width
+
+
+@inline
+def serpentine_index(turn: int, n_panels: int, step: int) -> int:
     """The panel for a turn. Each step begins with those that the last one left in the cache."""
     return n_panels - 1 - turn if step & 1 else turn
 
@@ -59,19 +74,22 @@ def multiply(
     n_rows: int,
     panels: Floats,
     shape: tuple[int, int],
+    baseline: Floats | None,
     out: Floats,
     step: int,
 ) -> None:
-    """`out[:n_rows] = left[:n_rows] @ panels`, whose `shape` is (panels, rows)."""
+    """`out[:n_rows] = baseline + left[:n_rows] @ panels`, whose `shape` is (panels, rows)."""
     n_panels, n_inner = shape
     stride = n_panels * width
     for turn in range(n_panels):
-        panel = to_and_fro(turn, n_panels, step)
+        panel = serpentine_index(turn, n_panels, step)
         origin = panel * n_inner * width
+        zero = splat(-0.0, width)  # adding -0.0 changes nothing, so LLVM drops it
+        initial = zero if baseline is None else load(baseline, panel * width, width)
         # Four rows share each load, which would otherwise limit the speed.
         row = 0
         while row + 4 <= n_rows:
-            a = b = c = d = splat(-0.0, width)  # adding -0.0 changes nothing, so LLVM drops it
+            a = b = c = d = initial
             for inner in range(n_inner):
                 right = load(panels, origin + inner * width, width)
                 a = multiply_add(left[row, inner], right, a)
@@ -86,7 +104,7 @@ def multiply(
             row += 4
         # A row alone takes four of its terms at a time instead.
         while row < n_rows:
-            a = b = c = d = splat(-0.0, width)
+            a, b, c, d = initial, zero, zero, zero
             inner, at = 0, origin
             while inner + 4 <= n_inner:
                 a = multiply_add(left[row, inner], load(panels, at, width), a)

@@ -1,97 +1,145 @@
-"""Viterbi over one block of a batch: which sequences take which steps, and how."""
+"""The recurrence of `lattice.viterbi`, for a vector of `width` target states at a time.
 
-from collections.abc import Callable
-from functools import cache
+Its results are the same to the last bit. Step t's deltas are row `t & (len(deltas) - 1)`, as there.
+"""
+
+import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.lattice.chain import Edges
-from yinma.lattice.vectorized.lazy_backpointers import EVERY_STATE, Recovery, recover
-from yinma.lattice.vectorized.panels import GROUP, NARROW
-from yinma.lattice.viterbi import advance, advance_by_edges, best_ending, set_out, trace_back
-from yinma.native.jit import inline, kernel
+from yinma.lattice import viterbi as scalar
+from yinma.lattice.vectorized.panels import NARROW, panel_shape, serpentine_index
+from yinma.native.jit import inline
+from yinma.native.simd import (
+    Vector,
+    convert,
+    load,
+    load_first,
+    local,
+    maximum,
+    multiply_add,
+    select,
+    splat,
+    store,
+)
 
 
 @inline
-def _advance_together(
+def initialize(width: int, log_start: Floats, table: Floats, row: int, deltas: Floats) -> None:
+    """Step 0, whose scores are `table[row]`."""
+    n_states = table.shape[1]
+    for state in range(0, width if width <= NARROW else len(log_start), width):
+        emitted = load_first(table, row * n_states + state, n_states - state, width)
+        store(deltas, state, load(log_start, state, width) + emitted)
+
+
+@inline
+def _add(width: int, score: float, scores: Vector, ones: Vector) -> Vector:
+    """`score + scores`.
+
+    For wide vectors it is written as `1 * scores + score`. The processor's adding units are busy
+    with the maxima, and its multiply-add units would otherwise be idle.
+    """
+    return score + scores if width <= NARROW else multiply_add(ones, scores, score)
+
+
+@inline
+def recurse(
+    width: int,
+    group: int,
+    panels: Floats,
+    table: Floats,
+    rows: Ints | None,
+    origins: tuple[int, ...],
+    shift: int,
+    first: int,
+    stop: int,
+    deltas: Floats,
+    predecessors: Array | None,
+    best_incoming: Floats | None,
+) -> None:
+    """Steps `first` to `stop` of a `group` of sequences, side by side.
+
+    A sequence's step t has `predecessors[origin + t]` and `rows[origin + t + shift]`. In place of
+    predecessors it can keep each maximum in `best_incoming`, for `lazy_backpointers`.
+    A group of several needs a narrow width, and each member has two rows of `deltas`.
+    """
+    n_panels, n_sources = panel_shape(width, panels)
+    n_states, n_padded = table.shape[1], n_panels * width
+    ring = len(deltas) - 1 if group == 1 else 1
+    ones = splat(n_states / n_states, width)  # a plain 1.0 would be optimised away
+    held = local(group, width)  # a narrow row of deltas stays in a register between steps
+    for member in range(group):
+        store(held[member], 0, load(deltas, (2 * member + (first - 1 & ring)) * n_padded, width))
+    for step in range(first, stop):
+        for member in range(group):
+            previous = held[member] if width <= NARROW else deltas[step - 1 & ring]
+            here = origins[member] + step
+            row = here if rows is None else rows[np.uint64(here + shift)]
+            for turn in range(n_panels):
+                panel = serpentine_index(turn, n_panels, step)
+                moves, target = panel * n_sources * width, panel * width
+                best = previous[0] + load(panels, moves, width)
+                came_from = sources = splat(0, width)
+                for source in range(1, n_sources):
+                    transitions = load(panels, moves + source * width, width)
+                    candidate = _add(width, previous[source], transitions, ones)
+                    sources += 1  # `source` in each lane, for less than a `splat` would cost
+                    came_from = select(candidate > best, sources, came_from)
+                    best = maximum(best, candidate)
+                if predecessors is not None:
+                    store(predecessors, here * n_padded + target, convert(came_from, predecessors))
+                if best_incoming is not None:
+                    store(best_incoming, (step & ring) * n_padded + target, best)
+                best += load_first(table, row * n_states + target, n_states - target, width)
+                store(held[member], 0, best)
+                if group == 1:
+                    store(deltas, (step & ring) * n_padded + target, best)
+    for member in range(group if group > 1 else 0):
+        store(deltas, (2 * member + (stop - 1 & ring)) * width, load(held[member], 0, width))
+
+
+@inline
+def terminate(width: int, log_end: Floats, n_steps: int, deltas: Floats) -> tuple[int, float]:
+    """The best path's last state, and its score."""
+    n_states = width if width <= NARROW else len(log_end)  # a constant, where it can be
+    return scalar.terminate(n_states, deltas[n_steps - 1 & len(deltas) - 1], log_end)
+
+
+@inline
+def backtrace(width: int, predecessors: Array, step: int, state: int, path: Array) -> None:
+    """Fill `path[: step + 1]` with the best path into `state` at `step`."""
+    if width > NARROW:
+        scalar.backtrace(predecessors, step, state, path)
+        return
+    current = np.uint64(state)
+    for later in range(step, 0, -1):
+        path[later] = current
+        # The whole row can be fetched before the state is known.
+        current = np.uint64(load(predecessors, later * width, width)[current])
+    path[0] = current
+
+
+@inline
+def best_path(
     width: int,
     panels: Floats,
     log_start: Floats,
+    log_end: Floats,
     table: Floats,
-    rows: Ints,
-    bounds: Ints,
-    cells: Floats,
+    n_steps: int,
+    deltas: Floats,
     predecessors: Array,
-) -> int:
-    """Take a group of whole sequences as far as the shortest goes, and say how far that is."""
-    a, b, c, d, end = bounds[0], bounds[1], bounds[2], bounds[3], bounds[GROUP]
-    n_steps: int = min(b - a, c - b, d - c, end - d)
-    if n_steps:
-        for member in range(GROUP):
-            set_out(width, log_start, table, rows[bounds[member] - a], cells[2 * member :])
-        origins = (0, b - a, c - a, d - a)
-        advance(
-            width, GROUP, panels, table, rows, origins, 0, 1, n_steps, cells, predecessors, None
-        )
-    return n_steps
+    path: Array,
+) -> float:
+    """For other kernels: decode `table[:n_steps]` into `path`, and return its score.
 
-
-@cache
-def block_decoder(width: int) -> Callable[..., None]:
-    """The kernel for one panel width. It takes `edges`, or `panels` and perhaps a `recovery`."""
-
-    @kernel
-    def decode_block(
-        panels: Floats | None,
-        edges: Edges | None,
-        recovery: Recovery | None,
-        log_start: Floats,
-        log_end: Floats,
-        table: Floats,
-        rows: Ints,
-        begin: int,
-        bounds: Ints,
-        cells: Floats,
-        predecessors: Array,
-        ids: Ints,
-        log_probs: Floats,
-    ) -> None:
-        """Take each sequence through the block's steps, and finish those that end in it."""
-        n_shared = 0  # the steps that the present group has taken together
-        for sequence in range(len(bounds) - 1):
-            own, member = bounds[sequence:], sequence % GROUP
-            n_steps, shift = own[1] - own[0], own[0] - begin
-            came_from = predecessors[own[0] - bounds[0] :]
-            if member == 0:
-                n_shared = 0
-                if panels is not None and width <= NARROW and len(own) > GROUP:
-                    n_shared = _advance_together(
-                        width, panels, log_start, table, rows[shift:], own, cells, came_from
-                    )
-            if n_steps == 0:
-                continue
-            ring = cells[2 * member : 2 * member + 2] if n_shared else cells
-            if shift >= 0 and not n_shared:
-                set_out(width, log_start, table, rows[shift], ring)
-
-            first, stop = max(1, n_shared, -shift), min(n_steps, len(rows) - shift)
-            if edges is not None:
-                advance_by_edges(edges, table, rows, shift, first, stop, ring, came_from)
-            while recovery is not None and panels is not None and first < stop:
-                # A stretch ends before the ring would lose the cells that it began from.
-                last, kept = min(stop, first + len(ring) - 1), recovery.arrivals
-                advance(width, 1, panels, table, rows, (0,), shift, first, last, ring, None, kept)
-                state = (
-                    best_ending(width, log_end, last, ring)[0] if last == n_steps else EVERY_STATE
-                )
-                recover(width, recovery, ring, first, last, state, came_from)
-                first = last
-            if panels is not None and first < stop:
-                advance(
-                    width, 1, panels, table, rows, (0,), shift, first, stop, ring, came_from, None
-                )
-
-            if stop == n_steps:
-                state, log_probs[sequence] = best_ending(width, log_end, n_steps, ring)
-                trace_back(width, came_from, n_steps - 1, state, ids[own[0] :])
-
-    return decode_block
+    The first four arguments are a `Chain`'s, with `width` as a constant. `deltas` and
+    `predecessors` come from `Chain.scratch`.
+    """
+    if n_steps == 0:
+        return 0.0
+    initialize(width, log_start, table, 0, deltas)
+    recurse(width, 1, panels, table, None, (0,), 0, 1, n_steps, deltas, predecessors, None)
+    winner, score = terminate(width, log_end, n_steps, deltas)
+    backtrace(width, predecessors, n_steps - 1, winner, path)
+    return score

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from yinma.arrays import CACHE_LINE, Array, Ints, aligned_array
-from yinma.lattice.viterbi import best_path
+from yinma.lattice.vectorized.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import convert, load, prefetch, splat, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address

@@ -70,3 +70,26 @@ def test_a_wild_step_leaves_the_rest_of_the_path_alone(wild):
     table[10] = wild
     path = yinma.viterbi(table, *model)
     assert (path.states, path.log_prob) == (expected, wild)
+
+
+@pytest.mark.parametrize("form", ["dia", "csr", "csc", "coo"])
+def test_stored_zeros_are_possible_moves(form):
+    table = problem(1, 12, 4)[0]
+    dense = np.where(np.eye(4), 0, np.where(np.eye(4, k=1), -1, -np.inf))
+    possible = np.nonzero(dense > -np.inf)
+    stored = sparse.coo_array((dense[possible], possible), shape=(4, 4)).asformat(form)
+    if form == "dia":
+        stored = sparse.diags_array([np.zeros(4), -np.ones(3)], offsets=[0, 1])
+    assert yinma.viterbi(table, stored) == yinma.viterbi(table, dense)
+    assert_allclose(
+        yinma.forward_backward(table, stored).transitions.toarray(),
+        yinma.forward_backward(table, dense).transitions,
+    )
+
+
+def test_a_masked_score_is_not_read():
+    table = np.ma.array(np.zeros((2, 2)), mask=[[0, 1], [0, 0]])
+    for given in (table, list(table)):
+        with pytest.raises(yinma.YinmaError, match="log_emissions has masked entries"):
+            yinma.viterbi(given, np.zeros((2, 2)))
+    assert yinma.viterbi(table[1:], np.zeros((2, 2))).states == [0]

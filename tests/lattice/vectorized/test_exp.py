@@ -14,11 +14,11 @@ def test_the_vector_exp_matches_numpys(n_states):
     errors = np.abs(found.table[:, :n_states] / np.exp(table) - 1)
     assert (errors < 2e-15 + 1e-16 * -table).all()
     assert not found.table[:, n_states:].any()
-    assert found.has_faint
+    assert found.may_underflow
 
 
-def test_impossible_is_zero_and_not_faint():
+def test_impossible_is_zero_and_no_underflow():
     found = exponentiate(np.array([[-np.inf, 5.0], [-np.inf, -np.inf]]))
     assert (found.table.tolist(), found.log_scales[0]) == ([[0, 1], [0, 0]], 5)
-    assert not found.has_faint
-    assert exponentiate(np.array([[-1e300, 5.0]])).has_faint
+    assert not found.may_underflow
+    assert exponentiate(np.array([[-1e300, 5.0]])).may_underflow
