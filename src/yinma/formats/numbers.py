@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from yinma.errors import FormatError
-from yinma.io.layout import MISSING_NUMBERS, sample_of
+from yinma.io.layout import MISSING_NUMBERS, SAMPLE_LINES, sample_of
 
+_USUAL_GAPS = frozenset(["", ".", "?", "NA", "#N/A"])
 _TYPOGRAPHIC = str.maketrans("−–－＋．，", "---+.,")
 
 
@@ -53,7 +54,7 @@ def plain_numbers(
     joined = "".join(texts)
     if "_" in joined or (decimal == "," and "." in joined):  # `float` would misread these
         return None
-    gaps = {*missing, "", ".", "?", "NA", "#N/A"}
+    gaps = _USUAL_GAPS.union(missing) if missing else _USUAL_GAPS
     if not gaps.isdisjoint(texts):
         texts = ["nan" if text in gaps else text for text in texts]
     try:
@@ -67,6 +68,8 @@ def plain_numbers(
 
 def decimal_mark(cells: Sequence[str], other_cells: Sequence[str], separator: str) -> str:
     """The decimal mark of a table, from its chosen cells or, failing them, from the others."""
+    if mark := next(filter(None, map(_only_mark, cells[:SAMPLE_LINES])), None):
+        return mark
     marked = [cell for cell in cells if "," in cell]  # one comma can change every number
     marked += sample_of([cell for cell in cells if "." in cell])
     if mark := next(filter(None, map(_only_mark, marked)), None):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
 from unicodedata import is_normalized, normalize
 
@@ -91,7 +92,7 @@ class Notation:
                     "Put commas between the columns of a step, and spaces between steps. "
                     "For decimal commas, give `--decimal ,`.",
                 )
-        numbers = self._checked_numbers([text for row in rows for text in row])
+        numbers = self._checked_numbers(list(chain.from_iterable(rows)))
         return [numbers[begin : begin + width] for begin in range(0, len(numbers), width)]
 
     def _checked_numbers(self, texts: list[str]) -> Steps:
@@ -176,7 +177,7 @@ def read_sequences(path: Source, notation: Notation, encoding: str) -> dict[int,
     name, sequences = name_of(path), {}
     for number, line in enumerate(content_lines(path, encoding), 1):
         try:
-            if line.strip():
+            if line and not line.isspace():
                 sequences[number] = notation.sequence(line)
         except YinmaError as error:
             raise error.at(name, number) from None

@@ -155,7 +155,12 @@ class Table:
             for number, label in like_totals.items():
                 self._leave_out(number, f"the row {label!r:.60} sums up others")
             del lines[-n_totals:], picked[-n_totals:]
-        columns = zip(*picked, strict=True) if len(self._places) > 1 else [picked]
+        n_columns = len(self._places)
+        columns = (
+            [map(itemgetter(at), picked) for at in range(n_columns)]
+            if n_columns > 1
+            else [iter(picked)]
+        )
         return lines, [list(map(str.strip, column)) for column in columns]
 
     def _key_columns(self) -> tuple[list[int], bool]:

@@ -24,7 +24,8 @@ def content_lines(source: Source, encoding: str) -> list[str]:
     """All the lines of a file, less the marks that joining or pasting files leaves in them."""
     lines: list[str] = []
     for block in read_blocks(source, encoding=encoding):
-        lines += f"\n{block.text}".replace("\n\ufeff", "\n").split("\n")[1:-1]
+        more = block.lines()
+        lines += [line.removeprefix("\ufeff") for line in more] if "\ufeff" in block.text else more
     if lines and _CODE_FENCE.fullmatch(lines[0]):
         return ["" if _CODE_FENCE.fullmatch(line) else line for line in lines]
     return lines
