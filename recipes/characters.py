@@ -7,16 +7,15 @@ Unicode Character Database; traditional characters from the paired spellings of 
 """
 
 import argparse
-import gzip
 import json
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import regex
+from lexicons_zh import cedict_entries
 
 OUTPUT = Path(__file__).parents[1] / "src" / "yinma" / "models" / "characters.json"
 
@@ -38,19 +37,10 @@ PATTERNS = [
 ]
 
 
-def cedict_spellings(data: Path) -> Iterator[tuple[str, str]]:
-    """Each entry's traditional and simplified spelling."""
-    with gzip.open(data / "open/lexicons/cc-cedict.txt.gz", "rt", encoding="utf-8") as lines:
-        for line in lines:
-            if not line.startswith("#"):
-                traditional, simplified, _ = line.split(" ", 2)
-                yield traditional, simplified
-
-
 def simplifications(data: Path) -> dict[str, str]:
     """The usual simplified form of each character, unless it is in use as it stands (著, 乾)."""
     pairs = Counter(
-        pair for spellings in cedict_spellings(data) for pair in zip(*spellings, strict=False)
+        pair for entry in cedict_entries(data) for pair in zip(*entry[:2], strict=False)
     )
     in_use = Counter(new for _, new in pairs.elements())
     table: dict[str, str] = {}

@@ -1,128 +1,110 @@
-"""Rebuild the bundled Chinese segmenter.
+"""Rebuild the bundled Chinese segmenter, from the labels of label_zh.py.
 
-    pip install ".[recipes]"
     python recipes/segmenter_zh.py DATA
 
-DATA is the corpus folder that docs/corpora.md describes. Only its `open` part is trained on. No
-large segmented corpus is openly licensed, so the training text is model-labelled, by wapic.
+No large segmented corpus is openly licensed, so the training text is model-labelled.
 """
 
-import argparse
-import csv
-import re
-from collections.abc import Iterator
+import random
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from characters import cedict_spellings
+from common import LICENCE, HeldOut, parse_options, text_sources
+from lexicons_zh import cedict_entries, headwords, jieba_entries
+from scores_zh import scored_sentences
+from text_zh import TEACHERS
+from words_zh import MORE_LISTS, WordMaker
 
 from yinma import Segmenter
-from yinma.io.text import read_lines
-from yinma.text.characters import fold
 from yinma.text.corpora import read_segmented
-from yinma.text.wordlists import Entry, read_words
 
-OUTPUT = Path(__file__).parents[1] / "src" / "yinma" / "models" / "segmenter-zh.yinma"
 MAX_PAIRS = 100_000
+KEYWORD_SHARE = 0.1  # of the sentences also give a string of keywords
 TEST_SETS = {
     "PKU": "research/pku/test.txt",
     "CityU": "research/cityu/test.txt",
     "GSDSimp": "open/zh-gsdsimp/test.conllu.gz",
     "CFL": "open/zh-cfl/test.conllu.gz",
 }
-
-# wapic cuts at every change of script and around every punctuation mark. These are one word.
-DOUBLED_MARKS = r"—{2,}|…{2,}"
-NUMBER_WITH_HAN = r"\d[万亿]+|第\d"
-MIXED_WORD = re.compile(r"[a-z]{1,2}[一-鿿]+|[一-鿿]{2,}[a-z]{1,2}")
-
-
-def label_with_wapic(texts: Path, labels: Path) -> None:
-    """Write each collection to `labels` with spaces between its words, unless it is there.
-
-    wapic reads a traditional line in simplified script, and its cuts go back on the original.
-    """
-    missing = [each for each in sorted(texts.glob("*.gz")) if not (labels / each.stem).exists()]
-    if not missing:
-        return
-    import opencc
-    import wapic
-
-    teacher, detector, converter = wapic.Segmenter(), opencc.OpenCC("t2s"), opencc.OpenCC("tw2s")
-    labels.mkdir(parents=True, exist_ok=True)
-    for collection in missing:
-        lines = []
-        for line in map(str.strip, read_lines(collection)):
-            simplified = line if detector.convert(line) == line else converter.convert(line)
-            lengths = [len(word) for word in teacher.segment(simplified) if not word.isspace()]
-            solid = "".join(line.split())
-            if len(simplified) == len(line) and sum(lengths) == len(solid):
-                bounds = pairwise(accumulate(lengths, initial=0))
-                lines.append(" ".join(solid[start:end] for start, end in bounds) + "\n")
-        (labels / collection.stem).write_text("".join(lines), encoding="utf-8")
+CALIBRATION_SETS = ("open/zh-hk/all.conllu.gz", "open/zh-gsdsimp/dev.conllu.gz")
+SOURCES = [
+    "jieba 0.42.1's word list: MIT",
+    "CC-CEDICT by MDBG, 2023-11-07: CC BY-SA 4.0",
+    "THUOCL (thunlp/THUOCL a30ce79d895d): MIT",
+    "Chinese Wiktionary's headwords, 2026-03-01: CC BY-SA 4.0",
+]
 
 
-def lexicon(data: Path) -> list[Entry]:
-    """jieba's words with their counts, and CC-CEDICT's in both spellings."""
-    cedict = dict.fromkeys(word for spellings in cedict_spellings(data) for word in spellings)
-    return [*read_words(data / "open/lexicons/jieba.txt.gz"), *map(Entry, cedict)]
+def held_out_sentences(data: Path) -> HeldOut:
+    paths = [data / path for path in (*TEST_SETS.values(), "research/zh-beginner/dev.conllu.gz")]
+    return HeldOut(words for path in paths if path.exists() for words in read_segmented(path))
 
 
-def labelled_sentences(data: Path, labels: Path) -> Iterator[list[str]]:
-    """wapic's words, with those that it cannot give joined again."""
-    label_with_wapic(data / "open/zh-text", labels)
-    folded = {fold(simplified) for _, simplified in cedict_spellings(data)}
-    mixed = sorted(filter(MIXED_WORD.fullmatch, folded), key=lambda word: (-len(word), word))
-    whole = re.compile(
-        f"{DOUBLED_MARKS}|{NUMBER_WITH_HAN}|(?<![a-z])(?:{'|'.join(mixed)})(?![a-z])"
-    )
-    for collection in sorted(labels.glob("*.txt")):
-        for words in map(str.split, read_lines(collection)):
-            text = "".join(words)
-            cuts = set(accumulate(map(len, words), initial=0))
-            for match in whole.finditer(fold(text)):
-                if cuts.issuperset(match.span()) or re.fullmatch(NUMBER_WITH_HAN, match[0]):
-                    cuts.difference_update(range(match.start() + 1, match.end()))
-            yield [text[start:end] for start, end in pairwise(sorted(cuts))]
-
-
-def sources(data: Path) -> list[str]:
-    with (data / "open/zh-text/SOURCES.tsv").open(encoding="utf-8", newline="") as table:
-        rows = list(csv.reader(table, delimiter="\t"))[1:]
-    return [
-        *(
-            f"{name} ({repository} {commit}): {licence}"
-            for name, repository, commit, licence, *_ in rows
-        ),
-        "jieba 0.42.1's word list: MIT",
-        "CC-CEDICT by MDBG, 2023-11-07: CC BY-SA 4.0",
+def lexicon(data: Path) -> list[tuple[str, int | None]]:
+    """jieba's words with their counts, CC-CEDICT's in both spellings, and other short words."""
+    counted = [(word, count) for word, count, _ in jieba_entries(data)]
+    cedict = [spelling for entry in cedict_entries(data) for spelling in entry[:2]]
+    short = [
+        word
+        for name in MORE_LISTS
+        for word in headwords(data, name)
+        if len(word) == 2 and " " not in word
     ]
+    return [*counted, *((word, None) for word in dict.fromkeys([*cedict, *short]))]
+
+
+def training_set(data: Path, cache: Path) -> list[list[str]]:
+    corpus = list(scored_sentences(data, cache))
+    maker = WordMaker(data, [sentence for sentence, _ in corpus])
+    held_out, chooser = held_out_sentences(data), random.Random(0)
+    sentences = []
+    for sentence, scores in corpus:
+        words = maker.words(sentence, scores)
+        versions = [words, *maker.with_new_names(sentence, words), *maker.with_han_digits(words)]
+        if chooser.random() < KEYWORD_SHARE:
+            versions.append(maker.keywords(words))
+        sentences += [each for each in versions if each not in held_out]
+    return sentences
+
+
+def shattered(segmenter: Segmenter, gold: list[list[str]]) -> float:
+    """Per 1,000 gold words, those of several characters that come out as single ones."""
+    n_shattered = 0
+    for words, found in zip(gold, segmenter.cut_many(list(map("".join, gold))), strict=True):
+        cuts = set(accumulate(map(len, found), initial=0))
+        spans = pairwise(accumulate(map(len, words), initial=0))
+        n_shattered += sum(cuts.issuperset(range(a, b + 1)) for a, b in spans if b - a > 1)
+    return 1000 * n_shattered / sum(map(len, gold))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--labels", type=Path, default=Path("build/zh-labelled"), help="a cache")
-    parser.add_argument("-o", "--output", type=Path, default=OUTPUT)
-    options = parser.parse_args()
-    sentences = list(labelled_sentences(options.data, options.labels))
-    segmenter = Segmenter.train(sentences, lexicon=lexicon(options.data), max_pairs=MAX_PAIRS)
+    options = parse_options(__doc__)
+    data = options.data
+    sentences = training_set(data, options.cache)
+    segmenter = Segmenter.train(sentences, lexicon=lexicon(data), max_pairs=MAX_PAIRS)
+    # A model agrees with its teachers more often than it is right, so calibrate on gold.
+    gold = [words for path in CALIBRATION_SETS for words in read_segmented(data / path)]
+    segmenter = segmenter.calibrated(gold)
     scores = {
-        f"{name} F1": round(segmenter.evaluate(read_segmented(options.data / path)).f1, 4)
+        f"{name} F1": round(segmenter.evaluate(data / path).f1, 4)
         for name, path in TEST_SETS.items()
-        if (options.data / path).exists()
+        if (data / path).exists()
     }
+    if (medical := data / "research/zh-medical/dev.txt.gz").exists():
+        rate = shattered(segmenter, read_segmented(medical))
+        scores["shattered per 1,000 words of a medical forum"] = round(rate, 1)
     print(scores)
     segmenter.with_metadata(
         name="zh",
-        licence="CC BY-SA 4.0",
+        licence=LICENCE,
+        teachers=TEACHERS,
         labels=(
-            "model-labelled by wapic 0.1.0 (MIT), whose own training data includes People's "
-            "Daily, so the PKU score is not an independent one"
+            "open text that is model-labelled by the teachers. wapic's own training data includes "
+            "People's Daily, so the PKU score is not an independent one"
         ),
-        sources=sources(options.data),
+        sources=[*text_sources(data / "open/zh-text"), *SOURCES],
         scores=scores,
-    ).save(options.output)
+    ).save(options.output / "segmenter-zh.yinma")
 
 
 if __name__ == "__main__":

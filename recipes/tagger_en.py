@@ -1,67 +1,142 @@
-"""Rebuild the bundled English taggers, `en` and `en-penn`.
+"""Rebuild the bundled English taggers, `en` and `en-penn`, from the labels of label_en.py.
 
     python recipes/tagger_en.py DATA
 
-DATA is the corpus folder that docs/corpora.md describes. The taggers learn from the English
-Web Treebank. MASC follows other conventions and is noisy, so it serves only as a lexicon.
+They learn from the English Web Treebank and from the model-labelled text together. MASC follows
+other conventions and is noisy, so it serves only as a lexicon.
 """
 
-import argparse
+import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+
+from augment_en import Rewriter, Sentence, Word, recased, with_s
+from common import LICENCE, HeldOut, parse_options, text_sources
+from lexicons_zh import cedict_entries
 
 from yinma import Tagger
 from yinma.io.text import read_lines
+from yinma.text.characters import KINDS, Kind
 from yinma.text.corpora import read_tagged
 
-MODELS = Path(__file__).parents[1] / "src" / "yinma" / "models"
 SOURCES = [
     "UD English Web Treebank (UniversalDependencies/UD_English-EWT 15d613d): CC BY-SA 4.0",
     "MASC, American National Corpus, as a lexicon: free for education, research and development, "
     "commercial included",
+    "CC-CEDICT by MDBG, 2023-11-07, whose glosses list English verbs: CC BY-SA 4.0",
 ]
-LEAST_SHARE = 0.1  # of a word's occurrences in MASC, for a tag to be listed
-CURLY = {('"', "``"): "“", ('"', "''"): "”", ("'", "``"): "‘", ("'", "''"): "’"}
+MODELS = {"en": ("upos", 220_000), "en-penn": ("xpos", 130_000)}  # a column, and the pairs to keep
+EPOCHS = 10
+TREEBANK_COPIES = 2
+NEWS = ("wikinews", "wikipedia-current-events")
+LEAST_SHARE, LEAST_COUNT = 0.05, 3  # of a word's occurrences, for a tag to be in the lexicon
+EMOJI = (Kind.EMOJI, Kind.FLAG_HALF)
 
 
-def masc_lexicon(path: Path) -> list[tuple[str, str]]:
-    """Each word with its usual tags, from the lines that are all `word_TAG`."""
-    pairs = Counter()
+def treebank(data: Path, part: str) -> list[Sentence]:
+    path = data / f"open/en-ewt/{part}.conllu.gz"
+    columns = zip(read_tagged(path, column="upos"), read_tagged(path, column="xpos"), strict=True)
+    return [[Word(*one, other[1]) for one, other in zip(*both, strict=True)] for both in columns]
+
+
+def model_labelled(path: Path) -> Iterator[Sentence]:
+    """The teacher's tags, but for emoji and handles, which its treebank is too old to have."""
     for line in read_lines(path):
+        sentence = [Word(*word.split(" ")) for word in line.split("\t")]
+        for place, (text, _, _) in enumerate(sentence):
+            if KINDS[ord(text[0])] in EMOJI:
+                sentence[place] = Word(text, "SYM", "NFP" if text not in "©®™" else "SYM")
+            elif text[0] == "@" and len(text) > 1:
+                sentence[place] = Word(text, "PROPN", "NNP")
+        yield sentence
+
+
+def usual_tags(pairs: Counter[tuple[str, str]], least_count: int) -> list[tuple[str, str]]:
+    totals = Counter()
+    for (word, _), count in pairs.items():
+        totals[word] += count
+    return [
+        (word, tag)
+        for (word, tag), count in pairs.items()
+        if count >= LEAST_SHARE * totals[word] and totals[word] >= least_count
+    ]
+
+
+def lexicon(data: Path, corpus: list[Sentence], verbs: list[str]) -> list[tuple[str, str]]:
+    """Words with their Penn tags, and every verb's plain form and third person."""
+    masc = Counter()
+    for line in read_lines(data / "open/en-masc/tagged.txt.gz"):
         tagged = [token.rpartition("_")[::2] for token in line.split()]
-        if all(word and tag for word, tag in tagged):
-            pairs.update(tagged)
-    totals = Counter(word for word, _ in pairs.elements())
-    return [(word, tag) for (word, tag), n in pairs.items() if n >= LEAST_SHARE * totals[word]]
+        if all(word and tag for word, tag in tagged):  # some lines are damaged
+            masc.update(tagged)
+    ours = Counter((word.text, word.xpos) for sentence in corpus for word in sentence)
+    glosses = "/".join(entry.glosses for entry in cedict_entries(data))
+    glossed = Counter(re.findall(r"(?:/|; )to ([a-z]{3,})\b", glosses))
+    verbs = sorted({*verbs, *(verb for verb, count in glossed.items() if count > 1)})
+    return [
+        *usual_tags(masc, 1),
+        *usual_tags(ours, LEAST_COUNT),
+        *((verb, "VB") for verb in verbs),
+        *((with_s(verb), "VBZ") for verb in verbs),
+    ]
 
 
-def with_curly_quotes(path: Path, column: str) -> list[list[tuple[str, str]]]:
-    """The treebank with curly quotes in every third sentence, since it has few of its own."""
-    sentences, penn = read_tagged(path, column=column), read_tagged(path, column="xpos")
-    for sentence, guide in zip(sentences[::3], penn[::3], strict=True):
-        for place, ((word, tag), pair) in enumerate(zip(sentence, guide, strict=True)):
-            sentence[place] = CURLY.get(pair, word), tag
-    return sentences
+def training_set(data: Path, cache: Path) -> tuple[list[Sentence], list[tuple[str, str]]]:
+    """The sentences and the lexicon."""
+    judged = treebank(data, "dev") + treebank(data, "test")
+    held_out = HeldOut([word.text for word in sentence] for sentence in judged)
+    collections = {path.stem: list(model_labelled(path)) for path in sorted(cache.glob("en/*.txt"))}
+    if not collections:
+        raise SystemExit(f"{cache} has no English labels. Run label_en.py first.")
+    gold = treebank(data, "train")
+    corpus = gold + [sentence for each in collections.values() for sentence in each]
+    rewriter = Rewriter(corpus, [entry.simplified for entry in cedict_entries(data)][::50])
+
+    # Versions of a sentence stand side by side, so that training hides them from each other.
+    sentences = []
+    for sentence in gold:
+        sentences += [sentence, *(rewriter.as_typed(sentence) for _ in range(TREEBANK_COPIES - 1))]
+    for name, collection in collections.items():
+        for sentence in collection:
+            versions = [sentence, *rewriter.short_forms(sentence)]
+            versions += rewriter.headline(sentence) if name in NEWS else []
+            typed = map(rewriter.as_typed, versions)
+            sentences += [each for each in typed if (word.text for word in each) not in held_out]
+    return sentences, lexicon(data, corpus, rewriter.verbs)
+
+
+def in_column(sentences: list[Sentence], column: str) -> list[list[tuple[str, str]]]:
+    return [[(word.text, getattr(word, column)) for word in sentence] for sentence in sentences]
+
+
+def scores_of(tagger: Tagger, gold: list[Sentence], column: str) -> dict[str, float]:
+    as_written = tagger.evaluate(in_column(gold, column))
+    scores = {"EWT accuracy": as_written.accuracy, "on unseen words": as_written.unseen_accuracy}
+    for style in "upper", "lower", "title":
+        changed = in_column([recased(sentence, style) for sentence in gold], column)
+        scores[f"in {style} case"] = tagger.evaluate(changed).accuracy
+    return {name: round(score, 4) for name, score in scores.items()}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("-o", "--output", type=Path, default=MODELS, help="a folder")
-    options = parser.parse_args()
-    treebank = options.data / "open/en-ewt"
-    lexicon = masc_lexicon(options.data / "open/en-masc/tagged.txt.gz")
-    for name, column in ("en", "upos"), ("en-penn", "xpos"):
-        sentences = with_curly_quotes(treebank / "train.conllu.gz", column)
-        tagger = Tagger.train(sentences, lexicon=lexicon, epochs=20)
-        test = tagger.evaluate(read_tagged(treebank / "test.conllu.gz", column=column))
-        scores = {
-            "EWT accuracy": round(test.accuracy, 4),
-            "EWT accuracy on unseen words": round(test.unseen_accuracy, 4),
-        }
+    options = parse_options(__doc__)
+    sentences, listed = training_set(options.data, options.cache)
+    for name, (column, max_pairs) in MODELS.items():
+        tagged = in_column(sentences, column)
+        tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_pairs=max_pairs)
+        # A model agrees with its teacher more often than it is right, so calibrate on gold.
+        tagger = tagger.calibrated(in_column(treebank(options.data, "dev"), column))
+        scores = scores_of(tagger, treebank(options.data, "test"), column)
         print(name, scores)
         tagger.with_metadata(
-            name=name, column=column, licence="CC BY-SA 4.0", sources=SOURCES, scores=scores
+            name=name,
+            column=column,
+            licence=LICENCE,
+            teachers=["FacebookAI/roberta-base (MIT), fine-tuned on the treebank"],
+            labels="the treebank's own, and open text that is model-labelled by the teacher",
+            sources=[*SOURCES, *text_sources(options.data / "open/en-text")],
+            scores=scores,
         ).save(options.output / f"tagger-{name}.yinma")
 
 

@@ -1,169 +1,178 @@
-"""Rebuild the bundled Chinese tagger.
+"""Rebuild the bundled Chinese taggers, `zh` and `zh-pku`, from the labels of label_zh.py.
 
     python recipes/tagger_zh.py DATA
 
-DATA is the corpus folder that docs/corpora.md describes. The treebank splits more finely than
-the bundled segmenter (博物/馆 against 博物馆), so each sentence is learned both ways.
+They learn the words of the bundled segmenter, so rebuild that first.
 """
 
-import argparse
+import random
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, chain
+from itertools import accumulate, pairwise
 from pathlib import Path
 
-from yinma import Segmenter, Tagger
-from yinma.io.text import read_lines
-from yinma.text.conllu import read_sentences
-from yinma.text.corpora import read_tagged
-from yinma.text.wordlists import read_words
+from common import LICENCE, parse_options, text_sources
+from conventions_zh import pku_tags, universal_tags
+from lexicons_zh import cedict_entries, jieba_entries
+from scores_zh import scored_sentences
+from segmenter_zh import held_out_sentences
+from text_zh import TEACHERS, Span
+from words_zh import NameMaker
 
-OUTPUT = Path(__file__).parents[1] / "src" / "yinma" / "models" / "tagger-zh.yinma"
+from yinma import Segmenter, Tagger
+from yinma.text.corpora import read_tagged
+
+Sentence = list[tuple[str, str, str]]  # each word with its two tags
+
 SOURCES = [
-    "UD Chinese GSDSimp (UniversalDependencies/UD_Chinese-GSDSimp r2.7): CC BY-SA 4.0",
+    "UD Chinese HK (77ecd3c), CFL (c699eaa) and GSDSimp (r2.7), for the teacher: CC BY-SA 4.0",
+    "UD Chinese PUD (2849afd), for the teacher: CC BY-SA 3.0",
     "jieba 0.42.1's word list, as a lexicon: MIT",
     "CC-CEDICT by MDBG, 2023-11-07, as a lexicon: CC BY-SA 4.0",
-    "a few dozen sentences of the open texts that the bundled segmenter's metadata lists",
 ]
-COMMON_NOUN_SUFFIXES = "人者语文族裔式性家派"  # 英国人 is not a name, though 英国 is
-SHORT_SENTENCE = re.compile(r"(?:^|(?<=[。！？]))[一-鿿][一-鿿，]{3,14}[。！？]")
-MOST_USES = 10  # sentences for any one interjection
+MODELS = {"zh": ("upos", 200_000), "zh-pku": ("xpos", 130_000)}  # a column, and the pairs to keep
+EPOCHS = 8
+LONGEST_LISTED = 4  # a longer word's own characters say enough
 FINE_JIEBA_TAGS = ("nr", "ns", "nt", "nz", "vn")
-CEDICT_ENTRY = re.compile(r"\S+ (\S+) \[(.*?)\] /(.*)/")
 CROSS_REFERENCE = re.compile(r"(old )?variant|see |also|abbr|Taiwan pr|CL:")
+# Users bring words from other segmenters and treebanks, which often divide these.
+DIVISIBLE = re.compile(
+    "[这那哪每一两几](?=[个些种次位])|[不很太最](?=.)|.+(?=[到完好见出起上下来去]$)"
+)
+EMOJI = [*"😀😂😍😭🙏👍🎉🔥💔✨", "❤️"]
 
 
-def jieba_classes(data: Path) -> Iterator[tuple[str, str]]:
-    """jieba's tags, with the rare kinds joined to their families."""
-    for word, _, tag in read_words(data / "open/lexicons/jieba.txt.gz"):
-        yield word, tag[:2] if tag.startswith(FINE_JIEBA_TAGS) else tag[0]
-
-
-def cedict_classes(data: Path) -> Iterator[tuple[str, str]]:
-    """What the form of its English glosses says of each word."""
-    entries = map(CEDICT_ENTRY.match, read_lines(data / "open/lexicons/cc-cedict.txt.gz"))
-    for word, pinyin, glosses in (entry.groups() for entry in entries if entry):
+def lexicon(data: Path) -> Iterator[tuple[str, str]]:
+    """jieba's tags, with the rare ones joined to their families, and what CC-CEDICT's glosses say."""
+    for word, _, tag in jieba_entries(data):
+        if len(word) <= LONGEST_LISTED:
+            yield word, tag[:2] if tag.startswith(FINE_JIEBA_TAGS) else tag[0]
+    for _, word, pinyin, glosses in cedict_entries(data):
+        if len(word) > LONGEST_LISTED or (pinyin[0].isupper() and len(word) == 1):
+            continue  # nearly any single character can be a surname
         if pinyin[0].isupper():
-            if len(word) > 1:  # nearly any single character can be a surname
-                yield word, "name"
+            yield word, "name"
             continue
-        if "interj" in glosses:
-            yield word, "interjection"
         for gloss in re.split("/|; ", re.sub(r"\(.*?\) ?", "", glosses)):
             if gloss and not CROSS_REFERENCE.match(gloss):
                 yield word, "verb" if gloss.startswith("to ") else "other"
 
 
-def merged_tag(parts: list[tuple[str, str, str]]) -> str:
-    """The tag of a word that the treebank has as several (word, UPOS, XPOS)."""
-    (_, first, _), (ending, last, last_kind) = parts[0], parts[-1]
-    if len(parts) == 1:
-        return first
-    if last_kind in ("SFN", "NN") and first == "PROPN" and ending not in COMMON_NOUN_SUFFIXES:
-        return "PROPN"
-    if last_kind.startswith("SF"):
-        return {"SFV": "VERB", "SFA": "ADJ"}.get(last_kind, "NOUN")
-    if last_kind == "NNB" and first in ("NUM", "DET"):  # 一个 and 这个, but 五月
-        return "NOUN" if ending in "年月日时" else first
-    if first == "ADP" and last == "PRON":  # 因此
-        return "ADV"
-    if last in ("ADP", "PART") or (first == "VERB" and last_kind != "NN"):  # 实际上, 成为
-        return first
-    return last
+def divided(spans: list[Span], text: str) -> Iterator[Span]:
+    for start, end in spans:
+        match = DIVISIBLE.match(text[start:end]) if end - start <= 3 else None
+        yield from pairwise([start, start + match.end(), end] if match else [start, end])
 
 
-def as_segmented(path: Path) -> list[list[tuple[str, str | None]]]:
-    """The treebank in the segmenter's words. One that cuts into a treebank word has no tag."""
-    segmenter, sentences = Segmenter.load("zh"), []
-    for original in read_sentences(read_lines(path), str(path)):
-        parts = [(word, upos, xpos) for _, word, _, upos, xpos, *_ in original.rows.values()]
-        if not parts:
+def training_set(data: Path, cache: Path, segmenter: Segmenter) -> list[Sentence]:
+    held_out, maker, chooser = held_out_sentences(data), NameMaker(data), random.Random(0)
+    sentences = []
+    for sentence, scores in scored_sentences(data, cache):
+        if scores is None:
             continue
-        # Words of other alphabets would run together without their spaces.
-        spelt = [f" {word} " if word.isascii() and word.isalpha() else word for word, *_ in parts]
-        bounds = accumulate((len("".join(word.split())) for word in spelt), initial=0)
-        part_at = {bound: index for index, bound in enumerate(bounds)}
-        sentence, end = [], 0
-        for word in filter(str.strip, segmenter.cut("".join(spelt))):
-            start, end = end, end + len(word)
-            fits = start in part_at and end in part_at
-            tag = merged_tag(parts[part_at[start] : part_at[end]]) if fits else None
-            sentence.append((word, tag))
-        sentences.append(sentence)
+        spans = [
+            (start, end) for word, start, end in segmenter.tokenize(sentence.text) if word.strip()
+        ]
+        if chooser.random() < 0.1:
+            spans = list(divided(spans, sentence.simplified))
+        upos = universal_tags([sentence.simplified[slice(*span)] for span in spans], spans, scores)
+        words = (sentence.text[slice(*span)] for span in spans)
+        tagged = list(zip(words, upos, pku_tags(upos, spans, scores), strict=True))
+        versions = as_typed(tagged, chooser, maker)
+        sentences += [each for each in versions if (word for word, *_ in each) not in held_out]
     return sentences
 
 
-def with_interjections(
-    tagger: Tagger, texts: list[Path], lexicon: list[tuple[str, str]]
-) -> Iterator[list[tuple[str, str]]]:
-    """Short model-labelled sentences that open with an interjection: the treebank has none."""
-    interjections = {word for word, kind in lexicon if kind in ("e", "interjection")}
-    found = (SHORT_SENTENCE.findall(line) for path in texts for line in read_lines(path))
-    uses = Counter()
-    for (first, _), *rest in tagger.tag_many(list(dict.fromkeys(chain.from_iterable(found)))):
-        if first in interjections and rest[0][0] == "，" and uses[first] < MOST_USES:
-            uses[first] += 1
-            yield [(first, "INTJ"), *rest]
+def as_typed(sentence: Sentence, chooser: random.Random, maker: NameMaker) -> Iterator[Sentence]:
+    """The sentence, now and then without its stop, with an emoji or with new names; and a clause."""
+    if len(sentence) > 1 and sentence[-1][1] == "PUNCT" and chooser.random() < 0.25:
+        sentence = sentence[:-1]
+    if chooser.random() < 0.003:
+        sentence = [*sentence, (chooser.choice(EMOJI), "SYM", "w")]
+    if chooser.random() < 0.3:
+        sentence = [
+            (
+                maker.new_name() if tag == "nr" and maker.could_be_name(word) else word,
+                upos,
+                tag,
+            )
+            for word, upos, tag in sentence
+        ]
+    yield sentence
+    commas = [place for place, (word, *_) in enumerate(sentence) if word in "，,"]
+    for before, after in pairwise([-1, *commas, len(sentence)] if commas else []):
+        if 2 <= after - before - 1 <= 5 and chooser.random() < 0.15:
+            yield sentence[before + 1 : after]
 
 
-def accuracy_where_tagged(tagger: Tagger, sentences: list[list[tuple[str, str | None]]]) -> float:
-    guesses = tagger.tag_many([[word for word, _ in sentence] for sentence in sentences])
-    pairs = zip(chain.from_iterable(sentences), chain.from_iterable(guesses), strict=True)
-    right = [gold == guess for gold, guess in pairs if gold[1]]
-    return sum(right) / len(right)
+def word_class(tag: str) -> str:
+    """What People's Daily and jieba's tags can be compared on."""
+    if tag[:2] in ("nr", "ns", "nt"):
+        return tag[:2]
+    letter = tag[0].lower()
+    return {"x": "w", "s": "f", "b": "a", "z": "a", "y": "u"}.get(letter, letter)
 
 
-def train(data: Path) -> tuple[Tagger, Tagger]:
-    """A tagger of the treebank's words alone, and one of the segmenter's too."""
-    path = data / "open/zh-gsdsimp/train.conllu.gz"
-    gold, lexicon = read_tagged(path), [*jieba_classes(data), *cedict_classes(data)]
-    plain = Tagger.train(gold, lexicon=lexicon, epochs=40)
-    sentences = []
-    # Side by side, so that training leaves both versions out of their own word statistics.
-    for original, sentence in zip(gold, as_segmented(path), strict=True):
-        guesses = plain.tag([word for word, _ in sentence])
-        filled = [pair if pair[1] else guess for pair, guess in zip(sentence, guesses, strict=True)]
-        # Queries and headings have no full stop, and the treebank's sentences all have one.
-        drops_stop = len(sentences) % 4 == 0 and filled[-1][1] == "PUNCT"
-        sentences += [original, filled[:-1] if drops_stop else filled]
-    texts = sorted((data / "open/zh-text").glob("*.gz"))
-    sentences += with_interjections(plain, texts, lexicon)
-    return plain, Tagger.train(sentences, lexicon=lexicon, epochs=22)
+def classed_spans(sentence: list[tuple[str, str]]) -> set[tuple[int, int, str]]:
+    bounds = pairwise(accumulate((len(word) for word, _ in sentence), initial=0))
+    return {(*span, word_class(tag)) for span, (_, tag) in zip(bounds, sentence, strict=True)}
 
 
-def scores_of(tagger: Tagger, data: Path, part: str = "test") -> dict[str, float]:
-    treebank = data / f"open/zh-gsdsimp/{part}.conllu.gz"
-    scores = {
-        "GSDSimp accuracy": tagger.evaluate(treebank).accuracy,
-        "GSDSimp accuracy on the segmenter's words": accuracy_where_tagged(
-            tagger, as_segmented(treebank)
-        ),
+def with_whole_names(sentence: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """People's Daily writes a surname apart."""
+    joined = []
+    for word, tag in sentence:
+        if tag == "nr" and joined and joined[-1][1] == "nr" and len(joined[-1][0]) == 1:
+            word = joined.pop()[0] + word
+        joined.append((word, tag))
+    return joined
+
+
+def pku_scores(tag_text, gold: list[list[tuple[str, str]]]) -> dict[str, float]:
+    """F1 of words with their classes, from raw text: for all, and for some classes."""
+    right, total = Counter(), Counter()
+    for sentence in gold:
+        expected = classed_spans(with_whole_names(sentence))
+        found = classed_spans(list(map(tuple, tag_text("".join(word for word, _ in sentence)))))
+        right.update(kind for *_, kind in expected & found)
+        total.update(kind for *_, kind in [*expected, *found])
+    by_class = {"names": "nr", "places": "ns", "organisations": "nt", "adjectives": "a"}
+    return {
+        "People's Daily word-and-tag F1": 2 * right.total() / total.total(),
+        **{name: 2 * right[kind] / total[kind] for name, kind in by_class.items()},
     }
-    if part == "test":
-        scores["CFL accuracy"] = tagger.evaluate(data / "open/zh-cfl/test.conllu.gz").accuracy
-    return {name: round(score, 4) for name, score in scores.items()}
+
+
+def finished(name: str, tagger: Tagger, data: Path) -> tuple[Tagger, dict[str, float]]:
+    """The tagger calibrated on gold, and its scores. Both need corpora that are for research."""
+    if name == "zh":
+        beginner = read_tagged(data / "research/zh-beginner/dev.conllu.gz")
+        tagger = tagger.calibrated(data / "open/zh-hk/all.conllu.gz")
+        return tagger, {"Beginner accuracy": tagger.evaluate(beginner).accuracy}
+    daily = read_tagged(data / "research/pku/train.txt.gz")
+    return tagger, pku_scores(tagger.tag, daily[-1500:])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("-o", "--output", type=Path, default=OUTPUT)
-    options = parser.parse_args()
-    plain, tagger = train(options.data)
-    scores = scores_of(tagger, options.data)
-    print("treebank words alone:", scores_of(plain, options.data), "\nzh:", scores)
-    tagger.with_metadata(
-        name="zh",
-        column="upos",
-        licence="CC BY-SA 4.0",
-        labels=(
-            "the treebank's own; where the segmenter's words differ, derived from those by rule "
-            "or model-labelled; and a few dozen model-labelled sentences with interjections"
-        ),
-        sources=SOURCES,
-        scores=scores,
-    ).save(options.output)
+    options = parse_options(__doc__)
+    segmenter = Segmenter.load(options.output / "segmenter-zh.yinma")
+    sentences = training_set(options.data, options.cache, segmenter)
+    listed = list(lexicon(options.data))
+    for place, (name, (column, max_pairs)) in enumerate(MODELS.items(), 1):
+        tagged = [[(word[0], word[place]) for word in sentence] for sentence in sentences]
+        tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_pairs=max_pairs)
+        tagger, scores = finished(name, tagger, options.data)
+        print(name, scores)
+        tagger.with_metadata(
+            name=name,
+            column=column,
+            licence=LICENCE,
+            teachers=TEACHERS,
+            labels="open text that is model-labelled by the teachers",
+            sources=[*SOURCES, *text_sources(options.data / "open/zh-text")],
+            scores={what: round(score, 4) for what, score in scores.items()},
+        ).save(options.output / f"tagger-{name}.yinma")
 
 
 if __name__ == "__main__":
