@@ -47,6 +47,7 @@ def train(
     *,
     initial: Weights | None = None,
     legal: Array | None = None,
+    learning_rates: Ints | None = None,
     epochs: int = 10,
     margin: int = 20,
     dropout: float = 0.15,
@@ -55,14 +56,15 @@ def train(
 ) -> Weights:
     """Learn weights under which each gold path beats every other by `margin` a wrong step.
 
-    An update moves a weight by 1, from 0 or from its `initial` value. At each visit a share
-    `dropout` of the features is hidden, so that the others learn to stand in for them. The result
-    is the mean over all visits. `legal` is a mask of the transitions that paths may take.
+    Weights begin at 0 or at their `initial` values. An update moves one by 1, or by its slot's
+    whole number in `learning_rates`. At each visit a share `dropout` of the features is hidden, so
+    that the others learn to stand in for them. The result is the mean over all visits. `legal` is
+    a mask of the transitions that paths may take.
 
     A few sequences sit out the first third of the epochs, to fit the temperature, and then join.
     """
     random = np.random.default_rng(seed)
-    trainer = _Trainer(examples, initial, legal, margin, dropout, random)
+    trainer = _Trainer(examples, initial, legal, learning_rates, margin, dropout, random)
     lengths = np.diff(examples.offsets)
     sequences = random.permutation(np.flatnonzero(lengths))
     most_steps = min(_MOST_HELD_OUT_STEPS, _MOST_HELD_OUT_MOVES / examples.n_states**2)
@@ -100,6 +102,7 @@ class _Trainer:
         examples: Examples,
         initial: Weights | None,
         legal: Array | None,
+        learning_rates: Ints | None,
         margin: int,
         dropout: float,
         random: np.random.Generator,
@@ -113,6 +116,8 @@ class _Trainer:
         self.n_states, self.margin, self.random = n_states, margin, random
         is_kept = random.random(DROPOUT_MASK_LENGTH + self.features.shape[1]) >= dropout
         self.dropout_mask = -is_kept.astype(np.int8)
+        self.learning_rates = np.ones(self.features.shape[1], np.int64)
+        self.learning_rates[:] = 1 if learning_rates is None else learning_rates
         self.n_examples_seen = 0
 
         transitions = initial.transitions if initial else np.zeros((n_states + 1, n_states + 1))
@@ -151,6 +156,7 @@ class _Trainer:
                 order=chunk,
                 dropout_mask=self.dropout_mask,
                 mask_starts=self.random.integers(DROPOUT_MASK_LENGTH, size=len(chunk)),
+                learning_rates=self.learning_rates,
                 margin=self.margin,
                 n_examples_seen=self.n_examples_seen,
                 learner=self.learner,

@@ -72,6 +72,7 @@ def learning_kernel(width: int) -> Callable[..., None]:
         order: Ints,
         dropout_mask: Array,
         mask_starts: Ints,
+        learning_rates: Ints,
         margin: int,
         n_examples_seen: int,
         learner: Learner,
@@ -118,11 +119,12 @@ def learning_kernel(width: int) -> Callable[..., None]:
                     for slot in range(n_slots):
                         feature = features[begin + step, slot] & dropout_mask[mask_at + slot]
                         if feature:
+                            rate = learning_rates[slot]
                             _update_feature(
-                                learner, feature * n_states + right[step], 1, n_examples_seen
+                                learner, feature * n_states + right[step], rate, n_examples_seen
                             )
                             _update_feature(
-                                learner, feature * n_states + path[step], -1, n_examples_seen
+                                learner, feature * n_states + path[step], -rate, n_examples_seen
                             )
             if mistaken:
                 _update_chain(learner, right, n_steps, 1, n_examples_seen)

@@ -41,8 +41,13 @@ _N_ROW_SLOTS = _N_ROW_KINDS * N_PLACES
 _N_SLOTS = _N_ROW_SLOTS + 3
 _MARGIN, _DROPOUT = 20, 0.1
 USUAL_TEMPERATURE = _MARGIN / NATS_IN_A_MARGIN
-# Going on from a model takes small steps, and corrects only what is wrong or nearly so.
-_ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN, _ADAPTING_DROPOUT = 10, 10, 0.0
+# In going on from a model, pairs of characters learn most, since each concerns few words. Shapes
+# and word classes concern all text, so they stay as they are, and little is forgotten.
+_ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN = 100, 250
+_ADAPTING_RATES = {
+    1: [8, 0, 0] * N_PLACES + [0] * 3,
+    2: [1, 8, 0] * N_PLACES + [0] * 3,
+}  # by context
 _EPOCHS = 15
 _FEWEST_STEPS = 200_000  # a small corpus gets more epochs, so that its margins are reached
 _MOST_EPOCHS = 100
@@ -113,9 +118,10 @@ def learn(
         examples,
         initial=_unpacked(*initial, bases).scaled(1 / score_per_update) if initial else None,
         legal=LEGAL,
+        learning_rates=np.array(_ADAPTING_RATES[options.context]) if initial else None,
         epochs=options.epochs or usual_epochs,
         margin=_ADAPTING_MARGIN if initial else _MARGIN,
-        dropout=_ADAPTING_DROPOUT if initial else _DROPOUT,
+        dropout=_DROPOUT,
         seed=options.seed,
         description="Training the segmenter",
     )
