@@ -53,6 +53,7 @@ def random_model(seed):
         lexicon.entries,
         np.array([17], np.uint8),
         np.ones(1),
+        np.array([1500], np.int32),
     )
     return weights, {pair: label for label, pair in enumerate(pairs, 1)}, words
 
@@ -85,7 +86,7 @@ def naive_scores(weights, labels, words, text):
 def decoded(model, text):
     """The table that the kernel made, its words' ends, and the ends by one pass over the table."""
     table = np.empty((len(text), 4))
-    bounds, _, _ = find_words(model, *encode([text]), table.ravel())
+    bounds, _ = find_words(model, *encode([text]), table.ravel())
     path = lattice.decode(model.tables.chain, lattice.Computed.of(table))[0]
     return table, bounds[1:].tolist(), (np.flatnonzero(path.ids >= E) + 1).tolist()
 

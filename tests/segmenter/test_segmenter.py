@@ -61,19 +61,6 @@ def test_every_front_end_agrees(zh, n_pieces):
         assert (searched.ends[own] - offsets[place]).tolist() == [end for _, _, end in tokens]
 
 
-def test_search_puts_known_inner_words_first_and_never_cuts_a_number(zh):
-    segmenter = zh.with_words(["甲鱼汤面", "鱼汤面", "15号线", "5号线", "号线"])
-    assert segmenter.cut_for_search("甲鱼汤面") == ["甲鱼", "鱼汤", "鱼汤面", "汤面", "甲鱼汤面"]
-    assert segmenter.cut_for_search("15号线") == ["号线", "15号线"]
-
-
-def test_search_makes_room_for_very_many_inner_words(zh):
-    segmenter = zh.with_words(["龘" * length for length in range(2, 31)])
-    n_each = 30 * 29 // 2
-    assert len(segmenter.cut_for_search("龘" * 30 * 100)) == 100 * n_each
-    assert len(segmenter.cut_for_search("龘" * 30 * 200)) == 200 * n_each
-
-
 def test_nbest_lists_each_legal_segmentation_once_by_falling_score(zh):
     found = zh.nbest("研究生命12", 100)
     assert len({tuple(each) for each in found}) == len(found) == 16

@@ -3,20 +3,23 @@
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from yinma.arrays import Array, Ints, offsets_of_items
 from yinma.segmenter.fast_path import SEARCH, words_of
 from yinma.segmenter.inputs import check_text
 from yinma.segmenter.predict import CompiledSegmenter, find_words
-from yinma.segmenter.search import with_inner_words
+from yinma.segmenter.search import term_spans
 from yinma.text.codepoints import Spans, batches, encode
 from yinma.threads import map_in_order
 
 
 def spans(model: CompiledSegmenter, codes: Array, offsets: Ints, search: bool) -> Spans:
-    bounds, word_offsets, boundaries = find_words(model, codes, offsets)
-    if search:
-        return with_inner_words(model, codes, bounds, word_offsets, boundaries)
-    return Spans(bounds[:-1], bounds[1:], word_offsets)
+    terms = np.empty(len(codes) + 1, np.int64) if search else None
+    bounds, word_offsets = find_words(model, codes, offsets, terms=terms)
+    if terms is None:
+        return Spans(bounds[:-1], bounds[1:], word_offsets)
+    return term_spans(terms, bounds, word_offsets)
 
 
 def cut_long(model: CompiledSegmenter, text: str, flags: int) -> list[Any]:

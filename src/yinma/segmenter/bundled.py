@@ -12,7 +12,7 @@ _zh = cache(Segmenter.load)
 @cache
 def _entry_point() -> tuple[Callable[[str, bytes], list[str] | None], bytes]:
     """The kernel behind `Segmenter.cut`, and its arguments. A method call would slow a query."""
-    return short_cutter(True), pack_arguments(_zh().compiled, 0)
+    return short_cutter(0), pack_arguments(_zh().compiled)
 
 
 def cut(text: str) -> list[str]:
@@ -80,7 +80,8 @@ def cut_for_search(text: str) -> list[str]:
     Returns
     -------
     list of str
-        The words of `cut`, each preceded by the shorter known words inside it.
+        The words of `cut`, each preceded by the other terms that start in it: known words,
+        the words of nearly as good readings, and the parts of identifiers. Cut queries with `cut`.
 
     Raises
     ------
@@ -89,7 +90,7 @@ def cut_for_search(text: str) -> list[str]:
 
     Examples
     --------
-    >>> cut_for_search("北京大学")
-    ['北京', '京大', '大学', '北京大学']
+    >>> cut_for_search("COVID-19疫苗")
+    ['COVID', '19', 'COVID-19', '疫苗']
     """
     return _zh().cut_for_search(text)

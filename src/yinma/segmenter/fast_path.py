@@ -18,10 +18,9 @@ from yinma.native.jit import expect_short_loops, inline, object_kernel
 from yinma.native.simd import prefetch
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 from yinma.segmenter.predict import CompiledSegmenter, cut_texts, open_model
-from yinma.segmenter.search import add_inner_words
+from yinma.segmenter.search import LONGEST_TERM, list_terms
 from yinma.segmenter.workspace import N_WORDS, POSITION, TEXT, Workspace
 from yinma.text.codepoints import Spans
-from yinma.text.entries import LONGEST_WORD
 from yinma.text.lookup.perfect_hash import scaled, scrambled
 from yinma.text.lookup.trie import SYMBOL_BITS
 
@@ -50,11 +49,12 @@ class FastPathBuffers(Struct):
     bounds: Ints = field(np.int64)
     starts: Ints = field(np.int64)
     ends: Ints = field(np.int64)
+    terms: Ints = field(np.int64)
     no_scores: Array = field(np.float64)
 
 
 _open_buffers = struct_from_address(FastPathBuffers)
-_most_words = SHORT * LONGEST_WORD + 1  # only the pages that a text reaches take memory
+_most_words = SHORT * (LONGEST_TERM + 1) + 1  # only the pages that a text reaches take memory
 _buffers = FastPathBuffers(
     intern_cache=np.tile(np.array([0, id(_NO_WORD)], np.int64), _N_INTERNED),
     missed=np.zeros(_most_words, np.int32),
@@ -66,6 +66,7 @@ _buffers = FastPathBuffers(
     bounds=np.zeros(SHORT + 1, np.int64),
     starts=np.zeros(_most_words, np.int64),
     ends=np.zeros(_most_words, np.int64),
+    terms=np.zeros(SHORT + 1, np.int64),
     no_scores=np.zeros(0),
 )
 _BUFFERS = _buffers.address
@@ -141,28 +142,29 @@ def _to_tokens(words: int, starts: Ints, ends: Ints) -> int:
     return words
 
 
-def pack_arguments(model: CompiledSegmenter, flags: int) -> bytes:
+def pack_arguments(model: CompiledSegmenter) -> bytes:
     """What `short_cutter` needs beside the text. Unpacking integers would take it far longer."""
-    return np.array([model.address, _BUFFERS, flags, id(str), id(None)], np.intp).tobytes()
+    return np.array([model.address, _BUFFERS, id(str), id(None)], np.intp).tobytes()
 
 
 @cache
-def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
+def short_cutter(flags: int) -> Callable[[str, bytes], list[Any] | None]:
     """The compiled `(text, packed arguments)`, which gives None for anything but a short `str`.
 
-    A `plain` one compiles only `cut`.
+    Each is compiled for its own `flags`, so that it has no code that it does not run.
     """
+    is_search, has_places = bool(flags & SEARCH), bool(flags & TOKENS)
 
     def cut_short(text: str, packed: bytes) -> Any:
         expect_short_loops()
         fields = cpython.bytes_as_words(address_of(packed))
-        model, buffers, flags = open_model(fields[0]), _open_buffers(fields[1]), fields[2]
+        model, buffers = open_model(fields[0]), _open_buffers(fields[1])
         if (
-            cpython.type_of(address_of(text)) != fields[3]
+            cpython.type_of(address_of(text)) != fields[2]
             or cpython.length(address_of(text)) > SHORT
         ):
-            cpython.add_reference(fields[4])
-            return as_object(fields[4])
+            cpython.add_reference(fields[3])
+            return as_object(fields[3])
         codes, cursor = buffers.codes, buffers.work.cursor
         if not cpython.copy_code_points(address_of(text), codes.ctypes.data, SHORT, 0):
             return as_object(0)
@@ -172,23 +174,22 @@ def short_cutter(plain: bool) -> Callable[[str, bytes], list[Any] | None]:
         for start in range(min(buffers.offsets[1] - 1, _QUERY)):
             prefetch(buffers.intern_cache, _key(codes, start, start + 2)[1])
         boundaries, bounds = buffers.boundaries, buffers.bounds
-        cut_texts(
-            model,
+        work, offsets, firsts, no_scores = (
             buffers.work,
-            codes,
             buffers.offsets,
-            boundaries,
-            bounds,
             buffers.word_offsets,
             buffers.no_scores,
         )
-        starts, ends, n_words = bounds, no_wraparound(bounds[1:]), cursor[N_WORDS]
-        if not plain and flags & SEARCH:
-            starts, ends = buffers.starts, buffers.ends
-            n_words = add_inner_words(model, codes, boundaries, bounds, 0, n_words, starts, ends, 0)
+        if is_search:
+            terms, starts, ends = buffers.terms, buffers.starts, buffers.ends
+            cut_texts(model, work, codes, offsets, boundaries, bounds, firsts, no_scores, terms)
+            n_words = list_terms(terms, bounds, 0, cursor[N_WORDS], starts, ends, 0)
+        else:
+            cut_texts(model, work, codes, offsets, boundaries, bounds, firsts, no_scores, None)
+            starts, ends, n_words = bounds, no_wraparound(bounds[1:]), cursor[N_WORDS]
         was_collecting = cpython.pause_gc()
         words = _new_words(buffers, codes, starts, ends, n_words)
-        if not plain and words and flags & TOKENS:
+        if has_places and words:
             words = _to_tokens(words, starts, ends)
         cpython.resume_gc(was_collecting)
         return as_object(words)

@@ -19,7 +19,7 @@ def lattice_of(model: CompiledSegmenter, codes: Array) -> tuple[Lattice, Ints]:
     """
     check_table(f"The scores of {len(codes):,} characters", 32 * len(codes), "Give a shorter text.")
     scores = np.empty((len(codes), N_STATES))
-    bounds, _, _ = find_words(model, codes, np.array([0, len(codes)]), scores.ravel())
+    bounds, _ = find_words(model, codes, np.array([0, len(codes)]), scores.ravel())
     unit = float(model.tables.weights.unit[0])
     return Lattice(model.tables.chain, scores, STATES, np.arange(N_STATES), unit=unit), bounds
 

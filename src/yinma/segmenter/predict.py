@@ -8,6 +8,7 @@ from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, store
 from yinma.native.structs import Struct, field, no_wraparound, struct_from_address
 from yinma.segmenter.features import add_rows, extract_features
+from yinma.segmenter.search import mark_close_readings, mark_identifier_parts, mark_known_words
 from yinma.segmenter.user_dictionary import UserDictionary, apply_user_constraints
 from yinma.segmenter.weights import EDGE, N_STATES, E, SegmenterTables
 from yinma.segmenter.workspace import (
@@ -50,11 +51,12 @@ def cut_texts(
     bounds: Ints,
     word_offsets: Ints,
     all_scores: Floats,
+    terms: Ints | None,
 ) -> None:
     """Cut texts from `work.cursor` on, until they end or it is time to pause.
 
     Word `i` will be `codes[bounds[i]:bounds[i + 1]]`. `all_scores` is empty, or (T * 4,) to
-    receive the table that was decoded.
+    receive the table that was decoded. `terms`, (T + 1,), receives the masks for a search index.
     """
     tables, cursor = model.tables, work.cursor
     text, at, n_words = cursor[TEXT], cursor[POSITION], cursor[N_WORDS]
@@ -64,6 +66,8 @@ def cut_texts(
         if at == begin:
             mark_boundaries(tables.kinds, codes, begin, end, boundaries)
             boundaries[end] = BREAK
+            if terms is not None:
+                mark_identifier_parts(tables.kinds, codes, boundaries, begin, end, terms)
             cursor[STATE] = EDGE
             cursor[CONSTRAINED_TO], cursor[FORCED_TO] = begin, -1
         stop = settled = min(at + WINDOW, end)
@@ -79,11 +83,13 @@ def cut_texts(
                     break
         origin = extract_features(tables, model.user, work, codes, begin, end, at, stop)
         add_rows(tables, work, origin, boundaries, at, stop - at)
+        opening = tables.openings[cursor[STATE]]
+        closing = tables.closings[np.int64(settled == stop)]
         best_path(
             N_STATES,
             tables.panels,
-            tables.openings[cursor[STATE]],
-            tables.closings[np.int64(settled == stop)],
+            opening,
+            closing,
             work.scores,
             stop - at,
             work.cells,
@@ -93,6 +99,9 @@ def cut_texts(
         for step in range(settled - at):
             bounds[n_words + 1] = at + step + 1
             n_words += work.path[step] >= E
+        if terms is not None and at < stop:
+            mark_close_readings(tables, work, opening, closing, at, stop - at, settled - at, terms)
+            mark_known_words(tables, model.user, work, codes, origin, at, settled, end, terms)
         if len(all_scores):
             for step in range(settled - at):
                 row = load(work.scores, step * N_STATES, N_STATES)
@@ -116,6 +125,7 @@ def _cut_some(
     bounds: Ints,
     word_offsets: Ints,
     all_scores: Floats,
+    terms: Ints | None,
 ) -> None:
     cut_texts(
         open_model(model),
@@ -126,30 +136,29 @@ def _cut_some(
         no_wraparound(bounds),
         no_wraparound(word_offsets),
         no_wraparound(all_scores),
+        terms,
     )
 
 
 def find_words(
-    model: CompiledSegmenter, codes: Array, offsets: Ints, all_scores: Floats = _NO_SCORES
-) -> tuple[Ints, Ints, Array]:
-    """For checked texts: the (W + 1,) bounds of all words, each text's words, and `boundaries`."""
+    model: CompiledSegmenter,
+    codes: Array,
+    offsets: Ints,
+    all_scores: Floats = _NO_SCORES,
+    terms: Ints | None = None,
+) -> tuple[Ints, Ints]:
+    """For checked texts: the (W + 1,) bounds of all words, and the (N + 1,) offsets of each text's.
+
+    See `cut_texts` for the last two arguments.
+    """
     boundaries = np.empty(len(codes) + 1, np.uint8)
     bounds = np.empty(offsets[-1] - offsets[0] + 1, np.int64)
     word_offsets = np.zeros(len(offsets), np.int64)
     work = WORKSPACES.borrow()
-    cursor = work.cursor
+    cursor, addresses = work.cursor, (model.address, work.address)
     cursor[TEXT] = cursor[N_WORDS] = 0
     cursor[POSITION] = bounds[0] = offsets[0]
     while cursor[TEXT] < len(offsets) - 1:
-        _cut_some(
-            model.address,
-            work.address,
-            codes,
-            offsets,
-            boundaries,
-            bounds,
-            word_offsets,
-            all_scores,
-        )
+        _cut_some(*addresses, codes, offsets, boundaries, bounds, word_offsets, all_scores, terms)
     WORKSPACES.give_back(work)
-    return bounds[: word_offsets[-1] + 1], word_offsets, boundaries
+    return bounds[: word_offsets[-1] + 1], word_offsets

@@ -1,6 +1,6 @@
 """The segmenter's public face."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar, overload
 
@@ -58,8 +58,7 @@ class Segmenter(Labeler):
             )
         self.compiled, self._vocabulary = compiled, vocabulary
         self._metadata, self._temperature = metadata, temperature
-        all_flags = range(1 + (SEARCH | TOKENS))
-        self._arguments = [pack_arguments(compiled, flags) for flags in all_flags]
+        self._arguments = pack_arguments(compiled)
 
     @classmethod
     def load(cls, name_or_path: PathLike = "zh") -> Self:
@@ -249,7 +248,7 @@ class Segmenter(Labeler):
         >>> Segmenter.load("zh").cut("他在读书")
         ['他', '在', '读书']
         """
-        words = self._cut_short(text, self._arguments[0])
+        words = short_cutter(0)(text, self._arguments)
         return batches.cut_long(self.compiled, text, 0) if words is None else words
 
     def tokenize(self, text: str, *, search: bool = False) -> list[tuple[str, int, int]]:
@@ -288,7 +287,8 @@ class Segmenter(Labeler):
         Returns
         -------
         list of str
-            The words of `cut`, each preceded by the shorter known words inside it.
+            The words of `cut`, each preceded by the other terms that start in it: known words,
+            the words of nearly as good readings, and the parts of identifiers.
 
         Raises
         ------
@@ -303,17 +303,8 @@ class Segmenter(Labeler):
         return self._cut_with(text, SEARCH)
 
     def _cut_with(self, text: str, flags: int) -> list[Any]:
-        words = self._cut_short_with(text, self._arguments[flags])
+        words = short_cutter(flags)(text, self._arguments)
         return batches.cut_long(self.compiled, text, flags) if words is None else words
-
-    # Properties, so that only what is called gets compiled.
-    @cached_property
-    def _cut_short(self) -> Callable[[str, bytes], list[Any] | None]:
-        return short_cutter(True)
-
-    @cached_property
-    def _cut_short_with(self) -> Callable[[str, bytes], list[Any] | None]:
-        return short_cutter(False)
 
     @overload
     def cut_many(self, texts: Sequence[str], *, threads: int | None = None) -> list[list[str]]: ...

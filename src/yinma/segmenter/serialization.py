@@ -61,6 +61,10 @@ def _weights(saved: Saved) -> QuantizedWeights:
         lexicon_entries=entries,
         soft_class=saved.array("soft_class", np.uint8, (1,)),
         unit=saved.array("unit", np.float64, (1,)),
+        # Format 1 does not say what its scores are worth, so no other reading counts as close.
+        search_margin=saved.array("search_margin", np.int32, (1,))
+        if saved.version > 1
+        else np.zeros(1, np.int32),
     )
     if weights.soft_class[0] >= N_WORD_CLASSES or not 0 < weights.unit[0] < 1e6:
         raise saved.damaged("its word class or its unit is out of range")

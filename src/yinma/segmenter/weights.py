@@ -38,6 +38,14 @@ LEGAL[np.ix_([B, M], [M, E])] = LEGAL[np.ix_([E, S, EDGE], [B, S])] = LEGAL[[E, 
 #: A counted model's score for one nat.
 PER_NAT = 128
 
+_SEARCH_MARGIN_NATS = 6.0
+# A character alone matches far more texts than a word does, so it must be likelier.
+_SINGLE_MARGIN_SHARE = 0.5
+
+
+def search_margin(temperature: float) -> Array:
+    return np.array([_SEARCH_MARGIN_NATS * temperature], np.int32)
+
 
 def counted_temperature(context: int) -> float:
     """As fitted on several corpora. With its neighbours, a character's evidence counts thrice."""
@@ -58,6 +66,7 @@ class QuantizedWeights(NamedTuple):
     lexicon_entries: Array
     soft_class: Array  # (1,) uint8: the class of the words of `with_words(force=False)`
     unit: Array  # (1,) float64: what a score of 1 is worth
+    search_margin: Array  # (1,) int32: how much worse a path may be, and still give search terms
 
     def lexicon(self) -> Trie:
         return Trie(self.lexicon_sizes, self.lexicon_pilots, self.lexicon_entries, labelled=True)
@@ -76,6 +85,8 @@ class SegmenterTables(Struct):
     kinds: Array = field(np.uint8)
     lexicon: Trie = field(Trie)
     soft_class: int = field(int)
+    search_margin: int = field(int)
+    single_margin: int = field(int)
     character_rows: Array = field(np.int16)
     pair_rows: Array = field(np.int8)
     shape_rows: Array = field(np.int16)
@@ -95,6 +106,8 @@ class SegmenterTables(Struct):
             kinds=KINDS,
             lexicon=weights.lexicon(),
             soft_class=int(weights.soft_class[0]),
+            search_margin=int(weights.search_margin[0]),
+            single_margin=int(weights.search_margin[0] * _SINGLE_MARGIN_SHARE),
             character_rows=_flat(weights.character_rows),
             pair_rows=_flat(weights.pair_rows),
             shape_rows=_flat(weights.shape_rows),

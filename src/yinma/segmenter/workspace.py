@@ -35,6 +35,7 @@ class Workspace(Struct):
     path: Array = field(np.uint8)
     walk: Walk = field(Walk)
     scores: Floats = field(np.float64, 2)
+    onward: Floats = field(np.float64, 2)  # the best score of the steps after each, for search
     cells: Floats = field(np.float64, 2)
     predecessors: Array = field(np.uint8, 2)
     cursor: Array = field(np.int64)
@@ -49,6 +50,7 @@ class Workspace(Struct):
             **flat,
             walk=Walk(_CAPACITY),
             scores=aligned_array((WINDOW, N_STATES), np.float64),
+            onward=aligned_array((WINDOW, N_STATES), np.float64),
             cells=aligned_array((2, N_STATES), np.float64),
             predecessors=aligned_array((WINDOW, N_STATES), np.uint8),
         )

@@ -32,6 +32,8 @@ from yinma.segmenter.weights import (
     E,
     M,
     QuantizedWeights,
+    counted_temperature,
+    search_margin,
 )
 from yinma.text.codepoints import N_CODE_POINTS
 from yinma.text.entries import WordList
@@ -124,6 +126,7 @@ def estimate(counts: BigramCounts, context: int, listed: WordList) -> QuantizedW
         transitions=quantize(np.log(np.where(LEGAL, transitions, 1)), PER_NAT, np.int32),
         soft_class=np.array([_SOFT_CLASS], np.uint8),
         unit=np.array([1 / PER_NAT]),
+        search_margin=search_margin(counted_temperature(context)),
         **lexicon.arrays(),
     )
 

@@ -29,6 +29,7 @@ from yinma.segmenter.weights import (
     ROW,
     QuantizedWeights,
     SegmenterTables,
+    search_margin,
 )
 from yinma.segmenter.workspace import WINDOW, Workspace
 from yinma.text.entries import WordList
@@ -172,6 +173,7 @@ def _blank_weights(lexicon: Lexicon) -> QuantizedWeights:
         transitions=np.zeros(LEGAL.shape, np.int32),
         soft_class=np.zeros(1, np.uint8),
         unit=np.ones(1),
+        search_margin=np.zeros(1, np.int32),
         **lexicon.arrays(),
     )
 
@@ -197,6 +199,7 @@ def _packed(
         transitions=quantize(np.where(LEGAL, learned.transitions, 0), 1, np.int32),
         soft_class=np.array([lexicon.familiar_class()], np.uint8),
         unit=np.array([unit]),
+        search_margin=search_margin(learned.temperature),
         **lexicon.arrays(),
     )
 
