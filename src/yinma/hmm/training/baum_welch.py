@@ -30,6 +30,10 @@ from yinma.hmm.training.screening import OUTLIER_CHOICES, Screening, screen
 from yinma.progress import progress
 
 RESTARTS = 12
+#: A short series with few steps for each transition has many local optima, and is cheap to fit.
+#: If the usual restarts disagree on it, it gets this many more.
+_RANDOM_RESTARTS = 48
+_SHORT_SERIES, _FEW_STEPS_A_MOVE = 500, 10
 MAX_ITER = 500
 TOL = 1e-7
 #: From scratch, this much leaves room for starts, moves and symbols that only new data have.
@@ -86,7 +90,7 @@ def fit_unsupervised(
     min_variance : float, optional
         The least variance of a Gaussian state. By default it follows the data's resolution.
     restarts : int, optional
-        How many starting models to try from scratch: 12.
+        How many starting models to try from scratch: 12, or more for a short and unclear series.
     max_iter : int
         The most updates from each start.
     tol : float
@@ -167,9 +171,8 @@ def baum_welch(
         raise YinmaError(f"tol is {short_repr(tol)}", f"Give a number, such as {TOL}.")
     if not data.n_steps:
         raise YinmaError("seqs holds no observations", "Give at least one step.")
-    if restarts is None:
-        restarts = RESTARTS if initial is None else 1
-    restarts = whole_number("restarts", restarts, least=1, most=100_000)
+    if restarts is not None:
+        restarts = whole_number("restarts", restarts, least=1, most=100_000)
     if smoothing is None:
         smoothing = _FAINT_SMOOTHING if initial is None else 0.0
     options = FitOptions(
@@ -185,12 +188,13 @@ def baum_welch(
         mean_length = data.n_steps / n_sequences if end else None
         given, may_sort, screening = None, not known_states, screen(data, wanted, len(names))
     else:
-        _require_agreement(initial, n_states, family, states, end, restarts)
+        _require_agreement(initial, n_states, family, states, end, restarts or 1)
         given, may_sort, screening = read_initial(initial), False, None
         if "emissions" not in options.frozen:
             screening = screen(data, given, initial.n_states)
 
-    with progress("Baum-Welch", restarts * max_iter) as advance:
+    n_runs = restarts or (RESTARTS if initial is None else 1)
+    with progress("Baum-Welch", n_runs * max_iter) as advance:
         search = _Search(options, screening, max_iter, float(tol), advance)
 
         def best_run(own: Dataset) -> EMRun:
@@ -219,29 +223,44 @@ class _Search:
     tol: float
     advance: Callable[[float], None]
 
-    def from_scratch(self, data: Dataset, initializer: Initializer, restarts: int) -> EMRun:
-        best = self._better(data, initializer.guess(0, None), None)
-        for attempt in range(1, restarts):
-            best = self._better(data, initializer.guess(attempt, best.parts), best)
+    def from_scratch(self, data: Dataset, initializer: Initializer, restarts: int | None) -> EMRun:
+        best, objectives = self._run(data, initializer.guess(0, None), None), []
+        for attempt in range(1, restarts or RESTARTS):
+            run = self._run(data, initializer.guess(attempt, best.parts), best)
+            objectives.append(min(run, best, key=_rank).rank[1])
+            best = max(best, run, key=_rank)
+        is_short = data.n_steps < min(
+            _SHORT_SERIES, _FEW_STEPS_A_MOVE * len(best.parts.states) ** 2
+        )
+        if restarts is None and is_short and np.median(objectives) < best.rank[1] - 0.01:
+            for attempt in range(_RANDOM_RESTARTS):
+                best = max(
+                    best, self._run(data, initializer.random_guess(attempt), best), key=_rank
+                )
         return best
 
     def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:
-        best = first = self._better(data, initial, None)
-        if first.converged:
-            for parts in escapes(initial, first, generator(seed)):
-                best = self._better(data, parts, best, margin=100 * self.tol * data.n_steps)
+        best = self._run(data, initial, None)
+        if best.converged:
+            for parts in escapes(initial, best, generator(seed)):
+                run = self._run(data, parts, best)
+                # The run from the user's own model stands, unless another is clearly better.
+                is_real, objective = run.rank
+                if (is_real, objective - 100 * self.tol * data.n_steps) > best.rank:
+                    best = run
         return best
 
-    def _better(self, data: Dataset, parts: Parts, best: EMRun | None, margin: float = 0) -> EMRun:
-        """The run from `parts`, if it beats `best` by more than `margin`; else `best`."""
+    def _run(self, data: Dataset, parts: Parts, best: EMRun | None) -> EMRun:
         if self.screening is not None:
             ready = parts.emissions.prepared(self.screening.resolution, self.options)
             parts = parts.with_emissions(ready)
         run = EMRun(data, parts, self.options)
         run.run(self.max_iter, self.tol, best, self.advance)
-        if best is None or (run.rank[0], run.rank[1] - margin) > best.rank:
-            return run
-        return best
+        return run
+
+
+def _rank(run: EMRun) -> tuple[bool, float]:
+    return run.rank
 
 
 def _without_outliers(

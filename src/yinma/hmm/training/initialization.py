@@ -29,6 +29,8 @@ from yinma.hmm.transitions.start import Start
 Strategy: TypeAlias = Callable[[InitSample, int, Generator], Floats]
 
 _MOST_SMALL_CLUSTERS = 100
+#: In deviations of the data.
+_BANDWIDTH = 0.3
 
 
 def cluster_values(sample: InitSample, n_states: int, rng: Generator) -> Floats:
@@ -56,6 +58,14 @@ def cluster_neighbourhoods(sample: InitSample, n_states: int, rng: Generator, re
     spreads = moving_average(np.abs(points - levels)[:, : sample.n_measurements], reach)
     log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
     return one_hot(k_means(np.hstack([levels, log_spreads]), n_states, rng), n_states)
+
+
+def scatter_centres(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """Centres anywhere in the range of the data, each with the steps that are nearest to it."""
+    points = sample.points
+    centres = rng.uniform(points.min(axis=0), points.max(axis=0), (n_states, points.shape[1]))
+    distances = ((points[:, None] - centres) ** 2).mean(axis=2)
+    return np.asarray(np.exp((distances.min(axis=0) - distances) / (2 * _BANDWIDTH**2)))
 
 
 def deal_symbols(sample: InitSample, n_states: int, rng: Generator) -> Floats:
@@ -143,12 +153,21 @@ class Initializer:
             weights = split_merge(table, best.transitions.corner(n_states), sample.points, rng)
         else:
             weights = strategy_for(sample, attempt)(sample, n_states, rng)
-        return self._parts(_respecting(self._known, weights))
-
-    def _parts(self, weights: Floats) -> Parts:
-        states, n_states, ending = self._states, len(self._states), self._ending
+        weights = _respecting(self._known, weights)
         # Part of each row is uniform, so that no move starts out all but ruled out.
         moves = 0.8 * normalize_rows(weights[:-1].T @ weights[1:] + 1 / n_states) + 0.2 / n_states
+        return self._parts(weights, moves)
+
+    def random_guess(self, attempt: int) -> Parts:
+        """A start whose transitions owe nothing to the data: uniform, or every fourth sticky."""
+        sample, n_states = self._sample, len(self._states)
+        strategy = scatter_centres if sample.n_measurements else deal_symbols
+        weights = _respecting(self._known, strategy(sample, n_states, self._rng))
+        stay = 0.9 if attempt % 4 == 0 else 0.0
+        return self._parts(weights, stay * np.eye(n_states) + (1 - stay) / n_states)
+
+    def _parts(self, weights: Floats, moves: Floats) -> Parts:
+        states, n_states, ending = self._states, len(self._states), self._ending
         end = np.full(n_states, ending) if ending else None
         emissions = as_emissions(self._family.guess(self._sample.data, weights, self._rng))
         return Parts(
