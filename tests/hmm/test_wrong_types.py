@@ -44,12 +44,12 @@ CALLS = [
         "end states symbols columns metadata",
     ),
     (Categorical, {"probabilities": EMISSIONS}, "symbols unseen"),
-    (Gaussian, {"means": [0, 1], "variances": 1}, "structure"),
+    (Gaussian, {"means": [0, 1], "variances": 1}, "structure min_variance"),
     (Gaussian, {"means": np.eye(2), "covariances": np.eye(2)}, ""),
     (GaussianMixture, {"weights": np.eye(2), "means": np.eye(2), "variances": 1}, ""),
     (Poisson, {"rates": [1]}, ""),
     (Multinomial, {"probabilities": EMISSIONS}, "n_trials"),
-    (Independent, {"parts": []}, ""),
+    (Independent, {"parts": [Poisson([1])]}, ""),
     *((hmm.plot, {"obs": [None] * 2}, "known") for hmm in (M, FEVER, SCALAR, MIXED)),
     *((hmm.score_many, {"seqs": [[None]]}, "threads") for hmm in (M, FEVER, SCALAR, MIXED)),
     *((hmm.decode_many, {"seqs": [None] * 2, "lengths": [2]}, "") for hmm in (M, SCALAR, MIXED)),
@@ -60,7 +60,11 @@ CALLS = [
     (M.explain([0, 1]).table, {}, "width steps max_states"),
     (fit_supervised, {"seqs": [[0, 1]], "labels": [[0, 1]]}, "family lengths smoothing end"),
     (fit_supervised, {"seqs": [0, 1], "labels": [0, 1], "lengths": [2], "family": Gaussian}, ""),
-    (fit_unsupervised, {"seqs": [[0, 1]], "n_states": 2, **QUICK}, "family known states end seed"),
+    (
+        fit_unsupervised,
+        {"seqs": [[0, 1]], "n_states": 2, **QUICK},
+        "family known states end seed outliers min_variance",
+    ),
     (
         fit_unsupervised,
         {"seqs": [[0, 1]], "initial": M},
@@ -69,7 +73,7 @@ CALLS = [
     *(
         (
             partial(fit_unsupervised, n_states=3, family=family, restarts=6, max_iter=2),
-            {"seqs": []},
+            {"seqs": [[[0, 1], [2, 0], [1, 1], [5, 0]]]},
             "",
         )
         for family in (
@@ -99,12 +103,14 @@ CALLS = [
 
 @pytest.mark.parametrize(("call", "valid", "optional"), CALLS)
 def test_junk_gives_a_yinma_error_or_works(call, valid, optional):
+    with warnings.catch_warnings(action="ignore"):
+        call(**valid)
     escaped = []
     for name in [*valid, *optional.split()]:
         for junk in JUNK:
             try:
                 with warnings.catch_warnings(action="error"):
-                    warnings.filterwarnings("ignore", "Unvisited|States whose")
+                    warnings.filterwarnings("ignore", "Unvisited|States whose|Wild")
                     call(**valid | {name: junk})
             except YinmaError:
                 pass

@@ -301,3 +301,14 @@ def test_listed_symbols():
 def test_bad_input_is_named(call, message):
     with pytest.raises(YinmaError, match=message):
         call()
+
+
+def test_smoothing_leaves_room_for_counts_that_a_state_never_had():
+    data = [[0, 0, 3, 5]], ["aabb"]
+    assert fit_supervised(*data, family=Poisson).emissions.rates.tolist() == [0.1 / 4, 4]
+    assert fit_supervised(*data, family=Poisson, smoothing=0).emissions.rates.tolist() == [0, 4]
+
+
+def test_counting_says_when_a_variance_is_only_the_floor():
+    with pytest.warns(RuntimeWarning, match=r"floor.*\['a'\]"):
+        fit_supervised([[0, 0, 100, 101, 109]], ["aabbb"], family=Gaussian)

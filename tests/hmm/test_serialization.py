@@ -1,6 +1,8 @@
+import gzip
 import json
 import math
 import pickle
+import tracemalloc
 import warnings
 from pathlib import Path
 
@@ -9,7 +11,17 @@ import pytest
 from scipy import sparse
 
 from tests.hmm.models import EISNER, EMISSIONS, FAMILIES, FEVER, START, STICKY, SYMPTOMS, model_of
-from yinma import HMM, Categorical, GaussianMixture, Poisson, YinmaError, fit_supervised
+from yinma import (
+    HMM,
+    Categorical,
+    Gaussian,
+    GaussianMixture,
+    Independent,
+    Poisson,
+    YinmaError,
+    fit_supervised,
+    limits,
+)
 from yinma.io import model_file
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -70,6 +82,37 @@ def test_files_of_format_1_still_open():
     assert math.exp(fever.score(SYMPTOMS)) == pytest.approx(0.03628)
     obs = [[0.5, 2, "red"], [None, 6, "blue"]]
     assert HMM.load(SAVED / "hmm-columns.yinma").score(obs) == model_of("independent").score(obs)
+
+
+FORMAT_2 = HMM(
+    [1, 0],
+    sparse.csr_array([[0.7, 0.2], [0, 0.9]]),
+    Independent(
+        {
+            "heat": Gaussian([40, 70], [25, 100], min_variance=0.5),
+            "lamp": Categorical([[0.8, 0.1], [0.2, 0.7]], symbols=["off", "on"], unseen=0.1),
+        }
+    ),
+    end=[0.1, 0.1],
+    states=["fine", "worn"],
+)
+
+
+def test_a_file_of_format_2_still_opens():
+    assert model_file.load(SAVED / "hmm-2.yinma").version == 2
+    assert HMM.load(SAVED / "hmm-2.yinma") == FORMAT_2
+
+
+def test_json_that_unpacks_past_the_limit_is_refused_before_it_is_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_MODEL_BYTES", 2**25)
+    (tmp_path / "model.json.gz").write_bytes(gzip.compress(b"0,\n" * 2**20) * 16)
+    tracemalloc.start()
+    try:
+        with pytest.raises(YinmaError, match="over the limit"):
+            HMM.load(tmp_path / "model.json.gz")
+        assert tracemalloc.get_traced_memory()[1] < 2**23
+    finally:
+        tracemalloc.stop()
 
 
 def write(tmp_path, text):

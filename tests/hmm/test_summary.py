@@ -20,7 +20,7 @@ from tests.hmm.models import (
     model_of,
     random_chain,
 )
-from yinma import HMM, Trellis, YinmaError, lattice
+from yinma import HMM, Gaussian, Independent, Poisson, Trellis, YinmaError, lattice
 
 ROOT = Path(__file__).parents[2]
 
@@ -108,6 +108,18 @@ def test_every_family_can_be_drawn(name):
     assert "start 0.6" in texts_in(hmm.diagram())
     for steps in (obs, obs[:1], obs[-1:]):
         assert "state probabilities" in texts_in(hmm.plot(steps))
+
+
+def test_every_column_is_described_by_name():
+    columns = {f"sensor {n}": Gaussian([n, 9], [n + 0.25, 2]) for n in range(9)}
+    hmm = HMM(START, STICKY, Independent(columns | {"faults": Poisson([1, 3])}))
+    text = hmm.describe()
+    assert all(f"sensor {n}: variances {n + 0.25}" in text for n in range(9))
+    assert "faults: rates 3" in text and max(map(len, text.splitlines())) <= 100
+    drawn = " ".join(texts_in(hmm.diagram()))
+    assert "sensor 0: variances" in drawn and ("faults" in drawn or "more" in drawn)
+    wide = HMM(START, STICKY, Independent([Poisson([1, 2])] * 500))
+    assert "more parameters are not shown" in wide.describe()
 
 
 def test_a_series_lends_its_name_and_dates():

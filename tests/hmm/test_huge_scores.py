@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.hmm.models import START, TRANSITIONS
-from yinma import HMM, Gaussian, Poisson, fit_supervised
+from yinma import HMM, Gaussian
 
 HMM_OF_LEVELS = HMM(START, TRANSITIONS, Gaussian([0, 10], [1, 2]), states="ab")
 STATES = list("ababbaab")
@@ -22,17 +22,6 @@ def test_a_wild_value_does_not_spoil_the_steps_after_it(wild):
     assert np.count_nonzero(second.ids != path.ids) == 1
     stream = hmm.stream()
     assert stream.push(obs[:3]) + stream.push([]) + stream.push(obs[3:]) + stream.finish() == STATES
-
-
-def test_smoothing_leaves_room_for_counts_that_a_state_never_had():
-    data = [[0, 0, 3, 5]], ["aabb"]
-    assert fit_supervised(*data, family=Poisson).emissions.rates.tolist() == [0.1 / 4, 4]
-    assert fit_supervised(*data, family=Poisson, smoothing=0).emissions.rates.tolist() == [0, 4]
-
-
-def test_counting_says_when_a_variance_is_only_the_floor():
-    with pytest.warns(RuntimeWarning, match=r"floor.*\['a'\]"):
-        fit_supervised([[0, 0, 100, 101, 109]], ["aabbb"], family=Gaussian)
 
 
 def test_an_outlier_that_only_an_unreachable_state_explains():
