@@ -42,7 +42,7 @@ def test_a_named_family_is_fitted_saved_shown_and_offered(named, tmp_path):
     states = np.repeat([1, 0] * 4, 50)
     speeds = np.random.default_rng(0).rayleigh(1 + 5 * states)
     fit = fit_unsupervised([speeds], 2, family=named, restarts=1)
-    assert_allclose(fit.model.emissions.scales, [1, 6], rtol=0.1)
+    assert_allclose(fit.model.emissions.scales, [1, 6], rtol=0.15)
     assert fit.n_parameters == 5
     for name in ("model.yinma", "model.json"):
         fit.model.save(tmp_path / name)

@@ -15,7 +15,17 @@ from yinma.arrays import Array, Floats, Ints
 class Parameter(ABC):
     """A parameter's `value`, with the set of values that it may take.
 
-    The value is the same all along the axes in `shared`, as when the states share one variance.
+    Parameters
+    ----------
+    value : array
+    shared : tuple of int
+        The axes along which the value is the same, as when the states share one variance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Real(np.ones((3, 2)), shared=(0,)).size
+    2
     """
 
     def __init__(self, value: Floats, shared: tuple[int, ...] = ()) -> None:
@@ -41,7 +51,20 @@ class Parameter(ABC):
 
 
 class Real(Parameter):
-    """Any real numbers."""
+    """Any real numbers.
+
+    Parameters
+    ----------
+    value : array
+    shared : tuple of int
+        The axes along which the value is the same, as when the states share one variance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Real(np.array([-1.0, 2.0])).to_unconstrained()
+    array([-1.,  2.])
+    """
 
     def to_unconstrained(self) -> Floats:
         return self._distinct.flatten()
@@ -51,7 +74,20 @@ class Real(Parameter):
 
 
 class Positive(Parameter):
-    """Numbers above 0, by their logarithms."""
+    """Numbers above 0, by their logarithms.
+
+    Parameters
+    ----------
+    value : array
+    shared : tuple of int
+        The axes along which the value is the same, as when the states share one variance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Positive(np.array([5.0, 0.0])).from_unconstrained(np.zeros(1))
+    array([1., 0.])
+    """
 
     def to_unconstrained(self) -> Floats:
         return np.log(self._distinct[self._distinct > 0])
@@ -65,8 +101,18 @@ class Positive(Parameter):
 class Simplex(Parameter):
     """Probabilities, by their log-odds against the first possible entry of their row.
 
-    A row is the last axis, or for a flat value the entries with one number in `rows`. Each row
-    keeps its sum.
+    Parameters
+    ----------
+    value : array
+        With the rows along its last axis. Each keeps its sum.
+    rows : array of int, optional
+        For a flat value, the row of each entry.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Simplex(np.array([0.2, 0.0, 0.8])).from_unconstrained(np.zeros(1))
+    array([0.5, 0. , 0.5])
     """
 
     def __init__(self, value: Floats, rows: Ints | None = None) -> None:
@@ -104,7 +150,20 @@ class Simplex(Parameter):
 
 
 class PositiveDefinite(Parameter):
-    """(K, D, D) covariances, by their Cholesky factors with the diagonal in logarithms."""
+    """Covariances, by their Cholesky factors with the diagonal in logarithms.
+
+    Parameters
+    ----------
+    value : (K, D, D) array
+    shared : tuple of int
+        (0,) if all states have one matrix.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> PositiveDefinite(np.eye(2)[None]).to_unconstrained()
+    array([0., 0., 0.])
+    """
 
     def to_unconstrained(self) -> Floats:
         rows, columns = np.tril_indices(self.value.shape[-1])

@@ -136,7 +136,7 @@ class Emissions(Part, ABC):
         """
         if not self.declared_parameters():
             raise self._lacks("statistics", "be trained")
-        return WeightedSteps([(Data(data, *inputs), weights)])
+        return WeightedSteps([(Data(data, *inputs), weights.copy())])
 
     def updated(self, statistics: Any, rules: FitOptions) -> Self:
         """The M-step. By default, an optimiser works on the declared parameters.
@@ -308,7 +308,7 @@ class Emissions(Part, ABC):
 
     def arguments(self) -> dict[str, Any]:
         """What the constructor takes back. Empty for a family without a name."""
-        names = _constructor_names(type(self)) if self.family_name else ()  # type: ignore[arg-type]
+        names = _constructor_names(type(self)) if self.family_name else ()
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _arrays(self) -> dict[str, Floats]:

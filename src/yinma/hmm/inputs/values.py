@@ -103,7 +103,7 @@ def with_missing(array: Array, missing: Array) -> Array:
     return result
 
 
-def join(sequences: Sequence[Any], kinds: set[type]) -> Values:
+def join(sequences: Any, kinds: set[type]) -> Values:
     """Sequences of these types, end to end."""
     if kinds == {str}:
         return "".join(sequences)
@@ -143,7 +143,8 @@ def _plain(value: Any) -> Any:
         return None
     if hasattr(value, "as_py"):
         return value.as_py()
-    return as_array(value) if hasattr(value, "__array__") and np.iterable(value) else value
+    is_row = hasattr(value, "__array__") and np.iterable(value) and not np.isscalar(value)
+    return as_array(value) if is_row else value
 
 
 def as_floats(value: Any) -> Floats | None:

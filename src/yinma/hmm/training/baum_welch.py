@@ -241,13 +241,12 @@ class _Search:
 
     def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:
         best = self._run(data, initial, None)
-        if best.converged:
-            for parts in escapes(initial, best, generator(seed)):
-                run = self._run(data, parts, best)
-                # The run from the user's own model stands, unless another is clearly better.
-                is_real, objective = run.rank
-                if (is_real, objective - 100 * self.tol * data.n_steps) > best.rank:
-                    best = run
+        for parts in escapes(initial, best, generator(seed)):
+            run = self._run(data, parts, best)
+            # The run from the user's own model stands, unless another is clearly better.
+            is_real, objective = run.rank
+            if (is_real, objective - 100 * self.tol * data.n_steps) > best.rank:
+                best = run
         return best
 
     def _run(self, data: Dataset, parts: Parts, best: EMRun | None) -> EMRun:
@@ -312,7 +311,7 @@ def _read_frozen(frozen: object, initial: HMM | None) -> frozenset[str]:
                 f"frozen holds {short_repr(name)}.{did_you_mean(name, accepted)} "
                 f"Choose from {', '.join(accepted)}."
             )
-    return frozenset(names)
+    return frozenset(map(str, names))
 
 
 def _require_agreement(

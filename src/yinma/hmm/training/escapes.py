@@ -20,13 +20,17 @@ _FAINT = 1e-4
 #: States whose log densities differ by less than this, on average, emit alike.
 _ALIKE = 0.02
 _STEPS_TO_COMPARE = 500
+_LONG_RUN = 100
 
 
 def escapes(initial: Parts, run: EMRun, rng: np.random.Generator) -> Iterator[Parts]:
-    """Starts with the zeros and the frozen parameters of `initial`, from which `run` converged."""
-    if _has_faint(initial, run.options.frozen):
+    """Starts with the zeros and the frozen parameters of `initial`, from which `run` began.
+
+    There are none after a run that the user cut short, to take just those updates.
+    """
+    if run.converged and _has_faint(initial, run.options.frozen):
         yield run.parts.updated(run.counts, run.options._replace(smoothing=1.0))
-    if "emissions" not in run.options.frozen:
+    if (run.converged or len(run.earlier) >= _LONG_RUN) and "emissions" not in run.options.frozen:
         yield from _with_ties_broken(initial, run, rng)
 
 
@@ -36,15 +40,19 @@ def _has_faint(parts: Parts, frozen: frozenset[str]) -> bool:
 
 
 def _with_ties_broken(initial: Parts, run: EMRun, rng: np.random.Generator) -> Iterator[Parts]:
-    """The steps of states that still emit alike, shared out among them by each strategy."""
+    """The steps of states that emit alike, shared out among them by each strategy."""
+    # Zeros, as from left to right, part such states well, so then only the outcome is judged.
+    moves = initial.transitions.free_parameters().values()
+    has_zeros = not all(np.count_nonzero(each.value) >= len(initial.states) ** 2 for each in moves)
     emissions, n_steps = run.parts.emissions, run.data.n_steps
+    judged = emissions if has_zeros else initial.emissions
     few = np.arange(0, n_steps, 1 + n_steps // _STEPS_TO_COMPARE)
-    table = log_density_table(emissions, run.data.sample(initial, few).data)
+    table = log_density_table(judged, run.data.sample(initial, few).data)
     ties = _tied_states(np.maximum(table, -1e6))
     if not ties:
         return
     data = run.data.sample(initial, subsample_steps(n_steps)).data
-    table = np.maximum(log_density_table(emissions, data), -1e6)
+    table = np.maximum(log_density_table(judged, data), -1e6)
     shares = normalize_rows(np.exp(table - table.max(axis=1, keepdims=True)))
     for attempt in range(N_STRATEGIES):
         weights = shares.copy()

@@ -1,5 +1,7 @@
 """The few steps that starting models are made from."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from yinma.arrays import Floats, Ints
@@ -34,7 +36,8 @@ class InitSample:
     def __init__(self, emissions: Emissions | Family, data: Data) -> None:
         measurements: list[Floats] = []
         indicators: list[Floats] = []
-        for family, own in zip(emissions.by_column(), emissions.split(data), strict=True):
+        families: Sequence[Emissions | Family] = emissions.by_column()
+        for family, own in zip(families, emissions.split(data), strict=True):
             if symbols := family.symbol_names:
                 width, is_listed = min(len(symbols), _MOST_INDICATORS), own.values < len(symbols)
                 indicators.append(np.eye(width)[own.values % width] * is_listed[:, None])
