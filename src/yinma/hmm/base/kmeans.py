@@ -46,7 +46,9 @@ def _spread_centres(points: Floats, n_groups: int, rng: np.random.Generator) -> 
 
 def one_hot(groups: Ints, n_groups: int) -> Floats:
     """(T, n_groups) weights of 1 for each step's group, and 0 for the others."""
-    return np.asarray(groups[:, None] == np.arange(n_groups), np.float64)
+    weights = np.zeros((len(groups), n_groups))
+    weights.ravel()[np.arange(0, weights.size, n_groups) + groups] = 1
+    return weights
 
 
 def moving_average(points: Floats, reach: int) -> Floats:

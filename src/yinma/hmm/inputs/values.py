@@ -5,6 +5,7 @@ entry, and rounds large integers that stand beside a null or a float. Here a mis
 becomes NaN or None, and every other value stays what it was.
 """
 
+import struct
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from itertools import chain
@@ -150,6 +151,8 @@ def _plain(value: Any) -> Any:
 def as_floats(value: Any) -> Floats | None:
     """An array of real numbers with NaN for what is missing, or None if it is anything else."""
     try:
+        if _is_plain_numbers(value):
+            return np.frombuffer(bytearray(struct.pack(f"{len(value)}d", *value)))
         is_foreign = type(value) is not np.ndarray and hasattr(value, "__array__")
         array = np.asarray(unwrapped(as_array(value) if is_foreign else value))
         if array.dtype == object:
@@ -161,6 +164,17 @@ def as_floats(value: Any) -> Floats | None:
         return array.astype(np.float64, copy=False)
     except (ValueError, TypeError, OverflowError):
         return None
+
+
+def _is_plain_numbers(value: object) -> bool:
+    """Whether it is a list of Python's own numbers. Summing them is quicker than asking each."""
+    if type(value) is not list or not value or type(value[0]) not in (float, int):
+        return False
+    try:
+        with np.errstate(all="ignore"):
+            return type(sum(value, 0.0)) is float
+    except (TypeError, ValueError):
+        return False
 
 
 def as_rows(values: Values, n_columns: int, place: Place) -> Array:

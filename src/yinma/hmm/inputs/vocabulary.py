@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.arrays import Ints
+from yinma.arrays import Array, Ints
 from yinma.checks import is_missing, is_ordered, short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.inputs.values import Place, Values, one_column, unwrapped
@@ -104,6 +104,9 @@ class Vocabulary:
         """The numbers of many values at once, with `UNKNOWN` where one is not a name."""
         if isinstance(values, np.ndarray):
             table = self._by_whole_number
+            is_whole = values.dtype.kind == "i" and len(values)
+            if table is not None and is_whole and values.min() >= 0 and values.max() < len(table):
+                return table.take(values)
             if table is not None and values.dtype.kind in "iuf":
                 with np.errstate(invalid="ignore"):
                     whole = values.astype(np.int64)
@@ -134,7 +137,7 @@ def numbered(values: Values, place: Place, kind: str) -> tuple[Vocabulary, Ints]
     values = unwrapped(one_column(values, place))
     distinct = values
     if isinstance(values, np.ndarray):
-        distinct = (values if values.dtype == object else np.unique(values)).tolist()
+        distinct = (values if values.dtype == object else count_distinct(values)[0]).tolist()
     try:
         names = [name for name in set(distinct) if not is_missing(name)]
     except TypeError:
@@ -148,6 +151,15 @@ def numbered(values: Values, place: Place, kind: str) -> tuple[Vocabulary, Ints]
     whole = (int(name) if isinstance(name, float) and name.is_integer() else name for name in names)
     vocabulary = Vocabulary(in_stable_order(whole), kind)
     return vocabulary, vocabulary.look_up(values)
+
+
+def count_distinct(values: Array) -> tuple[Array, Ints]:
+    """The distinct values in order, and how often each occurs."""
+    is_whole = values.dtype.kind == "i" and len(values)
+    if is_whole and values.min() >= 0 and values.max() < len(values):
+        counts = np.bincount(values)  # quicker than sorting
+        return np.flatnonzero(counts), counts[counts > 0]
+    return np.unique(values, return_counts=True)
 
 
 def is_fraction(value: object) -> bool:

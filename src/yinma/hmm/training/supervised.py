@@ -20,7 +20,13 @@ from yinma.hmm.emissions.independent import FamilyLike, as_emissions, in_order_o
 from yinma.hmm.inputs.aliases import Lengths, Sequences
 from yinma.hmm.inputs.observations import Batch, read_alongside, read_batch
 from yinma.hmm.inputs.parameters import read_amount, require_dense
-from yinma.hmm.inputs.vocabulary import UNKNOWN, Vocabulary, in_stable_order, numbered
+from yinma.hmm.inputs.vocabulary import (
+    UNKNOWN,
+    Vocabulary,
+    count_distinct,
+    in_stable_order,
+    numbered,
+)
 from yinma.hmm.model import HMM, model_of
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset, LocalShards, Shard, Steps
@@ -191,7 +197,7 @@ def _pairs(
     rows: Vocabulary, row_ids: Ints, columns: Vocabulary, column_ids: Ints
 ) -> Counter[tuple[Any, Any]]:
     width = max(len(columns), 1)
-    keys, counts = np.unique(row_ids * width + column_ids, return_counts=True)
+    keys, counts = count_distinct(row_ids * width + column_ids)
     pairs = zip(rows.pick(keys // width), columns.pick(keys % width), strict=True)
     return Counter(dict(zip(pairs, counts.tolist(), strict=True)))
 
