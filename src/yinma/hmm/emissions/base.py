@@ -389,7 +389,7 @@ def log_density_table(family: Emissions, data: Data) -> Floats:
     """(T, K) `log_densities`, with 0 at missing steps, and checked before a kernel sees it."""
     if family.handles_missing:
         table = family.log_densities(*data.arrays)
-        if np.shape(table) != (len(data), family.n_states):
+        if getattr(table, "shape", None) != (len(data), family.n_states):
             raise _bad_table(family, table, len(data))
         return table
     table, seen = np.zeros((len(data), family.n_states)), data.observed

@@ -150,6 +150,8 @@ def _plain(value: Any) -> Any:
 
 def as_floats(value: Any) -> Floats | None:
     """An array of real numbers with NaN for what is missing, or None if it is anything else."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     try:
         if _is_plain_numbers(value):
             return np.frombuffer(bytearray(struct.pack(f"{len(value)}d", *value)))
