@@ -20,6 +20,8 @@ from yinma.lattice.vectorized.propagate import StepWeights
 
 #: Past this size, log-likelihoods are too coarse to be compared.
 _LARGEST_COMPARABLE = 1e12
+#: Varying moves cost most to compute, so this many of the last blocks wait for the way back.
+_BLOCKS_OF_MOVES_KEPT = 6
 
 
 class ForwardStorage:
@@ -30,6 +32,7 @@ class ForwardStorage:
         n_kept = self._steps.stop - self._steps.start if keep else 0
         self._alphas = aligned_array((n_kept, len(chain.log_start)), float, None)
         self._rescalings = aligned_array((n_kept,), float, None)
+        self._weights: dict[int, StepWeights] = {}
         self._latest: tuple[ForwardBlock, StepWeights | None] | None = None
         #: Whether anything so far was small enough for a product with it to round to zero.
         self.may_underflow = chain.probabilities.may_underflow
@@ -43,14 +46,21 @@ class ForwardStorage:
             self._latest = weights = None  # so that its memory, still in the cache, serves again
             found, rows = self._scores.likelihoods(begin, end)
             self.may_underflow |= found.may_underflow
-            if self._chain.varies:  # the way back needs the moves out of the last step too
-                moves = self._chain.moves(begin, min(end + 1, self._steps.stop))
-                weights, may_underflow = self._chain.probabilities.step_weights(moves)
-                self.may_underflow |= may_underflow
+            if self._chain.varies:
+                weights = self._weights.pop(begin, None) or self._step_weights(begin, end)
             own = slice(begin - self._steps.start, end - self._steps.start)
             kept = self._alphas[own], self._rescalings[own]
             self._latest = ForwardBlock(begin, found.table, found.log_scales, rows, *kept), weights
         return self._latest
+
+    def _step_weights(self, begin: int, end: int) -> StepWeights:
+        """With the moves out of the last step too, which the way back needs."""
+        moves = self._chain.moves(begin, min(end + 1, self._steps.stop))
+        weights, may_underflow = self._chain.probabilities.step_weights(moves)
+        self.may_underflow |= may_underflow
+        if len(self._alphas) and self._steps.stop - begin <= _BLOCKS_OF_MOVES_KEPT * (end - begin):
+            self._weights[begin] = weights
+        return weights
 
 
 class ScaledPass:
