@@ -110,3 +110,20 @@ def test_a_batch_without_steps():
         assert lattice.posteriors(chain, scores, offsets).shape == (0, 2)
         assert lattice.expectations(chain, scores, offsets, occupancy).emissions is None
     assert lattice.filtered(chain, scores).shape == (0, 2)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_underflow_is_never_wrongly_excused(form, any_blocks):
+    """States fall behind by hundreds of nats, and some come back."""
+    methods = set()
+    for seed in range(40):
+        table, moves, start, end = problem(seed, 60, 4, form, spread=1 + 60 * (seed % 3 == 0))
+        moves[..., *np.tril_indices(4, -1)] = -np.inf
+        slopes = np.random.default_rng(seed).normal(size=(4, 4)) * (4 + seed)
+        table = table / np.abs(table).max() + slopes.repeat(15, axis=0)
+        total, _, smoothed, _ = naive.forward_backward(table, moves, start, end)
+        chain, scores = chain_of(form, moves, start, end), Computed.of(table)
+        assert lattice.log_likelihoods(chain, scores)[0] == pytest.approx(total, rel=1e-12)
+        assert_allclose(lattice.posteriors(chain, scores), smoothed, rtol=1e-8, atol=1e-20)
+        methods.add(method(chain, table))
+    assert methods == {passes.ScaledPass, passes.LogarithmicPass}

@@ -8,7 +8,8 @@ import numpy as np
 
 from yinma import limits
 from yinma.arrays import Array, Floats, aligned_array, as_kernel_array
-from yinma.lattice.graph import Graph, IncomingEdges, graph_of
+from yinma.lattice.edges import IncomingEdges
+from yinma.lattice.vectorized.graph import Graph, graph_of
 from yinma.lattice.vectorized.panels import GROUP, padded, padded_length, panel_width, to_panels
 from yinma.lattice.vectorized.scaled_chain import ScaledChain
 

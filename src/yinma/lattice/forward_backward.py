@@ -12,7 +12,7 @@ than the scaled passes of `vectorized`, but cannot underflow. It takes over wher
 import numpy as np
 
 from yinma.arrays import Floats, Ints
-from yinma.lattice.graph import IncomingEdges, layer_at
+from yinma.lattice.edges import IncomingEdges, layer_at
 from yinma.native.jit import inline, kernel
 
 

@@ -14,7 +14,7 @@ from yinma.arrays import Array, Floats, Ints
 from yinma.checks import whole_number
 from yinma.lattice.chain import Chain
 from yinma.lattice.decode import trellises
-from yinma.lattice.graph import IncomingEdges, layer_at
+from yinma.lattice.edges import IncomingEdges, layer_at
 from yinma.lattice.paths import Names, Path
 from yinma.lattice.scores import Scores
 from yinma.lattice.viterbi import backtrace

@@ -12,7 +12,7 @@ from yinma.arrays import Floats, aligned_array
 from yinma.lattice import forward_backward as logarithmic
 from yinma.lattice.batching import Chunk
 from yinma.lattice.chain import Chain
-from yinma.lattice.graph import IncomingEdges
+from yinma.lattice.edges import IncomingEdges
 from yinma.lattice.scores import Scores
 from yinma.lattice.vectorized.backward import NOT_WANTED, backward_kernel
 from yinma.lattice.vectorized.forward import ACCURATE, FAILED, SAFE, ForwardBlock, ForwardState

@@ -13,7 +13,7 @@ sparse and varying transitions, and `vectorized.viterbi` does the same for one f
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
-from yinma.lattice.graph import IncomingEdges, layer_at
+from yinma.lattice.edges import IncomingEdges, layer_at
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import branchless_select
 

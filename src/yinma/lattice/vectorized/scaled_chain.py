@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from yinma.arrays import Floats, aligned_array
-from yinma.lattice.graph import Graph
 from yinma.lattice.vectorized.exp import LOG_TINY, exponentiate
+from yinma.lattice.vectorized.graph import Graph
 from yinma.lattice.vectorized.pairs import edge_pairs, matrix_pairs_kernel, matrix_sums_kernel
 from yinma.lattice.vectorized.panels import padded, panel_width, to_panels
 from yinma.lattice.vectorized.propagate import Gathers, StepWeights

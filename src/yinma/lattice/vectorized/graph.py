@@ -1,42 +1,15 @@
-"""Which moves are possible, as lists of edges in the orders that kernels read them."""
+"""A sparse chain's moves, in each of the orders that kernels read them."""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array, offsets_of
+from yinma.lattice.edges import IncomingEdges
 from yinma.lattice.vectorized.propagate import EDGE_LANES, Gathers
-from yinma.native.jit import inline
 
 _MOST_EDGES_REMEMBERED = 2**15
-
-
-class IncomingEdges(NamedTuple):
-    """The moves into state j are numbers `bounds[j]` to `bounds[j + 1]`, by rising source."""
-
-    bounds: Ints
-    sources: Array
-    #: Each edge's place among one step's moves, in the order in which the chain was given them.
-    places: Ints
-    #: (1, edges); or where they vary, a layer for the moves that arrive at each step of a block.
-    log_weights: Floats
-
-    @classmethod
-    def of_matrices(cls, n_states: int, log_weights: Floats) -> "IncomingEdges":
-        """The moves that any of (layers, K * K) flattened matrices allows."""
-        is_possible = (log_weights > -np.inf).any(axis=0).reshape(n_states, n_states)
-        targets, sources = np.nonzero(is_possible.T)
-        bounds = offsets_of(np.bincount(targets, minlength=n_states))
-        places = as_kernel_array(sources * n_states + targets, np.int64)
-        return cls(bounds, sources.astype(np.uint32), places, log_weights.take(places, axis=1))
-
-
-@inline
-def layer_at(edges: IncomingEdges, step: int) -> int:
-    """The row of `edges.log_weights` for the moves that arrive at this step of the block."""
-    return min(step, len(edges.log_weights) - 1)
 
 
 class Graph:
