@@ -11,9 +11,9 @@ def texts_of(description):
     return [node.text or "" for node in root.iter() if node.tag.endswith("text")]
 
 
-def test_a_long_value_is_wrapped_and_not_cut():
+def test_a_long_name_or_value_is_wrapped_and_not_cut():
     numbers = [f"{i}.125" for i in range(20)]
-    texts = texts_of([("means", ", ".join(numbers))])
+    texts = texts_of([(", ".join(numbers[:10]), ", ".join(numbers[10:]))])
     assert set(numbers) <= set(" ".join(texts).replace(",", "").split())
     assert not any("Not shown" in text for text in texts)
 

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from textwrap import wrap
 
 import numpy as np
@@ -28,7 +29,7 @@ from yinma.display.shapes import (
 MOST_IN_A_GRAPH = 8
 MOST_IN_A_MATRIX = 50
 _MOST_ARROWS = 20
-_MOST_LINES, _LONGEST_VALUE = 16, 30
+_MOST_LINES, _LONGEST_LINE = 16, 30
 _LINE, _LOOP, _SQUARE = 17, 62, 24
 
 Curve = tuple[Point, Point, Point, Point]
@@ -86,22 +87,26 @@ def draw_graph(
 
 
 def _card_lines(descriptions: Sequence[Description]) -> tuple[list[Description], list[str]]:
-    """The lines of each card, with long values wrapped, and a note of those that do not fit."""
+    """The lines of each card, with long texts wrapped, and a note of those that do not fit."""
     cards: list[Description] = []
     omitted: dict[str, None] = {}
     for description in descriptions:
         lines = [
-            (label(name, 40) if name else "", part, row)
+            (label(name, _LONGEST_LINE), line)
             for name, value in description
-            for row, part in enumerate(wrap(printable(value), _LONGEST_VALUE) or [""])
+            for line in zip_longest(_wrapped(name), _wrapped(value), fillvalue="")
         ]
-        cards.append([("" if row else name, part) for name, part, row in lines[:_MOST_LINES]])
-        shown = {name for name, _, _ in lines[:_MOST_LINES]}
-        for name, _, _ in lines[_MOST_LINES:]:
+        cards.append([line for _, line in lines[:_MOST_LINES]])
+        shown = {name for name, _ in lines[:_MOST_LINES]}
+        for name, _ in lines[_MOST_LINES:]:
             omitted[f"the rest of {name}" if name in shown else name] = None
     names = list(omitted)
     more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
     return cards, [f"Not shown: {', '.join(names[:3])}{more}."] if names else []
+
+
+def _wrapped(text: str) -> list[str]:
+    return wrap(printable(text), _LONGEST_LINE) or [""]
 
 
 def _strongest(matrix: Floats) -> tuple[list[tuple[int, int]], list[str]]:
