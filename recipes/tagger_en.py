@@ -26,7 +26,10 @@ SOURCES = [
     "commercial included",
     "CC-CEDICT by MDBG, 2023-11-07, whose glosses list English verbs: CC BY-SA 4.0",
 ]
-MODELS = {"en": ("upos", 220_000), "en-penn": ("xpos", 130_000)}  # a column, and the pairs to keep
+MODELS = {
+    "en": ("upos", 220_000),
+    "en-penn": ("xpos", 130_000),
+}  # a column, and the features to keep
 EPOCHS = 10
 TREEBANK_COPIES = 2
 NEWS = ("wikinews", "wikipedia-current-events")
@@ -122,9 +125,9 @@ def scores_of(tagger: Tagger, gold: list[Sentence], column: str) -> dict[str, fl
 def main() -> None:
     options = parse_options(__doc__)
     sentences, listed = training_set(options.data, options.cache)
-    for name, (column, max_pairs) in MODELS.items():
+    for name, (column, max_features) in MODELS.items():
         tagged = in_column(sentences, column)
-        tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_pairs=max_pairs)
+        tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_features=max_features)
         # A model agrees with its teacher more often than it is right, so calibrate on gold.
         tagger = tagger.calibrated(in_column(treebank(options.data, "dev"), column))
         scores = scores_of(tagger, treebank(options.data, "test"), column)

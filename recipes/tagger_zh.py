@@ -31,7 +31,10 @@ SOURCES = [
     "jieba 0.42.1's word list, as a lexicon: MIT",
     "CC-CEDICT by MDBG, 2023-11-07, as a lexicon: CC BY-SA 4.0",
 ]
-MODELS = {"zh": ("upos", 200_000), "zh-pku": ("xpos", 130_000)}  # a column, and the pairs to keep
+MODELS = {
+    "zh": ("upos", 200_000),
+    "zh-pku": ("xpos", 130_000),
+}  # a column, and the features to keep
 EPOCHS = 8
 LONGEST_LISTED = 4  # a longer word's own characters say enough
 FINE_JIEBA_TAGS = ("nr", "ns", "nt", "nz", "vn")
@@ -159,9 +162,9 @@ def main() -> None:
     segmenter = Segmenter.load(options.output / "segmenter-zh.yinma")
     sentences = training_set(options.data, options.cache, segmenter)
     listed = list(lexicon(options.data))
-    for place, (name, (column, max_pairs)) in enumerate(MODELS.items(), 1):
+    for place, (name, (column, max_features)) in enumerate(MODELS.items(), 1):
         tagged = [[(word[0], word[place]) for word in sentence] for sentence in sentences]
-        tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_pairs=max_pairs)
+        tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_features=max_features)
         tagger, scores = finished(name, tagger, options.data)
         print(name, scores)
         tagger.with_metadata(

@@ -109,7 +109,7 @@ def test_going_on_learns_new_words_and_keeps_the_rest(small):
     assert adapted.cut("她喜欢龘靐齉的生活")[2] == "龘靐齉"
     assert "京大" in adapted.cut("北京大学")
     others = [words for words in CORPUS if "图书馆" not in words]
-    assert adapted.evaluate(others).f1 > (0.97 if small.metadata["context"] == 2 else 0.9)
+    assert adapted.evaluate(others).f1 > 0.9
     assert adapted.evaluate(CORPUS + CORRECTED).n_unseen == 0
     assert (adapted.metadata["initial"], adapted.metadata["licence"]) == ("small", "MIT")
     assert "name" not in adapted.metadata

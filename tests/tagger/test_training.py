@@ -96,8 +96,9 @@ def test_the_perceptron_sees_whether_the_clause_has_another_verb():
     assert Tagger.train(gold * 20).evaluate(gold).accuracy == 1
 
 
-def test_pruning_keeps_no_more_pairs_than_asked(corpus):
-    assert len(Tagger.train(corpus, max_pairs=7).contents()[0]["pair_keys"]) == 7
+def test_pruning_keeps_no_more_features_than_asked(corpus):
+    arrays = Tagger.train(corpus, max_features=70).contents()[0]
+    assert len(arrays["trait_keys"]) + len(arrays["pair_keys"]) == 70
 
 
 def test_going_on_learns_new_words_and_tags_and_keeps_the_rest(tagger, corpus):

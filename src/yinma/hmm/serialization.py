@@ -7,12 +7,10 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from inspect import signature
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from yinma import limits
 from yinma.checks import short_repr
 from yinma.errors import FormatError, YinmaError, did_you_mean
 from yinma.hmm.emissions import FAMILIES, Emissions
@@ -20,7 +18,7 @@ from yinma.hmm.inputs.values import as_floats
 from yinma.hmm.transitions.base import SparseTransitions, Transitions
 from yinma.io import model_file
 from yinma.io.atomic import atomic_write
-from yinma.io.text import BLOCK_BYTES, PathLike, is_json, open_bytes, read_blocks
+from yinma.io.text import PathLike, as_path, is_json, read_blocks
 
 Model = TypeVar("Model")
 
@@ -164,7 +162,7 @@ def load(make: Callable[..., Model], path: PathLike, encoding: str) -> Model:
     """The model in a file of either format."""
     if not is_json(path):
         return from_saved(make, model_file.load(path, "hmm"))
-    _check_size(path)
+    model_file.check_unpacked_size(as_path(path))
     text = "".join(block.text for block in read_blocks(path, encoding=encoding))
     try:
         return _build(make, _object(json.loads(text, object_pairs_hook=_no_repeats)))
@@ -175,19 +173,6 @@ def load(make: Callable[..., Model], path: PathLike, encoding: str) -> Model:
         raise error.at(str(path)) from None
     except (ValueError, RecursionError) as error:
         raise FormatError(str(error)).at(str(path)) from None
-
-
-def _check_size(path: PathLike) -> None:
-    """Measure a file before any of it is kept, since a .gz may hold far more than its size."""
-    if not Path(path).is_file():  # a pipe can be read only once
-        return
-    with open_bytes(path) as stream:
-        size = 0
-        while size <= limits.MAX_MODEL_BYTES and (block := stream.read(BLOCK_BYTES)):
-            size += len(block)
-    if size > limits.MAX_MODEL_BYTES:
-        problem = f"the model is over the limit of {limits.MAX_MODEL_BYTES:,} bytes"
-        raise YinmaError(problem, "Use one with fewer states or symbols.").at(str(path))
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ import math
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from numpy.typing import DTypeLike, NDArray
 from yinma import limits
 from yinma.errors import YinmaError
 from yinma.io.atomic import atomic_write
-from yinma.io.text import BLOCK_BYTES, PathLike, as_path, open_bytes
+from yinma.io.text import BLOCK_BYTES, PathLike, as_path, is_gzip, open_bytes
 
 FORMAT_VERSION = 2
 KINDS = {"hmm": "an HMM", "segmenter": "a segmenter", "tagger": "a tagger"}
@@ -117,10 +119,7 @@ def save(
     packed = {}
     if compress:
         packed = {name: [array.dtype.str, array.shape] for name, array in tensors.items()}
-        tensors = {
-            name: np.frombuffer(zlib.compress(array.tobytes()), np.uint8)
-            for name, array in tensors.items()
-        }
+        tensors = {name: _compressed(array) for name, array in tensors.items()}
     header = {
         "sha256": _BLANK_CHECKSUM,
         "format": FORMAT_VERSION,
@@ -143,7 +142,7 @@ def load(path: PathLike, kind: str | None = None) -> Saved:
     try:
         header = _verified_header(path, data)
         arrays = safetensors.numpy.load(data)
-        _unpack(path, arrays, header["packed"])
+        _unpack(path, arrays, header["packed"], header["format"])
         saved = Saved(header["kind"], arrays, {**header["metadata"]}, path, header["format"])
         found = KINDS[saved.kind]
     except YinmaError:
@@ -157,15 +156,23 @@ def load(path: PathLike, kind: str | None = None) -> Saved:
     return saved
 
 
+def check_unpacked_size(path: Path) -> None:
+    """Measure a file before any of it is kept, since a .gz may hold far more than its size."""
+    if not path.is_file():  # a pipe can be read only once
+        return
+    _check_size(path, path.stat().st_size)
+    if is_gzip(path.name):
+        with open_bytes(path) as stream:
+            for size in accumulate(map(len, iter(partial(stream.read, BLOCK_BYTES), b""))):
+                _check_size(path, size)
+
+
 def _read(path: Path) -> bytes:
     with open_bytes(path) as stream:
-        chunks = [stream.read(_CHECKSUM.stop)]
-        _check_opening(path, chunks[0][8 : _CHECKSUM.start])
-        _check_size(path, path.stat().st_size)
-        while chunk := stream.read(BLOCK_BYTES):  # a .gz may hold far more than its size
-            _check_size(path, len(chunks) * BLOCK_BYTES - BLOCK_BYTES + len(chunk))
-            chunks.append(chunk)
-    return b"".join(chunks)
+        opening = stream.read(_CHECKSUM.stop)
+        _check_opening(path, opening[8 : _CHECKSUM.start])
+        check_unpacked_size(path)
+        return opening + stream.read()
 
 
 def _check_opening(path: Path, opening: bytes) -> None:
@@ -204,7 +211,19 @@ def _verified_header(path: Path, data: bytes) -> dict[str, Any]:
     return header
 
 
-def _unpack(path: Path, arrays: dict[str, NDArray[Any]], packed: dict[str, Any]) -> None:
+def _n_planes(dtype: np.dtype[Any], version: int) -> int:
+    """Keys are stored as all their first bytes, then all their second: those are more alike."""
+    return dtype.itemsize if version > 1 and dtype.itemsize == 8 else 1
+
+
+def _compressed(array: NDArray[Any]) -> NDArray[np.uint8]:
+    planes = array.ravel().view(np.uint8).reshape(-1, _n_planes(array.dtype, FORMAT_VERSION)).T
+    return np.frombuffer(zlib.compress(planes.tobytes()), np.uint8)
+
+
+def _unpack(
+    path: Path, arrays: dict[str, NDArray[Any]], packed: dict[str, Any], version: int
+) -> None:
     total = 0
     for name, (type_code, shape) in packed.items():
         dtype = np.dtype(type_code)
@@ -214,7 +233,8 @@ def _unpack(path: Path, arrays: dict[str, NDArray[Any]], packed: dict[str, Any])
         total += n_bytes
         _check_size(path, total)
         raw = zlib.decompressobj().decompress(arrays[name].data, n_bytes + 1)
-        arrays[name] = np.frombuffer(raw, dtype).reshape(shape).copy()
+        planes = np.frombuffer(raw, np.uint8).reshape(_n_planes(dtype, version), -1)
+        arrays[name] = planes.T.copy().ravel().view(dtype).reshape(shape)
 
 
 def _checksum(data: bytes) -> bytes:

@@ -18,14 +18,13 @@ class Options(NamedTuple):
     context: int
     seed: int
     epochs: int | None
-    max_pairs: int
 
     def metadata(self) -> dict[str, Any]:
         """What a model records of them."""
         always = {"method": self.method, "context": self.context}
         if self.method == "counts":
             return always
-        return always | {"seed": self.seed, "max_pairs": self.max_pairs}
+        return always | {"seed": self.seed}
 
 
 def checked_options(
@@ -33,7 +32,6 @@ def checked_options(
     context: int | None,
     seed: int = 0,
     epochs: int | None = None,
-    max_pairs: int = 0,
     initial: Mapping[str, Any] | None = None,
 ) -> Options:
     """`initial` has the method and context of a model to go on from, which cannot change."""
@@ -44,7 +42,6 @@ def checked_options(
         whole_number("context", context, least=min(CONTEXTS), most=max(CONTEXTS)),
         whole_number("seed", seed, least=0),
         None if epochs is None else whole_number("epochs", epochs, least=1),
-        whole_number("max_pairs", max_pairs, least=0),
     )
     for name in ("method", "context") if initial else ():
         if getattr(options, name) != defaults[name]:

@@ -150,18 +150,20 @@ class Segmenter(Labeler):
         from yinma.segmenter import training
 
         if initial is None:
-            options = checked_options(method, context, seed, epochs, max_pairs)
-            return cls._of(training.train(sentences, options, lexicon))
+            options = checked_options(method, context, seed, epochs)
+            return cls._of(training.train(sentences, options, lexicon, max_pairs))
         start = cls._checked_initial(initial)
         settings = {"method": "perceptron", "context": start._metadata["context"]}
-        options = checked_options(method, context, seed, epochs, max_pairs, settings)
+        options = checked_options(method, context, seed, epochs, settings)
         known = training.Trained(
             start.compiled.tables.weights,
             start._vocabulary,
             start._inherited_metadata(),
             start._known_temperature(),
         )
-        return cls._of(training.train(sentences, options, lexicon, known), start.compiled.user)
+        return cls._of(
+            training.train(sentences, options, lexicon, max_pairs, known), start.compiled.user
+        )
 
     @staticmethod
     def count(sentences: Sentences) -> "BigramCounts":

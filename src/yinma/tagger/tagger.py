@@ -118,7 +118,7 @@ class Tagger(Labeler):
         lexicon: Words | None = None,
         seed: int = 0,
         epochs: int | None = None,
-        max_pairs: int = 500_000,
+        max_features: int = 1_000_000,
     ) -> Self:
         """Learn from tagged sentences, in any language and tag set.
 
@@ -139,8 +139,8 @@ class Tagger(Labeler):
             Fixes the order in which the perceptron visits the sentences.
         epochs : int, optional
             The perceptron's passes: 10, or up to 40 over a small corpus.
-        max_pairs : int
-            How many features of two words the perceptron keeps, beyond those of `initial`.
+        max_features : int
+            How many of the strongest features the perceptron keeps, beyond those of `initial`.
 
         Returns
         -------
@@ -161,15 +161,17 @@ class Tagger(Labeler):
         from yinma.tagger import training
 
         if initial is None:
-            options = checked_options(method, context, seed, epochs, max_pairs)
-            return cls(*training.train(sentences, options, lexicon))
+            options = checked_options(method, context, seed, epochs)
+            return cls(*training.train(sentences, options, lexicon, max_features))
         start = cls._checked_initial(initial)
-        options = checked_options(method, context, seed, epochs, max_pairs, start._metadata)
+        options = checked_options(method, context, seed, epochs, start._metadata)
         # A model without a temperature has older features too, which training will refuse.
         known = training.Trained(
             start._backend, start._inherited_metadata(), start._temperature or 1
         )
-        return cls(*training.train(sentences, options, lexicon, known), start._own_tokenizer)
+        return cls(
+            *training.train(sentences, options, lexicon, max_features, known), start._own_tokenizer
+        )
 
     @staticmethod
     def count(sentences: Sentences) -> TagCounts:

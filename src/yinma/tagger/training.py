@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yinma.checks import short_repr
+from yinma.checks import short_repr, whole_number
 from yinma.errors import YinmaError
 from yinma.labeling.calibration import fit_temperature
 from yinma.labeling.options import Options
@@ -33,15 +33,20 @@ class Trained(NamedTuple):
 
 
 def train(
-    sentences: Sentences, options: Options, lexicon: Words | None, initial: Trained | None = None
+    sentences: Sentences,
+    options: Options,
+    lexicon: Words | None,
+    max_features: int,
+    initial: Trained | None = None,
 ) -> Trained:
     """See `Tagger.train`."""
+    max_features = whole_number("max_features", max_features, least=1)
     if options.method == "counts" and lexicon is not None:
         raise YinmaError("lexicon is for method='perceptron'", "Use that, or leave lexicon out.")
     if initial is None:
         if options.method == "counts":
             return from_counts(TagCounts.of(sentences), options)
-        return _perceptron(checked(sentences), options, lexicon, None)
+        return _perceptron(checked(sentences), options, lexicon, max_features, None)
     tagged = checked(sentences)
     if not tagged:
         raise YinmaError("sentences has no words", "Give at least one list of (word, tag).")
@@ -49,13 +54,17 @@ def train(
     if isinstance(initial.backend, TnTModel):
         trained = from_counts(initial.backend.counts() + TagCounts.of(tagged), options)
     else:
-        trained = _perceptron(tagged, options, lexicon, initial)
+        trained = _perceptron(tagged, options, lexicon, max_features, initial)
     splitter = {"splitter": initial.metadata["splitter"]}
     return trained._replace(metadata=initial.metadata | trained.metadata | splitter)
 
 
 def _perceptron(
-    tagged: list[Tagged], options: Options, lexicon: Words | None, initial: Trained | None
+    tagged: list[Tagged],
+    options: Options,
+    lexicon: Words | None,
+    max_features: int,
+    initial: Trained | None,
 ) -> Trained:
     start, known_words = None, []
     if initial is not None:
@@ -63,7 +72,7 @@ def _perceptron(
         start = initial.backend.current_parameters(), initial.temperature
         known_words = initial.backend.vocabulary
     corpus = numbered(tagged, initial.backend.tags if initial else ())
-    parameters, temperature = train_perceptron(corpus, options, lexicon, start)
+    parameters, temperature = train_perceptron(corpus, options, lexicon, max_features, start)
     vocabulary = list(dict.fromkeys([*known_words, *corpus.vocabulary]))
     model = PerceptronModel(corpus.tags, vocabulary, parameters)
     facts = _facts(corpus.tags, corpus.vocabulary, np.bincount(corpus.word_ids))

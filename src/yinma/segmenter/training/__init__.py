@@ -33,18 +33,24 @@ class Trained(NamedTuple):
 
 
 def train(
-    sentences: Sentences, options: Options, lexicon: Words | None, initial: Trained | None = None
+    sentences: Sentences,
+    options: Options,
+    lexicon: Words | None,
+    max_pairs: int,
+    initial: Trained | None = None,
 ) -> Trained:
     """See `Segmenter.train`."""
+    max_pairs = whole_number("max_pairs", max_pairs, least=0, most=LABELS)
     if options.method == "counts":
         return from_counts(hmm.BigramCounts.of(sentences), options, lexicon)
-    whole_number("max_pairs", options.max_pairs, least=0, most=LABELS)
     checked = sentences_of("sentences", sentences)
     vocabulary = count_words(checked)
     listed = _checked_inputs(vocabulary, lexicon)
     start = None if initial is None else (initial.weights, initial.temperature)
-    weights, temperature = perceptron.learn(checked, vocabulary, listed, options, start)
-    metadata = options.metadata() | _sizes(vocabulary, len(checked), listed)
+    weights, temperature = perceptron.learn(checked, vocabulary, listed, options, max_pairs, start)
+    metadata = (
+        options.metadata() | {"max_pairs": max_pairs} | _sizes(vocabulary, len(checked), listed)
+    )
     if initial is None:
         return Trained(weights, pack_strings(sorted(vocabulary)), metadata, temperature)
     known = sorted({*vocabulary, *unpack_strings(initial.vocabulary)})

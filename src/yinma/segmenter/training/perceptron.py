@@ -93,6 +93,7 @@ def learn(
     vocabulary: Counter[str],
     listed: WordList,
     options: Options,
+    max_pairs: int,
     initial: tuple[QuantizedWeights, float] | None,
 ) -> tuple[QuantizedWeights, float]:
     """The weights and their temperature, learned from nothing or from `initial` ones."""
@@ -128,7 +129,7 @@ def learn(
     )
     # With every weight within a pair row's range, a step's fifteen cannot overflow an int16.
     scale = score_per_update or PAIR_STEP * perceptron.scale_for(learned.features)
-    max_pairs = len(known_pairs) + options.max_pairs
+    max_pairs += len(known_pairs)
     weights = _packed(learned.scaled(scale), bases, pairs, max_pairs, lexicon, unit=1 / scale)
     return weights, learned.temperature * scale
 

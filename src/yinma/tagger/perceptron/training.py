@@ -13,12 +13,14 @@ from yinma.tagger.corpus import Corpus
 from yinma.tagger.long_lines import SENTENCE_ENDS
 from yinma.tagger.perceptron.features import (
     CONTEXT_SIZE,
+    FORM,
     N_TEMPLATES,
     PAIR_OFFSETS,
     PAIRED,
     PAIRS,
     TEMPLATES_BY_OFFSET,
     WINDOW,
+    WORD,
     add_clause_contexts,
 )
 from yinma.tagger.perceptron.model import Parameters, WeightTable
@@ -27,8 +29,13 @@ from yinma.text.entries import Words
 from yinma.text.lookup.hash_table import combine_all, hash_table, look_up_all
 
 _MARGIN, _DROPOUT = 60, 0.15
-# Going on from a model takes small steps, and corrects only what is wrong or nearly so.
-_ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN, _ADAPTING_DROPOUT = 30, 30, 0.0
+# In going on from a model, the features that name a word learn most. The others concern all
+# text, so they move slowly, and little is forgotten.
+_ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN, _LEXICAL_RATE = 400, 800, 16
+_IS_LEXICAL = [
+    *(template in (WORD, FORM) for template in range(N_TEMPLATES)),
+    *(WORD in columns for columns in PAIRED[PAIRS]),
+]
 # A small corpus gains from more epochs, and can afford them.
 _WORDS_TO_VISIT, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_100_000, 10, 40
 _JOINED_SHARE = 0.3
@@ -56,6 +63,7 @@ def train_perceptron(
     corpus: Corpus,
     options: Options,
     lexicon: Words | None,
+    max_features: int,
     initial: tuple[Parameters, float] | None,
 ) -> tuple[Parameters, float]:
     """The parameters and their temperature, learned from nothing or from `initial` ones."""
@@ -68,28 +76,30 @@ def train_perceptron(
     examples = perceptron.Examples(ids, corpus.tag_ids, offsets, n_ids, len(corpus.tags))
     score_per_update = initial[1] / _ADAPTING_UPDATES_A_NAT if initial else 0.0
     usual_epochs = min(max(_WORDS_TO_VISIT // len(ids), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    rates = np.repeat(
+        np.where(_IS_LEXICAL, _LEXICAL_RATE, 1), [len(each.positions) for each in ranges]
+    )
     learned = perceptron.train(
         examples,
         initial=_unpacked(*initial, ranges, examples).scaled(1 / score_per_update)
         if initial
         else None,
+        learning_rates=rates if initial else None,
         epochs=options.epochs or usual_epochs,
         margin=_ADAPTING_MARGIN if initial else _MARGIN,
-        dropout=_ADAPTING_DROPOUT if initial else _DROPOUT,
+        dropout=_DROPOUT,
         seed=options.seed,
         description="Training the tagger",
     )
     scale = score_per_update or perceptron.scale_for(learned.features)
     rounded = perceptron.quantize(learned.features, scale)
     words, pairs = _table(ranges[:N_TEMPLATES], rounded), _table(ranges[N_TEMPLATES:], rounded)
-    n_known_pairs = 0
     if start:
         words = _merged(start.word_features, words, ranges)
         pairs = _merged(start.pair_features, pairs, ranges)
-        n_known_pairs = len(start.pair_features.keys)
-    if len(pairs.keys) > (most := n_known_pairs + options.max_pairs):
-        kept = perceptron.strongest(pairs.weights.astype(np.int16), most)
-        pairs = WeightTable(pairs.keys[kept], pairs.weights[kept])
+        max_features += len(start.word_features.keys) + len(start.pair_features.keys)
+    if len(words.keys) + len(pairs.keys) > max_features:
+        words, pairs = _strongest(words, pairs, max_features)
     transitions = perceptron.quantize(learned.transitions, scale, np.int32)
     return Parameters(extracted.dictionary, words, pairs, transitions), learned.temperature * scale
 
@@ -171,6 +181,20 @@ def _table(ranges: list[_FeatureRange], weights: Array) -> WeightTable:
         all_keys.append(each.keys[kept])
         all_rows.append(rows)
     return WeightTable(np.concatenate(all_keys), np.concatenate(all_rows))
+
+
+def _strongest(
+    words: WeightTable, pairs: WeightTable, keep: int
+) -> tuple[WeightTable, WeightTable]:
+    kept = perceptron.strongest(np.vstack([words.weights, pairs.weights], dtype=np.int16), keep)
+    of_words, of_pairs = (
+        kept[kept < len(words.keys)],
+        kept[kept >= len(words.keys)] - len(words.keys),
+    )
+    return (
+        WeightTable(words.keys[of_words], words.weights[of_words]),
+        WeightTable(pairs.keys[of_pairs], pairs.weights[of_pairs]),
+    )
 
 
 def _unpacked(
