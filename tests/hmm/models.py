@@ -49,6 +49,12 @@ FAMILIES = {
     ),
     "poisson": (Poisson([1, 7]), Poisson),
     "multinomial": (Multinomial([[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]], n_trials=12), Multinomial),
+    "bernoulli": (yinma.Bernoulli([[0.1, 0.2, 0.8], [0.9, 0.7, 0.1]]), yinma.Bernoulli),
+    "gamma": (yinma.Gamma([1, 6], [0.7, 2], [0.1, 0.02]), yinma.Gamma),
+    "log-normal": (yinma.LogNormal([[0, 1], [2, -1]], [0.5, 0.8]), yinma.LogNormal),
+    "von-mises": (yinma.VonMises([-2.5, 0.5], [2, 4]), yinma.VonMises),
+    "student-t": (yinma.StudentT([0, 6], [1, 1.5], [3, 2]), yinma.StudentT),
+    "negative-binomial": (yinma.NegativeBinomial([2, 30], [2, 4]), yinma.NegativeBinomial),
     "independent": (
         Independent([Gaussian([0, 4], [1, 2]), Poisson([1, 5]), _COLOURS]),
         [Gaussian, Poisson, yinma.Categorical],

@@ -2,16 +2,29 @@
 
 from yinma.display.trellis import Trellis
 from yinma.hmm.base.options import FitOptions
-from yinma.hmm.base.transforms import Parameter, Positive, PositiveDefinite, Real, Simplex
+from yinma.hmm.base.transforms import (
+    Parameter,
+    Positive,
+    PositiveDefinite,
+    Probability,
+    Real,
+    Simplex,
+)
 from yinma.hmm.emissions import (
     FAMILIES,
+    Bernoulli,
     Categorical,
     Emissions,
+    Gamma,
     Gaussian,
     GaussianMixture,
     Independent,
+    LogNormal,
     Multinomial,
+    NegativeBinomial,
     Poisson,
+    StudentT,
+    VonMises,
 )
 from yinma.hmm.model import HMM
 from yinma.hmm.training.baum_welch import fit_unsupervised
@@ -21,21 +34,28 @@ from yinma.hmm.training.supervised import fit_supervised
 __all__ = [
     "FAMILIES",
     "HMM",
+    "Bernoulli",
     "Categorical",
     "Emissions",
     "Fit",
     "FitOptions",
+    "Gamma",
     "Gaussian",
     "GaussianMixture",
     "Independent",
+    "LogNormal",
     "Multinomial",
+    "NegativeBinomial",
     "Parameter",
     "Poisson",
     "Positive",
     "PositiveDefinite",
+    "Probability",
     "Real",
     "Simplex",
+    "StudentT",
     "Trellis",
+    "VonMises",
     "fit_supervised",
     "fit_unsupervised",
 ]

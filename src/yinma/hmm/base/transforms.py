@@ -98,6 +98,36 @@ class Positive(Parameter):
         return value
 
 
+class Probability(Parameter):
+    """Probabilities of yes or no, by their log-odds. Those that are 0 or 1 stay so.
+
+    Parameters
+    ----------
+    value : array
+    shared : tuple of int
+        The axes along which the value is the same.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Probability(np.array([0.2, 1.0])).from_unconstrained(np.zeros(1))
+    array([0.5, 1. ])
+    """
+
+    @property
+    def _is_free(self) -> Array:
+        return (self._distinct > 0) & (self._distinct < 1)
+
+    def to_unconstrained(self) -> Floats:
+        free = self._distinct[self._is_free]
+        return np.log(free) - np.log1p(-free)
+
+    def _constrain(self, vector: Floats) -> Floats:
+        value = self._distinct.copy()
+        value[self._is_free] = np.clip(np.exp(-np.logaddexp(0, -vector)), 1e-300, 1 - 2.0**-53)
+        return value
+
+
 class Simplex(Parameter):
     """Probabilities, by their log-odds against the first possible entry of their row.
 

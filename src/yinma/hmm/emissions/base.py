@@ -19,11 +19,12 @@ from yinma.hmm.base.kmeans import standardised
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.part import NONE_FROZEN, Part
 from yinma.hmm.emissions.numerical import WeightedSteps, maximize
+from yinma.hmm.emissions.repeats import RepeatedData, sum_by_row
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
 from yinma.hmm.inputs.values import as_floats
 from yinma.hmm.inputs.vocabulary import Vocabulary
-from yinma.lattice import Computed, Scores
+from yinma.lattice import Computed, Lookup, Scores
 
 #: The families by their names in model files and on the command line.
 FAMILIES: dict[str, type["Emissions"]] = {}
@@ -79,6 +80,10 @@ class Emissions(Part, ABC):
     family_name: ClassVar[str | None] = None
     handles_missing: ClassVar[bool] = False
     has_light_tails: ClassVar[bool] = False
+    #: Whether a fit must find the data's resolution for `prepared`, as it does with light tails.
+    has_variance_floor: ClassVar[bool] = False
+    #: Whether the values are symbols or whole numbers, so that rows repeat.
+    is_countable: ClassVar[bool] = False
 
     # Labels that came with the parameters, and the symbols of a family that has any.
     state_names: Vocabulary | None = None
@@ -211,6 +216,27 @@ class Emissions(Part, ABC):
         """
         raise self._lacks("sample", "be sampled")
 
+    def marginals(self, *inputs: Floats) -> Sequence[Any]:
+        """Each column's distribution in each state, for predictions, residuals and pictures.
+
+        Parameters
+        ----------
+        *inputs : (T, n) array
+            For a family with covariates or lags, those of each step.
+
+        Returns
+        -------
+        list of D frozen scipy.stats distributions, or of Marginal
+            With parameters of shape (K,), or (T, K) if they depend on `inputs`.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> yinma.Poisson([1, 5]).marginals()[0].mean()
+        array([1., 5.])
+        """
+        raise self._lacks("marginals", "predict observations")
+
     @classmethod
     def family(cls, **options: object) -> "Family":
         """This family with options, to give to a trainer as `family=`.
@@ -279,6 +305,8 @@ class Emissions(Part, ABC):
 
     def scores(self, data: Data) -> Scores:
         """The log densities of all steps, for the engine to read block by block."""
+        if isinstance(data, RepeatedData):
+            return Lookup(log_density_table(self, data.distinct), data.rows)
         return Computed(lambda begin, end: log_density_table(self, data[begin:end]), len(data))
 
     def by_column(self) -> Sequence["Emissions"]:
@@ -409,6 +437,8 @@ def _bad_table(family: Emissions, table: object, n_steps: int) -> YinmaError:
 
 def sufficient_statistics(family: Emissions, data: Data, weights: Floats) -> Any:
     """`statistics` of the steps that are not missing."""
+    if isinstance(data, RepeatedData) and len(data) > len(data.distinct):
+        data, weights = data.distinct, sum_by_row(data.rows, weights, len(data.distinct))
     if not family.handles_missing:
         data, weights = data[(seen := data.observed)], weights[seen]
     return family.statistics(data.values, weights, *data.arrays[1:])

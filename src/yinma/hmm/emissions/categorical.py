@@ -24,7 +24,7 @@ from yinma.hmm.base.multinomial import (
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Simplex
 from yinma.hmm.emissions.base import Emissions, Family, nothing_observed
-from yinma.hmm.emissions.lanes import LANES
+from yinma.hmm.emissions.repeats import add_rows
 from yinma.hmm.inputs.aliases import Labels, Numbers
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
@@ -47,7 +47,6 @@ from yinma.hmm.inputs.vocabulary import (
     refuse_measurements,
 )
 from yinma.lattice import Lookup
-from yinma.native.jit import kernel
 
 
 class Categorical(Emissions, name="categorical"):
@@ -78,6 +77,7 @@ class Categorical(Emissions, name="categorical"):
     """
 
     handles_missing = True
+    is_countable = True
     symbol_names: Vocabulary
 
     def __init__(
@@ -367,21 +367,5 @@ class SymbolCounts:
         else:
             counts = self.counts.copy()
         for rows, weights in self.waiting:
-            _add_rows(as_kernel_array(rows, np.int64), as_kernel_array(weights, np.float64), counts)
+            add_rows(as_kernel_array(rows, np.int64), as_kernel_array(weights, np.float64), counts)
         return counts
-
-
-@kernel
-def _add_rows(rows: Ints, weights: Floats, counts: Floats) -> None:
-    """counts[rows[t]] += weights[t]"""
-    n_steps, n_states = weights.shape
-    # Unsigned indices spare a test for negative ones, and short loops go outside.
-    if n_states < LANES:
-        for state in range(n_states):
-            for step in range(n_steps):
-                counts[np.uint64(rows[step]), state] += weights[step, state]
-    else:
-        for step in range(n_steps):
-            row = np.uint64(rows[step])
-            for state in range(n_states):
-                counts[row, state] += weights[step, state]

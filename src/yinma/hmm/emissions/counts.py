@@ -8,6 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from yinma.arrays import Array, Floats, as_kernel_array
+from yinma.hmm.base.multinomial import positive_ratio
+from yinma.hmm.base.options import FitOptions
 from yinma.hmm.emissions.base import (
     Emissions,
 )
@@ -25,6 +27,7 @@ from yinma.hmm.inputs.values import (
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, splat, store_first
 
+COUNTS = "Give counts: whole numbers from 0 to 2**53."
 #: From here on, the usual formula's terms cancel away digits that matter.
 _HUGE_COUNT = 2**24
 _LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(256)])
@@ -34,6 +37,7 @@ class CountFamily(Emissions):
     """Rows of counts, with a (K, D) table of rates: those of a step, or of one trial."""
 
     handles_missing = True
+    is_countable = True
     #: Whether each step's total is given, as in the multinomial distribution.
     _is_multinomial: ClassVar[bool]
 
@@ -48,9 +52,7 @@ class CountFamily(Emissions):
 
     def encode(self, batch: Batch) -> Data:
         data = super().encode(batch)
-        counts = data.values
-        bad = (counts < 0) | (counts > np.floor(counts)) | (counts > LARGEST_EXACT)
-        refuse_steps(counts, bad, batch.place, "Give counts: whole numbers from 0 to 2**53.")
+        refuse_steps(data.values, not_counts(data.values), batch.place, COUNTS)
         return data
 
     def log_densities(self, data: Array) -> Floats:
@@ -86,6 +88,22 @@ def _log_poisson(counts: Floats, rates: Floats) -> Floats:
         log_ratio = np.where(is_near, np.log1p(excess / counts), np.log(rates) - np.log(counts))
         loss = excess - np.where(counts > 0, counts * log_ratio, 0.0)
     return np.nansum(np.where(counts >= 1000, stirling, at_own_rate) - loss, axis=1)  # type: ignore[no-any-return]
+
+
+def not_counts(values: Floats) -> Array:
+    """Which values are neither counts nor missing."""
+    return np.asarray((values < 0) | (values > np.floor(values)) | (values > LARGEST_EXACT))
+
+
+def estimated_rates(totals: Floats, sums: Floats, old: Floats, rules: FitOptions) -> Floats:
+    """The (K, D) mean counts, from (D, K) `weighted_sums`."""
+    rates = positive_ratio(sums.T, totals.T, old, rules)
+    if not rules.smoothing:
+        return rates
+    # A rate near 0 would all but rule out other counts. One that began under this floor is not
+    # raised, so that no update lowers the likelihood.
+    floor = rules.smoothing / np.maximum(totals.sum(axis=1), 1)
+    return np.maximum(rates, np.minimum(floor, old))
 
 
 def rough_rates(data: Array, weights: Floats) -> Floats:

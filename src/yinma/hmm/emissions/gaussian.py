@@ -275,6 +275,12 @@ class Gaussian(Emissions, name="gaussian"):
                 noise[steps] = noise[steps] @ np.linalg.cholesky(self.covariances[state]).T
         return (self._means[states] + noise).reshape(len(states), *self.means.shape[1:])
 
+    def marginals(self, *inputs: Floats) -> list[Any]:
+        from scipy.stats import norm
+
+        deviations = np.sqrt(self.variances).reshape(self._means.shape)
+        return [norm(*pair) for pair in zip(self._means.T, deviations.T, strict=True)]
+
 
 def spread_argument(variances: Any, covariances: Any) -> tuple[str, Any]:
     """The name and the value of the one that was given."""

@@ -18,6 +18,7 @@ from yinma.hmm.base.part import NONE_FROZEN, prefixed, under
 from yinma.hmm.base.transforms import Parameter
 from yinma.hmm.emissions.base import Emissions, Family, log_density_table, sufficient_statistics
 from yinma.hmm.emissions.categorical import Categorical, SymbolFamily
+from yinma.hmm.emissions.repeats import with_repeats
 from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
@@ -148,7 +149,8 @@ class Independent(Emissions, name="independent"):
         return self._replace(parts=tuple(parts))
 
     def encode(self, batch: Batch) -> Data:
-        return _encode(self.parts, batch)
+        data = _encode(self.parts, batch)
+        return with_repeats(data) if all(part.is_countable for part in self.by_column()) else data
 
     def log_densities(self, data: Array, *inputs: Floats) -> Floats:
         table = np.zeros((len(data), self.n_states))

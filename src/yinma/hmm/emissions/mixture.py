@@ -25,6 +25,7 @@ from yinma.hmm.emissions.base import (
     Emissions,
 )
 from yinma.hmm.emissions.gaussian import Gaussian, spread_argument
+from yinma.hmm.emissions.marginals import Marginal
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.parameters import (
@@ -196,6 +197,10 @@ class GaussianMixture(Emissions, name="gaussian-mixture"):
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         chosen = states * self.n_components + draw(self.weights, states, rng)
         return self._components.sample(chosen, rng)
+
+    def marginals(self, *inputs: Floats) -> list[Marginal]:
+        shares = (np.eye(self.n_states)[:, :, None] * self.weights).reshape(self.n_states, -1)
+        return [Marginal(each, shares) for each in self._components.marginals()]
 
     def centres(self) -> Floats:
         means = self.means.reshape(*self.weights.shape, -1)

@@ -1,7 +1,7 @@
 """Counts of the outcomes of a number of trials."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -89,3 +89,10 @@ class Multinomial(CountFamily, name="multinomial"):
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Ints:
         return rng.multinomial(self.n_trials, self.probabilities[states])
+
+    def marginals(self, *inputs: Floats) -> list[Any]:
+        """For `n_trials`, or for the (T, 1) totals that `inputs` gives."""
+        from scipy.stats import binom
+
+        n_trials = inputs[0] if inputs else self.n_trials
+        return [binom(n_trials, each) for each in self.probabilities.T]

@@ -1,5 +1,6 @@
 """The M-step of any family that has no closed form: a quasi-Newton search on its parameters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -27,15 +28,24 @@ class WeightedSteps:
 
 def maximize(family: SomePart, steps: WeightedSteps, frozen: frozenset[str]) -> SomePart:
     """The family whose free parameters give the steps the highest weighted log density."""
-    from scipy.optimize import minimize
-
     n_steps = max(sum(len(data) for data, _ in steps.blocks), 1)
 
-    def loss(vector: Floats) -> float:
-        trial: Any = family.from_unconstrained(vector, frozen)
+    def mean_log_density(trial: Any) -> float:
         tables = ((trial.log_densities(*data.arrays), weights) for data, weights in steps.blocks)
         total = sum(np.vdot(np.fmax(table, _IMPOSSIBLE), weights) for table, weights in tables)
-        return -float(total) / n_steps
+        return float(total) / n_steps
+
+    return maximize_objective(family, mean_log_density, frozen)
+
+
+def maximize_objective(
+    family: SomePart, objective: Callable[[SomePart], float], frozen: frozenset[str]
+) -> SomePart:
+    """The family whose free parameters maximise an objective that is of the size of one step's."""
+    from scipy.optimize import minimize
+
+    def loss(vector: Floats) -> float:
+        return -objective(family.from_unconstrained(vector, frozen))
 
     start = family.to_unconstrained(frozen)
     if not len(start):

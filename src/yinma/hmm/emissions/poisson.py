@@ -1,17 +1,16 @@
 """Counts of events."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
-from yinma.hmm.base.multinomial import positive_ratio
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Positive
-from yinma.hmm.emissions.counts import CountFamily, rough_rates
+from yinma.hmm.emissions.counts import CountFamily, estimated_rates, rough_rates
 from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.parameters import read_per_state, require
 from yinma.hmm.inputs.values import LARGEST_EXACT
@@ -62,12 +61,7 @@ class Poisson(CountFamily, name="poisson"):
         if "rates" in rules.frozen:
             return self
         totals, sums = statistics
-        rates = positive_ratio(sums.T, totals.T, self._rates, rules)
-        if rules.smoothing:
-            # A rate near 0 would all but rule out other counts. One that began under this floor is
-            # not raised, so that no update lowers the likelihood.
-            floor = rules.smoothing / np.maximum(totals.sum(axis=1), 1)
-            rates = np.maximum(rates, np.minimum(floor, self._rates))
+        rates = estimated_rates(totals, sums, self._rates, rules)
         return self.with_parameters({"rates": rates.reshape(self.rates.shape)})
 
     @classmethod
@@ -77,3 +71,8 @@ class Poisson(CountFamily, name="poisson"):
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Ints:
         return rng.poisson(self.rates[states])
+
+    def marginals(self, *inputs: Floats) -> list[Any]:
+        from scipy.stats import poisson
+
+        return [poisson(rates) for rates in self._rates.T]

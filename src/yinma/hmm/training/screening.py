@@ -44,10 +44,11 @@ class Screening(NamedTuple):
 
 
 def screen(data: Dataset, encoder: Encoder, n_states: int) -> Screening | None:
-    """None if no column has a family with light tails."""
+    """None if no column has a family with light tails, or with a floor to its variance."""
     emissions = encoder if isinstance(encoder, Family) else encoder.emissions
     kinds = [each.kind if isinstance(each, Family) else each for each in emissions.by_column()]
-    if not any(kind.has_light_tails for kind in kinds):
+    measured = [kind.has_light_tails or kind.has_variance_floor for kind in kinds]
+    if not any(measured):
         return None
     steps = _even_steps(data.n_steps)
     sample = data.sample(encoder, steps)
@@ -76,7 +77,7 @@ def screen(data: Dataset, encoder: Encoder, n_states: int) -> Screening | None:
         offsets = values[:, column] - medians[column]
         for group in _stray_groups(offsets, steps, most_far, data.n_steps):
             (lone if len(group) <= _MOST_LONE else doubtful)[group] = True
-    resolution = _resolutions(values[~lone], watched, n_states)
+    resolution = _resolutions(values[~lone], np.repeat(measured, widths), n_states)
     return Screening(steps, sample, lone, doubtful & ~lone, resolution)
 
 
