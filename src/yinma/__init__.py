@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         fit_unsupervised,
     )
     from yinma.lattice import Path, Paths
-    from yinma.lattice.api import forward_backward, viterbi
+    from yinma.lattice.api import forward_backward, forward_backward_many, viterbi, viterbi_many
     from yinma.loading import load
     from yinma.segmenter import Segmenter, cut, cut_for_search, tokenize
     from yinma.tagger import Tagger, tag
@@ -64,10 +64,12 @@ __all__ = [
     "fit_supervised",
     "fit_unsupervised",
     "forward_backward",
+    "forward_backward_many",
     "load",
     "tag",
     "tokenize",
     "viterbi",
+    "viterbi_many",
 ]
 
 # Names load on first use, so that `import yinma` does not pay for Numba.
@@ -75,6 +77,7 @@ _HOMES = {
     **dict.fromkeys(__all__, "hmm"),
     **dict.fromkeys(["Path", "Paths"], "lattice"),
     **dict.fromkeys(["forward_backward", "viterbi"], "lattice.api"),
+    **dict.fromkeys(["forward_backward_many", "viterbi_many"], "lattice.api"),
     **dict.fromkeys(["Segmenter", "cut", "cut_for_search", "tokenize"], "segmenter"),
     **dict.fromkeys(["Tagger", "tag"], "tagger"),
     "load": "loading",
@@ -83,6 +86,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # hidden, so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:
+        if name == "sklearn":
+            return import_module("yinma.sklearn")
         if name not in _HOMES:
             raise AttributeError(f"module 'yinma' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"yinma.{_HOMES[name]}"), name)

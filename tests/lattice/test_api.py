@@ -1,3 +1,5 @@
+from itertools import pairwise, product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -54,7 +56,12 @@ def test_no_steps_give_an_empty_path():
         ((np.zeros((4, 2)), np.zeros((4, 2, 2))), r"\(2, 2\) or \(3, 2, 2\)"),
         (([[0, 0]], np.zeros((2, 2)), [0, 0, 0]), r"log_start has shape \(3,\)"),
         (([[0, "a"]], np.zeros((2, 2))), "log_emissions is not an array of real numbers"),
-        (([[0, 0], [0]], np.zeros((2, 2))), "log_emissions is not an array of real numbers"),
+        (([[0, 0], [0]], np.zeros((2, 2))), r"have \[2, 1\] states.*a list of 1 matrices"),
+        (([[0, 0], [0]], [[[0, 0]]]), r"log_transitions\[0\] has shape \(1, 2\).*\(2, 1\)"),
+        (([[0], [0, np.nan]], [[[0, 0]]]), r"log_emissions\[1, 1\] is nan"),
+        (([[0], [0, 0]], [[[0, np.nan]]]), r"log_transitions\[0\]\[0, 1\] is nan"),
+        (([[0], [], [0]], [[[]], []]), "no path reaches step 1"),
+        ((np.zeros((3, 4, 2)), np.zeros((2, 2))), "use viterbi_many"),
     ],
 )
 def test_bad_scores_are_named(arguments, message):
@@ -93,3 +100,111 @@ def test_a_masked_score_is_not_read():
         with pytest.raises(yinma.YinmaError, match="log_emissions has masked entries"):
             yinma.viterbi(given, np.zeros((2, 2)))
     assert yinma.viterbi(table[1:], np.zeros((2, 2))).states == [0]
+
+
+def test_states_that_differ_by_step_agree_with_enumeration():
+    random, widths = np.random.default_rng(0), [2, 4, 1, 3, 3, 2]
+    vectors = [random.normal(size=width) for width in widths]
+    matrices = [random.normal(size=shape) for shape in pairwise(widths)]
+    start, end = random.normal(size=(2, 2))
+    paths = np.array(list(product(*map(range, widths))))
+    totals = start[paths[:, 0]] + end[paths[:, -1]]
+    totals += sum(vector[paths[:, t]] for t, vector in enumerate(vectors))
+    totals += sum(matrix[paths[:, t], paths[:, t + 1]] for t, matrix in enumerate(matrices))
+    best = yinma.viterbi(vectors, matrices, start, end)
+    assert best.states == paths[totals.argmax()].tolist()
+    assert best.log_prob == pytest.approx(totals.max())
+    found = yinma.forward_backward(vectors, matrices, start, end)
+    assert found.log_likelihood == pytest.approx(np.logaddexp.reduce(totals))
+    shares = np.exp(totals - found.log_likelihood)
+    for t, posterior in enumerate(found.posterior):
+        assert_allclose(posterior, np.bincount(paths[:, t], shares))
+    for t, moves in enumerate(found.transitions):
+        pairs = paths[:, t] * widths[t + 1] + paths[:, t + 1]
+        assert_allclose(moves, np.bincount(pairs, shares).reshape(matrices[t].shape))
+
+
+def test_one_step_needs_no_matrices():
+    assert yinma.viterbi([[0, 1]], []).states == [1]
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse", "varying"])
+@pytest.mark.parametrize("is_padded", [False, True])
+def test_a_batch_gives_each_sequence_its_own_result(form, is_padded):
+    random, lengths = np.random.default_rng(0), [5, 0, 1, 6, 2]
+    table, by_step = random.normal(size=(5, 7, 3)), random.normal(size=(5, 6, 3, 3))
+    for n, length in enumerate(lengths):
+        table[n, length:] = by_step[n, max(length - 1, 0) :] = np.nan
+    fixed, ends = random.normal(size=(3, 3)), random.normal(size=(2, 3))
+    fixed = sparse.csr_array(np.triu(fixed)) if form == "sparse" else fixed
+    tables = [table[n, :length] for n, length in enumerate(lengths)]
+    stacks = [by_step[n, : max(length - 1, 0)] for n, length in enumerate(lengths)]
+    moves = fixed if form != "varying" else by_step if is_padded else stacks
+    arguments = table if is_padded else tables, moves, *ends
+    options = {"lengths": lengths} if is_padded else {}
+    paths = yinma.viterbi_many(*arguments, **options)
+    batch = yinma.forward_backward_many(*arguments, **options)
+    assert batch.posteriors.shape == (5, 7 if is_padded else 6, 3)
+
+    def dense(moves):
+        return moves.toarray() if form == "sparse" else moves
+
+    for n, length in enumerate(lengths):
+        alone = tables[n], stacks[n] if form == "varying" else fixed, *ends
+        expected = yinma.forward_backward(*alone)
+        assert paths[n] == yinma.viterbi(*alone)
+        assert batch[n].log_likelihood == pytest.approx(expected.log_likelihood)
+        assert_allclose(batch[n].posterior, expected.posterior)
+        assert_allclose(dense(batch[n].transitions), dense(expected.transitions))
+        assert_allclose(batch.posteriors[n, :length], expected.posterior)
+        assert not batch.posteriors[n, length:].any()
+        if form == "varying":
+            assert_allclose(batch.transitions[n, : len(stacks[n])], expected.transitions)
+    if form != "varying":
+        assert_allclose(dense(batch.transitions), sum(dense(each.transitions) for each in batch))
+
+
+def test_a_batch_gives_the_gradients_of_its_total():
+    random = np.random.default_rng(1)
+    arrays = [random.normal(size=(3, 4, 2)), random.normal(size=(2, 2))]
+    batch = yinma.forward_backward_many(*arrays, lengths=[4, 2, 3])
+    for array, gradient in zip(arrays, [batch.posteriors, batch.transitions], strict=True):
+        for place in np.ndindex(array.shape):
+            array[place] += 1e-6
+            moved = yinma.forward_backward_many(*arrays, lengths=[4, 2, 3]).log_likelihoods
+            array[place] -= 1e-6
+            slope = (moved - batch.log_likelihoods).sum() / 1e-6
+            assert slope == pytest.approx(gradient[place], abs=1e-5)
+
+
+def test_an_empty_batch():
+    assert yinma.viterbi_many([], np.zeros((2, 2))) == []
+    assert yinma.forward_backward_many([[]], np.zeros((2, 2))).log_likelihoods.tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("table", "moves", "lengths", "message"),
+    [
+        (np.zeros((3, 2)), np.zeros((2, 2)), None, "Give a list of"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 2)), [3], "lengths has 1 entries"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 2)), [3, 4], r"4 steps of log_emissions\[1\]"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 2)), [3, -1], "whole numbers"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 2)), np.ones((2, 3), bool), "whole numbers"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 2, 2)), None, r"has shape \(2, 2, 2\)"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 3, 2, 2)), None, "one matrix fewer"),
+        (np.zeros((2, 3, 2)), np.zeros((2, 3, 2, 2)), [3, 2], "one matrix fewer"),
+        ([[[0, 0]], [[0, 0, 0]]], np.zeros((2, 2)), None, "the same states"),
+        ([[[0, 0]], [[0, 0], [0, np.nan]]], np.zeros((2, 2)), None, r"\[1, 1, 1\] is nan"),
+        ([[[0]], [[0], [-np.inf]]], [[0]], None, "sequence 1 is impossible"),
+    ],
+)
+def test_a_bad_batch_is_named(table, moves, lengths, message):
+    for call in (yinma.viterbi_many, yinma.forward_backward_many):
+        with pytest.raises(yinma.YinmaError, match=message):
+            call(table, moves, lengths=lengths)
+
+
+def test_segments_are_the_runs_of_a_path():
+    path = yinma.Path(np.array([1, 1, 0, 1, 1, 1]), 0.0, ["low", "high"])
+    assert path.segments() == [("high", 0, 2), ("low", 2, 3), ("high", 3, 6)]
+    assert yinma.viterbi([], np.zeros((2, 2))).segments() == []

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar, cast
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
     from yinma.text.wordlists import Entry
 
 Item = TypeVar("Item")
+
+_FASTA_SUFFIXES = (".fa", ".fasta", ".fna", ".faa", ".fas", ".ffn", ".mfa")
+# After any comments, a heading and then a line of letters. Lines of symbols may begin with > too.
+_FASTA_START = re.compile(r"(?:\s*[;#].*\n)*\s*> ?\w.*\n\s*[A-Za-z*-]+\s*(?:\n|\Z)")
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,22 @@ class Inputs:
         for name in [] if fields else self.files:
             if is_table(name):
                 note(f"Warning: without --field, each line of {name} is a sequence of its own.")
+
+    def are_fasta(
+        self, kind: str | None, fields: Sequence[str], by: str | None, if_unknown: bool = False
+    ) -> bool:
+        """Whether the input is FASTA: as `--input` says, else by its names or its first lines."""
+        if kind and (fields or by):
+            raise click.UsageError("--field and --by read tables. Leave out --input.")
+        if kind or fields or by:
+            found = {kind == "fasta"}
+        else:
+            found = {_is_fasta(*each, if_unknown) for each in self.sources()}
+        if len(found) > 1:
+            raise click.UsageError("Only some of the files are FASTA. Give one kind at a time.")
+        if self.scheduler and True in found:
+            raise click.UsageError("FASTA is read on this machine. Leave out --scheduler.")
+        return found.pop()
 
     def sources(self) -> list[tuple[Source, str]]:
         """Each input, with its encoding."""
@@ -118,19 +139,29 @@ class Inputs:
             finish()
 
     def _run_here(self, job: Job, watch: Callable[[TextBlock], None], file: BinaryIO) -> None:
-        def blocks(source: Source, encoding: str) -> Iterator[TextBlock]:
-            for block in read_blocks(source, encoding=encoding):
+        with self.blocks(file, watch) as files:
+            pieces = (piece for blocks in files for piece in job.run(blocks, self.threads))
+            write_pieces(job.merge(pieces), file)
+
+    @contextmanager
+    def blocks(
+        self,
+        output: BinaryIO,
+        watch: Callable[[TextBlock], None] = lambda block: None,
+        whole_lines: bool = True,
+    ) -> Iterator[Iterator[Iterator[TextBlock]]]:
+        """The blocks of each input, with a bar that shows how far they have been read."""
+
+        def read(source: Source, encoding: str) -> Iterator[TextBlock]:
+            for block in read_blocks(source, encoding=encoding, whole_lines=whole_lines):
                 # A bar would run into results on the same screen, or into what is being typed.
-                if self.files and not file.isatty():
+                if self.files and not output.isatty():
                     advance(block.bytes_read)
                 watch(block)
                 yield block
 
         with progress("Reading", self._size()) as advance:
-            pieces = (
-                piece for each in self.sources() for piece in job.run(blocks(*each), self.threads)
-            )
-            write_pieces(job.merge(pieces), file)
+            yield (read(*each) for each in self.sources())
 
     def _size(self) -> int | None:
         if self.files and all(Path(name).is_file() and not is_gzip(name) for name in self.files):
@@ -141,6 +172,22 @@ class Inputs:
 def is_table(name: str) -> bool:
     """Whether a file's name is that of a table."""
     return name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+
+
+def _is_fasta(source: Source, encoding: str, if_unknown: bool) -> bool:
+    """Only what can be read twice is looked into."""
+    if not isinstance(source, io.BufferedIOBase):
+        if str(source).lower().removesuffix(".gz").endswith(_FASTA_SUFFIXES):
+            return True
+        if not Path(source).is_file():
+            return if_unknown
+        head = next(read_blocks(source, encoding=encoding, whole_lines=False), None)
+        return bool(head and _FASTA_START.match(head.text))
+    if isinstance(source, io.BytesIO):
+        head_bytes = source.getvalue()
+    else:
+        head_bytes = source.peek(1) if isinstance(source, io.BufferedReader) else b""
+    return if_unknown or bool(_FASTA_START.match(head_bytes[:4096].decode("utf-8-sig", "replace")))
 
 
 def _source(name: str) -> Source:

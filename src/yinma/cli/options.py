@@ -76,7 +76,7 @@ def output_format(*choices: str) -> Callable[[Command], Command]:
 
 def settle_format(format: str | None, explain: bool, confidence: bool) -> str | None:
     """The format, after refusing one that has no place for `--explain` or `--confidence`."""
-    if confidence and (explain or format in ("text", "conllu")):
+    if confidence and (explain or format in ("text", "conllu", "bed")):
         other = "--explain" if explain else f"--format {format}"
         raise click.UsageError(f"--confidence has no place in that output. Leave out {other}.")
     if explain and format not in (None, "text"):
@@ -160,6 +160,17 @@ fields = click.option(
     callback=utf8_arguments,
     help="Read each file as a table with a step on each row, and take the column with this "
     "heading, or without headings this number. May be repeated.",
+)
+by = click.option(
+    "--by",
+    metavar="NAME",
+    callback=utf8_argument,
+    help="The table holds a sequence for each value in this column.",
+)
+sequence_input = click.option(
+    "--input",
+    type=click.Choice(["lines", "fasta"]),
+    help="What the input is, if no table.  [default: by its name or its first line]",
 )
 line_input = combined(
     files(required=False, metavar="[FILE]..."),

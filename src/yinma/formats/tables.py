@@ -1,4 +1,4 @@
-"""Observations as a table: a CSV or TSV file is one sequence, with a step on each row."""
+"""Observations as a table: a CSV or TSV file with a step on each row."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from operator import itemgetter
+from typing import NamedTuple
 
 from yinma.errors import FormatError, YinmaError
 from yinma.formats.numbers import decimal_mark, marks_that_fit, parse_number
@@ -33,38 +34,78 @@ _SUMMARY = re.compile(
 _DIGIT = re.compile(r"\d")
 
 
+class Rows(NamedTuple):
+    """One sequence of a table: its cell in the `by` column, its steps, and the line of each."""
+
+    name: str | None
+    steps: Steps
+    lines: list[int]
+
+
 class Table:
     """The chosen columns of a table.
 
     `steps` are the observations, and `lines` the number of the line on which each one's row begins.
-    Rows of units and totals are not steps, and a warning names each.
+    Rows of units and totals are not steps, and a warning names each. `sequences` shares the steps
+    out by their cells in the column `by`, in order of first appearance. Among columns of numbers,
+    `symbolic` gives the notation of those that hold symbols, by their place in `fields`.
     """
 
     def __init__(
-        self, path: Source, notation: Notation, fields: Sequence[str], encoding: str
+        self,
+        path: Source,
+        notation: Notation,
+        fields: Sequence[str],
+        encoding: str,
+        *,
+        by: str | None = None,
+        symbolic: Mapping[int, Notation] | None = None,
     ) -> None:
         if len(fields) > 1 and not notation.numeric:
             raise YinmaError(
                 f"a step of symbols has one column, not {len(fields)}",
                 "Give one --field, or to train on numbers a --family such as gaussian.",
             )
+        self._symbolic = (symbolic or {}) if notation.numeric else {0: notation}
+        named = [*fields, *([] if by is None else [by])]
         self.name = name_of(path)
         self._text = content_lines(path, encoding)
         while self._text and not self._text[-1].strip():
             self._text.pop()
         self._notation = notation
-        self.layout = layout = table_layout(self._text, fields, notation)
+        self.layout = layout = table_layout(self._text, named, notation)
         if not layout.sample and not layout.headings:
             raise self._empty()
         with self._at(max(layout.lines_above + (not layout.headings), 1)):
-            self._places = [place_of(field, layout, has_headings(fields)) for field in fields]
+            self._picked = [place_of(field, layout, has_headings(named)) for field in named]
+        self._places, self._by = self._picked[: len(fields)], self._picked[len(fields) :]
+        #: The fields' headings as the table spells them, or None.
+        self.labels = layout.headings and [layout.headings[place] for place in self._places]
         self._others = [place for place in range(layout.width) if place not in self._places]
         self._left_out: set[int] = set()
         self.lines, columns = self._chosen_columns()
         if not self.lines:
             raise self._empty()
         self.decimal = notation.decimal or "."
-        self.steps = self._numbers(columns) if notation.numeric else self._symbols(columns[0])
+        numeric = {at: columns[at] for at in range(len(fields)) if at not in self._symbolic}
+        read = dict(zip(numeric, self._numbers(list(numeric.values())), strict=True))
+        read |= {at: _symbols(own, columns[at]) for at, own in self._symbolic.items()}
+        ordered = [read[at] for at in range(len(fields))]
+        self.steps = ordered[0] if len(ordered) == 1 else list(zip(*ordered, strict=True))
+        self.sequences = [Rows(None, self.steps, self.lines)]
+        if by is not None:
+            self.sequences = self._grouped(by, columns[-1])
+
+    def _grouped(self, by: str, cells: list[str]) -> list[Rows]:
+        groups = {name: Rows(name, [], []) for name in dict.fromkeys(cells)}
+        for name, step, line in zip(cells, self.steps, self.lines, strict=True):
+            if not name:
+                raise line_error(
+                    self.name, line, f"this row has no {by!r:.60}", "Name its sequence there."
+                )
+            groups[name].steps.append(step)
+            groups[name].lines.append(line)
+        return list(groups.values())
 
     def is_like(self, other: "Table") -> bool:
         """Whether the rows of both could stand under the same headings."""
@@ -72,7 +113,10 @@ class Table:
         return ours == theirs
 
     def with_columns(self, added: Mapping[str, Sequence[str]], headings: bool = True) -> str:
-        """The table's rows, each followed by its step's cell of the `added` columns."""
+        """The table's rows, each followed by its step's cell of the `added` columns.
+
+        Those run through the `sequences`, end to end.
+        """
         layout, output = self.layout, io.StringIO()
         is_own = layout.separator != " " and layout.width > 1
         writer = csv.writer(
@@ -81,7 +125,8 @@ class Table:
         if layout.headings and headings:
             names = [_unused(name, layout.headings) for name in added]
             writer.writerow([*layout.headings, *names])
-        cells_of = dict(zip(self.lines, zip(*added.values(), strict=True), strict=True))
+        lines = (line for rows in self.sequences for line in rows.lines)
+        cells_of = dict(zip(lines, zip(*added.values(), strict=True), strict=True))
         writer.writerows(
             [*cells, *cells_of.get(number, [""] * len(added))]
             for number, cells in self._rows()
@@ -118,7 +163,7 @@ class Table:
 
     def _chosen_columns(self) -> tuple[list[int], list[list[str]]]:
         """The line of each step, and the cells of each chosen column."""
-        pick = itemgetter(*self._places)
+        pick = itemgetter(*self._picked)
         keys, is_dated = self._key_columns()
         lines: list[int] = []
         picked, empty, last = [], set(), [""]
@@ -132,7 +177,7 @@ class Table:
                         continue
                     empty.add(number)
                 elif _SUMMARY.match(cells[place]) and place in self._others:
-                    if place in keys:
+                    if place in keys and place not in self._by:
                         self._leave_out(number, f"the row {cells[place]!r:.60} sums up others")
                         continue
                     like_totals[number] = cells[place]
@@ -155,7 +200,7 @@ class Table:
             for number, label in like_totals.items():
                 self._leave_out(number, f"the row {label!r:.60} sums up others")
             del lines[-n_totals:], picked[-n_totals:]
-        n_columns = len(self._places)
+        n_columns = len(self._picked)
         columns = (
             [map(itemgetter(at), picked) for at in range(n_columns)]
             if n_columns > 1
@@ -178,7 +223,7 @@ class Table:
 
     def _is_units(self, cells: list[str], keys: list[int]) -> bool:
         """Whether the first row has text, and no number, where the others have numbers."""
-        numeric = [*keys, *(self._places if self._notation.numeric else [])]
+        numeric = keys + [at for n, at in enumerate(self._places) if n not in self._symbolic]
         texts = {cells[place].strip() for place in numeric} - {*self._notation.missing}
         return (
             bool(self.layout.headings and keys)
@@ -191,12 +236,8 @@ class Table:
         self._left_out.add(line)
         warnings.warn(f"{self.name}, line {line}: {reason}, so it is not a step.", stacklevel=1)
 
-    def _symbols(self, cells: list[str]) -> Steps:
-        symbols = self._notation.steps(cells)
-        return [symbol if cell else None for cell, symbol in zip(cells, symbols, strict=True)]
-
-    def _numbers(self, columns: list[list[str]]) -> Steps:
-        if not self._notation.decimal:
+    def _numbers(self, columns: list[list[str]]) -> list[Steps]:
+        if columns and not self._notation.decimal:
             missing = self._notation.missing
             chosen = [cell for column in columns for cell in column if cell not in missing]
             rows = [row for row in self.layout.sample if len(row) == self.layout.width]
@@ -208,7 +249,7 @@ class Table:
             if None in column:
                 step = column.index(None)
                 raise self._not_a_number(cells[step]).at(self.name, self.lines[step])
-        return numbers[0] if len(numbers) == 1 else list(zip(*numbers, strict=True))
+        return numbers
 
     def _not_a_number(self, cell: str) -> FormatError:
         if marks_that_fit(cell):
@@ -230,6 +271,11 @@ class Table:
 
     def _empty(self) -> FormatError:
         return line_error(self.name, 1, "the table is empty", "Write one step on each row.")
+
+
+def _symbols(notation: Notation, cells: list[str]) -> Steps:
+    symbols = notation.steps(cells)
+    return [symbol if cell else None for cell, symbol in zip(cells, symbols, strict=True)]
 
 
 def _unused(name: str, headings: list[str]) -> str:

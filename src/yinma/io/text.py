@@ -96,12 +96,13 @@ def open_bytes(source: Source) -> Iterator[io.BufferedIOBase]:
 
 
 def read_blocks(
-    source: Source, *, encoding: str = "utf-8", first_line: int = 1
+    source: Source, *, encoding: str = "utf-8", first_line: int = 1, whole_lines: bool = True
 ) -> Iterator[TextBlock]:
     """Decode a file in blocks of whole lines, without its BOM and with CR and CRLF as LF.
 
     An empty block announces that the next read may wait, as on a terminal or a slow pipe, so
-    that the caller can first answer the lines that it has.
+    that the caller can first answer the lines that it has. Without `whole_lines`, a block may end
+    anywhere, so that no line is ever held whole.
     """
     name = name_of(source)
     decoder = _decoder(encoding)
@@ -121,7 +122,7 @@ def read_blocks(
                 text, at_start = text.removeprefix("\ufeff"), False
             if not data and (text or n_unfinished) and not text.endswith("\n"):
                 text += "\n"
-            whole = text.rfind("\n") + 1
+            whole = text.rfind("\n") + 1 if whole_lines else len(text)
             _check_length(name, line, n_unfinished + (text.find("\n") if whole else len(text)))
             if whole:
                 block = TextBlock("".join([*unfinished, text[:whole]]), name, line, n_bytes)

@@ -14,6 +14,7 @@ from yinma.lattice.inference import (
     log_likelihoods,
     posteriors,
 )
+from yinma.lattice.long_paths import decode_in_pieces
 from yinma.lattice.nbest import nbest
 from yinma.lattice.online import OnlineViterbi
 from yinma.lattice.paths import Path, Paths, Ragged
@@ -31,6 +32,7 @@ __all__ = [
     "Scores",
     "ViterbiTable",
     "decode",
+    "decode_in_pieces",
     "expectations",
     "filtered",
     "log_likelihoods",

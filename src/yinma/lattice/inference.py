@@ -159,6 +159,7 @@ def expectations(
     collect_moves: Callable[[int, int, Floats], object] | None = None,
     *,
     threads: int | None = None,
+    by_sequence: Floats | None = None,
 ) -> Expectations:
     """The E-step of Baum-Welch. Posteriors are handed out by the block, and never held whole.
 
@@ -174,6 +175,8 @@ def expectations(
         For a varying chain, the same for the probabilities of the moves that arrive at those
         steps. They are shaped like the chain's `block(begin, end)`, and are 0 at a sequence's
         first step. Each step comes once, in blocks that need not be those of `collect`.
+    by_sequence : (N,) array, optional
+        To be filled with each sequence's log-likelihood.
 
     Returns
     -------
@@ -214,9 +217,12 @@ def expectations(
 
         with_moves = not chain.varies or collect_moves is not None
         smoothing = Smoothing(partial(_state_table, chain), with_moves, summarise)
-        total, found = _smooth(chain, scores, offsets, smoothing, threads, chunk)
+        totals, found = _smooth(chain, scores, offsets, smoothing, threads, chunk)
+        if by_sequence is not None:
+            by_sequence[chunk.sequences] = totals
         if found is None:
             return None
+        total = float(totals.sum())
         return Expectations(total, found.start, found.transitions, found.end, found.emissions)
 
     counts: Expectations | None = reduce(
@@ -246,19 +252,17 @@ def _smooth(
     smoothing: Smoothing,
     threads: int | None,
     chunk: Chunk,
-) -> tuple[float, Any]:
-    """Both passes over one chunk: its log-likelihood, and the sum of its blocks' summaries."""
+) -> tuple[Floats, Any]:
+    """Both passes over one chunk: its log-likelihoods, and the sum of its blocks' summaries."""
     if (split := _in_parts(chain, scores, chunk, smoothing, threads)) is not None:
-        return split
+        return np.array(split[:1]), split[1]
     done, summary = forward(chain, scores, chunk, keep=True), None
-    total = float(done.log_likelihoods.sum())
-    if total == -np.inf:
-        require_possible(chain, scores, offsets, done.log_likelihoods, chunk.sequences.start)
+    require_possible(chain, scores, offsets, done.log_likelihoods, chunk.sequences.start)
     for begin, end in reversed(chunk.blocks):
         block = smoothing.room(begin, end)
         moves = done.backward(begin, end, block, smoothing.with_moves)
         summary = add(summary, smoothing.summarise(begin, end, block, moves))
-    return total, summary
+    return done.log_likelihoods, summary
 
 
 def _in_parts(

@@ -25,7 +25,7 @@ def _find_live(deltas: Floats, live: Ints) -> tuple[int, float]:
 
 
 @kernel
-def _trace_together(predecessors: Array, states: Ints, top: int, bottom: int) -> int:
+def trace_together(predecessors: Array, states: Ints, top: int, bottom: int) -> int:
     """Move `states` back from row `top` until they meet, and give that row; or -1 at `bottom`."""
     for row in range(top, bottom - 1, -1):
         met = True
@@ -40,7 +40,8 @@ def _trace_together(predecessors: Array, states: Ints, top: int, bottom: int) ->
 
 
 @kernel
-def _trace(predecessors: Array, row: int, state: int, path: Ints) -> None:
+def trace(predecessors: Array, row: int, state: int, path: Ints) -> None:
+    """`backtrace`, for callers in Python."""
     backtrace(predecessors, row, state, path)
 
 
@@ -192,12 +193,12 @@ class OnlineViterbi:
         return certain
 
     def _meet(self, states: Ints, bottom: int) -> int:
-        return _trace_together(self._predecessors, states, self._top, bottom)
+        return trace_together(self._predecessors, states, self._top, bottom)
 
     def _release(self, row: int, state: int) -> Ints:
         """The states up to `row`, which becomes row 0."""
         path = np.empty(row + 1, np.int64)
-        _trace(self._predecessors, row, state, path)
+        trace(self._predecessors, row, state, path)
         certain = path[self._bottom :]
         self._predecessors[: self._top + 1 - row] = self._predecessors[row : self._top + 1]
         self._bottom, self._top = 1, self._top - row

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
 
 import numpy as np
 
@@ -15,6 +15,19 @@ Names: TypeAlias = Sequence[object] | None
 _SHOWN = 12
 
 Item = TypeVar("Item")
+
+
+class Segment(NamedTuple):
+    """A run of one state, which covers the steps `start:end`."""
+
+    state: Any
+    start: int
+    end: int
+
+
+def run_starts(ids: Ints, before: int = -1) -> Ints:
+    """The steps whose state differs from the one before. `before` precedes the first."""
+    return np.flatnonzero(np.diff(ids, prepend=before))
 
 
 class Path:
@@ -51,6 +64,23 @@ class Path:
     @cached_property
     def states(self) -> list[Any]:
         return self._named(self.ids)
+
+    def segments(self) -> list[Segment]:
+        """The runs of one state, in order.
+
+        Returns
+        -------
+        list of (state, start, end)
+            Steps count from 0, and `end` is the step after the run, as in a slice or a BED file.
+
+        Examples
+        --------
+        >>> Path(np.array([0, 0, 1]), -4.2, names="ab").segments()
+        [Segment(state='a', start=0, end=2), Segment(state='b', start=2, end=3)]
+        """
+        starts = run_starts(self.ids)
+        bounds = [*starts.tolist(), len(self)]
+        return list(map(Segment, self._named(self.ids[starts]), bounds, bounds[1:]))
 
     def _named(self, ids: Ints) -> list[Any]:
         names, numbers = self._names, ids.tolist()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +15,7 @@ from yinma.cli.models import load_hmm
 from yinma.cli.outputs import open_output, write_pieces
 from yinma.cli.process import note
 from yinma.errors import YinmaError
+from yinma.formats.output import to_utf8
 from yinma.io.text import TextBlock
 
 if TYPE_CHECKING:
@@ -46,10 +47,18 @@ _COLUMN_LINES = 10
 )
 @click.option("--plot", metavar="FILE", help="Draw the first sequence as .svg, .png or .pdf.")
 @options.fields
+@options.by
+@click.option(
+    "--bin-size",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    help="For BED from a table, the positions that each row covers.  [default: 1]",
+)
+@options.sequence_input
 @options.characters
 @options.notation
 @options.model_encoding
-@options.output_format("text", "json", "csv")
+@options.output_format("text", "json", "csv", "bed")
 @options.line_output
 def decode(
     model: str,
@@ -58,6 +67,9 @@ def decode(
     confidence: bool,
     plot: str | None,
     fields: Sequence[str],
+    by: str | None,
+    bin_size: int | None,
+    input: str | None,
     characters: bool,
     missing: Sequence[str],
     decimal: str | None,
@@ -69,32 +81,66 @@ def decode(
     """Find an HMM's most likely states behind each line of symbols.
 
     White space separates the steps. For a model of numbers, commas separate a step's columns.
-    With --field, each file is a table that holds one sequence, and --format csv writes its rows
-    with a column of states.
+    With --field, each file is a table that holds one sequence, or with --by several, and
+    --format csv writes its rows with a column of states. FASTA gives BED: a line for each run of
+    one state.
     """
     format = options.settle_format(format, explain, confidence)
-    if format == "csv" and not fields:
-        raise click.UsageError("--format csv writes the rows of a table. Give --field NAME.")
-    if nbest and (confidence or format == "csv"):
-        other = "--confidence" if confidence else "--format csv"
+    if nbest and (confidence or format in ("csv", "bed")):
+        other = "--confidence" if confidence else f"--format {format}"
         raise click.UsageError(f"{other} is for the best path alone. Leave out --nbest.")
     inputs = Inputs(**shared)
     inputs.check(model, plot=plot)
-    inputs.check_tables(fields, characters)
     if plot and inputs.scheduler:
         raise click.UsageError("--plot draws one sequence on this machine. Leave out --scheduler.")
 
     from yinma.formats.observations import notation_for
     from yinma.jobs.decode import DecodeJob
+    from yinma.jobs.decode_tables import table_fields
 
     # With -t, the model is the only file that --encoding could mean.
     hmm = load_hmm(model, model_encoding or (inputs.encoding if inputs.text else None))
+    if not (input or fields or by) and any(str(each)[:1] == ">" for each in hmm.symbols or ()):
+        input = "lines"
+    is_fasta = inputs.are_fasta(input, fields, by, if_unknown=format == "bed" and not bin_size)
+    if is_fasta and not (format or nbest or explain) and delimiter == " ":
+        format = "bed"
+    wants_table = bool(by or format in ("csv", "bed")) and not is_fasta
+    fields = table_fields(hmm, fields, wants_table)
+    if wants_table and not fields:
+        what = "--by" if by else f"--format {format}"
+        more = " For FASTA, give --input fasta." if format == "bed" else ""
+        raise click.UsageError(f"{what} needs the rows of a table. Give --field NAME.{more}")
+    if is_fasta and format == "csv":
+        raise click.UsageError("--format csv writes the rows of a table. For FASTA, choose bed.")
+    if bin_size and (is_fasta or format != "bed"):
+        raise click.UsageError("--bin-size is for a table with --format bed. Leave it out.")
+    inputs.check_tables(fields, characters)
     notation = notation_for(hmm.symbols, characters=characters, missing=missing, decimal=decimal)
     job = DecodeJob(hmm, notation, format or "text", delimiter, nbest, explain, confidence)
-    if fields:
-        _decode_tables(inputs, job, fields, plot)
+    if is_fasta:
+        _decode_fasta(inputs, job, plot)
+    elif fields:
+        _decode_tables(inputs, job, fields, by, bin_size or 1, plot)
     else:
         _decode_lines(inputs, job, plot)
+
+
+def _decode_fasta(inputs: Inputs, job: DecodeJob, plot: str | None) -> None:
+    from yinma.formats.fasta import read_records
+    from yinma.jobs.decode_fasta import FastaDecoder
+
+    decoder = FastaDecoder(job)
+    to_draw: list[Steps] = []
+    with open_output(inputs.output) as file, inputs.blocks(file, whole_lines=False) as files:
+        for record in (each for blocks in files for each in read_records(blocks)):
+            if plot and len(to_draw) < 2:
+                stretches = list(record.stretches) if not to_draw else []
+                to_draw.append(decoder.alphabet.observations(stretches))
+                record = record._replace(stretches=chain(stretches, record.stretches))
+            write_pieces(map(to_utf8, decoder.convert(record)), file)
+        if plot:
+            _draw(job, to_draw, plot)
 
 
 def _decode_lines(inputs: Inputs, job: DecodeJob, plot: str | None) -> None:
@@ -124,22 +170,31 @@ def _decode_lines(inputs: Inputs, job: DecodeJob, plot: str | None) -> None:
     inputs.run(job, keep_first_lines, finish)
 
 
-def _decode_tables(inputs: Inputs, job: DecodeJob, fields: Sequence[str], plot: str | None) -> None:
+def _decode_tables(
+    inputs: Inputs,
+    job: DecodeJob,
+    fields: Sequence[str],
+    by: str | None,
+    bin_size: int,
+    plot: str | None,
+) -> None:
     from yinma.formats.tables import Table
+    from yinma.jobs.decode_tables import convert_table, symbolic_columns
 
     first_tables: list[Table] = []
+    notation, symbolic = symbolic_columns(job.hmm, job.notation)
     with open_output(inputs.output) as file:
         for source, encoding in inputs.sources():
-            table = Table(source, job.notation, fields, encoding)
+            table = Table(source, notation, fields, encoding, by=by, symbolic=symbolic)
             if job.format == "csv" and first_tables and not table.is_like(first_tables[0]):
                 raise YinmaError(
                     f"{table.name} has other columns or separators than {first_tables[0].name}",
                     "Decode each into a file of its own.",
                 )
-            write_pieces([job.convert_table(table, headings=not first_tables)], file)
+            write_pieces([to_utf8(convert_table(job, table, not first_tables, bin_size))], file)
             first_tables = [*first_tables, table][:2]
         if plot:
-            _draw(job, [table.steps for table in first_tables], plot)
+            _draw(job, [rows.steps for each in first_tables for rows in each.sequences], plot)
 
 
 def _draw(job: DecodeJob, sequences: list[Steps], plot: str) -> None:
