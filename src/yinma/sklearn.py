@@ -141,9 +141,10 @@ class HMMClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore
         self.classes_, self.class_prior_ = classes, priors
         self.models_ = [fit.model for fit in fits]
         self.n_iter_ = np.array([fit.n_iter for fit in fits])
-        vars(self).pop("n_features_in_", None)
         if len(widths := set(map(len, sequences))) == 1 and np.ndim(sequences[0]) == 1:
             self.n_features_in_ = widths.pop()
+        elif hasattr(self, "n_features_in_"):
+            del self.n_features_in_
         return self
 
     def predict_joint_log_proba(self, X: Sequences) -> Floats:
@@ -168,7 +169,7 @@ class HMMClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore
         array([[-0.76, -4.19]])
         """
         _validation.check_is_fitted(self)
-        sequences, shape = _sequences(X), getattr(X, "shape", ())
+        sequences, shape = _sequences(X), list(getattr(X, "shape", ()))
         if len(shape) == 2 and shape[1] != getattr(self, "n_features_in_", shape[1]):
             raise YinmaError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
