@@ -35,6 +35,9 @@ CLAUSE = re.compile(rf"(?:^|(?<=[,cS]))(?:{NOUN_PHRASE}|o)[qr]{COMPLEMENTS}(?=[,
 COMMAND = re.compile(rf"(?:^|(?<=[t,c]))v(?![,.ciS]|$){COMPLEMENTS}(?=[,.ciS]|$)|^vi{NOUN_PHRASE}")
 FRAGMENT = re.compile(rf"(?<=[iqrv]){NOUN_PHRASE}(?:i{NOUN_PHRASE})?(?=[,.])")
 NEWS_OPENING = re.compile(r"[^,qS]{1,12}q[^,.S]{2,12}?[nsp](?=[,.iS]|$)")
+COMPOUND = re.compile(r"(?<![nsp])a?n{1,2}[ns](?![nsp])")
+# Each pattern, the share of its matches to take, and the share of those that get a full stop.
+SHORT_FORMS = (CLAUSE, 1.0, 0.8), (COMMAND, 0.5, 0.6), (FRAGMENT, 0.06, 0.2), (COMPOUND, 0.06, 0.0)
 
 
 def letters_of(sentence: Sentence) -> str:
@@ -124,14 +127,18 @@ class Rewriter:
     def short_forms(self, sentence: Sentence) -> Iterator[Sentence]:
         """Its simple clauses, its commands and some of its noun phrases, each as a sentence."""
         letters = letters_of(sentence)
-        for pattern, share in (CLAUSE, 1.0), (COMMAND, 0.5), (FRAGMENT, 0.06):
+        for pattern, share, stop_share in SHORT_FORMS:
             for match in pattern.finditer(letters):
                 if match.end() - match.start() > 1 and self.chance(share):
                     part = sentence[match.start() : match.end()]
-                    part = self._varied(part) if pattern is CLAUSE else part
-                    if pattern is COMMAND and self.chance(0.5):
+                    if pattern is CLAUSE:
+                        part = self._varied(part)
+                    elif pattern is COMMAND and self.chance(0.5):
                         part = [self.draw("VB"), *part[1:]]
-                    yield capitalised(part) + [STOP] * self.chance(0.7)
+                    if pattern is CLAUSE and len(part) > 3 and self.chance(0.25):
+                        yield self._as_headline(part)
+                    else:
+                        yield capitalised(part) + [STOP] * self.chance(stop_share)
 
     def _varied(self, clause: Sentence) -> Sentence:
         """In the present tense, with another verb, and a noun in place of a pronoun."""
@@ -147,9 +154,8 @@ class Rewriter:
     def headline(self, sentence: Sentence) -> Iterator[Sentence]:
         """The opening of a news report in the present tense, without its articles."""
         if match := NEWS_OPENING.match(letters_of(sentence)):
-            kept = [
-                word
-                for word in sentence[: match.end()]
-                if word.text.lower() not in ("a", "an", "the")
-            ]
-            yield recased(capitalised(kept), "headline") if self.chance(0.5) else capitalised(kept)
+            yield self._as_headline(sentence[: match.end()])
+
+    def _as_headline(self, words: Sentence) -> Sentence:
+        kept = capitalised([word for word in words if word.xpos not in ("DT", "PRP$")])
+        return recased(kept, "headline") if self.chance(0.6) else kept
