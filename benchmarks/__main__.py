@@ -1,4 +1,4 @@
-"""Rerun the benchmarks, and print the tables of docs/speed.md."""
+"""Rerun the benchmarks, and print the tables of docs/speed.md and of other pages."""
 
 import argparse
 import os
@@ -12,11 +12,12 @@ from pathlib import Path
 
 from benchmarks.measure import ALL_CORES, cores
 
-PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
+DOCS = Path(__file__).parent.parent / "docs"
 SECTIONS = {
     **dict.fromkeys(
         ["decode", "score", "posterior", "baum_welch", "hmm_calls", "hmm_scale"], "hmm"
     ),
+    **dict.fromkeys(["confidence", "adaptation"], "correcting"),
     **dict.fromkeys(["cutting", "cutting_training"], "cutting"),
     **dict.fromkeys(["tagging", "tagging_training"], "tagging"),
     **dict.fromkeys(["start_up", "bulk", "growth"], "commands"),
@@ -50,11 +51,19 @@ def setup() -> str:
     )
 
 
+def _write(name: str, text: str) -> None:
+    """Replace what stands between the section's mark and the next end mark, on whichever page."""
+    mark = f"<!-- {name} -->"
+    (page,) = (page for page in DOCS.glob("*.md") if mark in page.read_text("utf-8"))
+    before, _, rest = page.read_text("utf-8").partition(mark)
+    page.write_text(f"{before}{mark}\n{text}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of corpora (docs/corpora.md)")
     parser.add_argument("sections", nargs="*", help=f"default: all of {', '.join(SECTIONS)}")
-    parser.add_argument("--write", action="store_true", help="put the tables into docs/speed.md")
+    parser.add_argument("--write", action="store_true", help="put the tables into the docs")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_intermixed_args()
     if unknown := set(options.sections) - set(SECTIONS):
@@ -78,9 +87,7 @@ def main() -> None:
         )
         print(f"## {name}\n\n{text}\n", flush=True)
         if options.write:
-            before, opening, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->")
-            after = rest[rest.index("<!-- end -->") :]
-            PAGE.write_text(f"{before}{opening}\n{text}\n{after}", "utf-8")
+            _write(name, text)
 
 
 main()

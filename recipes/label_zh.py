@@ -1,4 +1,4 @@
-"""Fine-tune BERT on the Chinese treebanks and on wapic's and LAC's labels, and let it read the text.
+"""Fine-tune BERT on the Chinese treebanks and wapic's and LAC's labels, and let it read the text.
 
     python recipes/label_zh.py DATA --lac-python PYTHON
 
@@ -97,7 +97,9 @@ class ChineseTeacher:
         for path, (head, n_passes, most) in TREEBANKS.items():
             texts, all_words = zip(*list(treebank_words(data / path))[:most], strict=True)
             texts = list(text_zh.simplify(texts))
-            for text, words, coarse in zip(texts, all_words, text_zh.wapic_spans(texts)):
+            for text, words, coarse in zip(
+                texts, all_words, text_zh.wapic_spans(texts), strict=True
+            ):
                 tags = {span: tag for span, (tag, _) in words.items()} | joined_tags(words, coarse)
                 yield from [self._example(text, {head: tags})] * n_passes
 

@@ -47,7 +47,7 @@ EMOJI = [*"😀😂😍😭🙏👍🎉🔥💔✨", "❤️"]
 
 
 def lexicon(data: Path) -> Iterator[tuple[str, str]]:
-    """jieba's tags, with the rare ones joined to their families, and what CC-CEDICT's glosses say."""
+    """jieba's tags, the rare ones joined to their families, and what CC-CEDICT's glosses say."""
     for word, _, tag in jieba_entries(data):
         if len(word) <= LONGEST_LISTED:
             yield word, tag[:2] if tag.startswith(FINE_JIEBA_TAGS) else tag[0]
@@ -88,7 +88,7 @@ def training_set(data: Path, cache: Path, segmenter: Segmenter) -> list[Sentence
 
 
 def as_typed(sentence: Sentence, chooser: random.Random, maker: NameMaker) -> Iterator[Sentence]:
-    """The sentence, now and then without its stop, with an emoji or with new names; and a clause."""
+    """The sentence, at times without its stop, with an emoji or with new names; and clauses."""
     if len(sentence) > 1 and sentence[-1][1] == "PUNCT" and chooser.random() < 0.25:
         sentence = sentence[:-1]
     if chooser.random() < 0.003:

@@ -1,4 +1,4 @@
-"""The open Chinese text as sentences, and what the ready-made teachers, wapic and LAC, say of it."""
+"""The open Chinese text as sentences, and what two ready-made teachers, wapic and LAC, say."""
 
 import json
 import random
@@ -28,8 +28,21 @@ HAN = re.compile("[一-鿿]")
 USUAL_SHARE = 0.3
 SHARES = {
     **dict.fromkeys(
-        """asap-reviews dureader-questions flores-sib200 home-assistant howtocook marvl mgsm
-        moztw-cc0 ntrex-cn tatoeba wikipedia-in-the-news xcopa yihong-blog""".split(),
+        [
+            "asap-reviews",
+            "dureader-questions",
+            "flores-sib200",
+            "home-assistant",
+            "howtocook",
+            "marvl",
+            "mgsm",
+            "moztw-cc0",
+            "ntrex-cn",
+            "tatoeba",
+            "wikipedia-in-the-news",
+            "xcopa",
+            "yihong-blog",
+        ],
         1.0,
     ),
     **dict.fromkeys(["cataclysm-dda", "massive", "scp-fiction", "tico19"], 0.6),
@@ -79,7 +92,9 @@ def _split(collection: Path) -> list[str]:
 
 def _labelled(collection: Path, lac_python: str) -> Iterator[str]:
     texts = _split(collection)
-    pairs = [pair for pair in zip(texts, simplify(texts)) if len(pair[0]) == len(pair[1])]
+    pairs = [
+        pair for pair in zip(texts, simplify(texts), strict=True) if len(pair[0]) == len(pair[1])
+    ]
     pairs.sort(key=lambda pair: len(pair[0]))  # LAC is quicker on batches of like length
     simplified = [text for _, text in pairs]
     command = [lac_python, Path(__file__).with_name("run_lac.py")]

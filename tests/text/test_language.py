@@ -12,6 +12,7 @@ from yinma.text.language import language_of
         "Welcome to 中华人民共和国",
         "The word 你好 means hello.",
         "Mao Zedong (毛泽东) was born in Hunan (湖南).",
+        "Она заказала 饺子 и съела их.",
         "café",
         "",
     ],

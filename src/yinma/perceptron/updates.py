@@ -20,7 +20,7 @@ _LARGEST_WEIGHT = 2**15 - 1
 class Learner(NamedTuple):
     """The weights so far. Each update is also summed, times the number of examples before it.
 
-    A weight's mean over training is then `weight - weighted_updates / n_examples_seen` (Daumé 2006).
+    A weight's mean is then `weight - weighted_updates / n_examples_seen` (Daumé 2006).
     """
 
     rows: Array  # (n_features * K + width,) int16; the tail lets the last vector overhang

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yinma.arrays import Array, Ints, offsets_of_items
+from yinma.arrays import Array, Ints, aligned_array, offsets_of_items
 from yinma.segmenter.fast_path import SEARCH, words_of
 from yinma.segmenter.inputs import check_text
 from yinma.segmenter.predict import CompiledSegmenter, find_words
@@ -15,7 +15,7 @@ from yinma.threads import map_in_order
 
 
 def spans(model: CompiledSegmenter, codes: Array, offsets: Ints, search: bool) -> Spans:
-    terms = np.empty(len(codes) + 1, np.int64) if search else None
+    terms = aligned_array((len(codes) + 1,), np.int64, fill=None) if search else None
     bounds, word_offsets = find_words(model, codes, offsets, terms=terms)
     if terms is None:
         return Spans(bounds[:-1], bounds[1:], word_offsets)

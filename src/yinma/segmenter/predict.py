@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yinma.arrays import Array, Floats, Ints
+from yinma.arrays import Array, Floats, Ints, aligned_array
 from yinma.lattice.vectorized.viterbi import best_path
 from yinma.native.jit import inline, kernel
 from yinma.native.simd import load, store
@@ -151,8 +151,8 @@ def find_words(
 
     See `cut_texts` for the last two arguments.
     """
-    boundaries = np.empty(len(codes) + 1, np.uint8)
-    bounds = np.empty(offsets[-1] - offsets[0] + 1, np.int64)
+    boundaries = aligned_array((len(codes) + 1,), np.uint8, fill=None)
+    bounds = aligned_array((int(offsets[-1] - offsets[0]) + 1,), np.int64, fill=None)
     word_offsets = np.zeros(len(offsets), np.int64)
     work = WORKSPACES.borrow()
     cursor, addresses = work.cursor, (model.address, work.address)

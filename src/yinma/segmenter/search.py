@@ -8,7 +8,7 @@ term that starts there, so no term comes twice.
 
 import numpy as np
 
-from yinma.arrays import Array, Floats, Ints
+from yinma.arrays import Array, Floats, Ints, aligned_array
 from yinma.native.jit import inline, kernel
 from yinma.native.structs import no_wraparound
 from yinma.segmenter.user_dictionary import ATOMIC_BIT, SPLIT, UserDictionary, fold_into
@@ -207,7 +207,7 @@ def term_spans(terms: Ints, bounds: Ints, word_offsets: Ints) -> Spans:
     offsets = np.zeros_like(word_offsets)
     capacity = 2 * len(bounds)
     while True:
-        starts, ends = np.empty((2, capacity + 1), np.int64)
+        starts, ends = aligned_array((2, capacity + 1), np.int64, fill=None)
         _list_all(terms, bounds, word_offsets, starts, ends, offsets)
         if offsets[-1] <= capacity:
             return Spans(starts[: offsets[-1]], ends[: offsets[-1]], offsets)

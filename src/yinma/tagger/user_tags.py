@@ -24,6 +24,7 @@ class ForcedTags(Struct):
     model knows the word, as with "IT" and "it".
     """
 
+    n_words: int = field(int)
     by_spelling: Array = field(np.uint64)  # hash tables: 1 + the word's place in `labels`
     by_folded: Array = field(np.uint64)
     cased_folding: Array = field(np.uint32)
@@ -46,6 +47,7 @@ class ForcedTags(Struct):
         cased_folding, folding = matching_table(keep_case=True), matching_table()
         is_loose = ~_needs_its_case(words, vocabulary)
         super().__init__(
+            n_words=len(words),
             by_spelling=hash_table(string_keys(words, cased_folding), values),
             by_folded=hash_table(string_keys(words, folding)[is_loose], np.array(values)[is_loose]),
             cased_folding=cased_folding,
@@ -55,7 +57,7 @@ class ForcedTags(Struct):
     def of_spans(self, codes: Array, spans: Spans) -> Ints:
         """Each word's place in `labels`, or -1."""
         labels = np.full(len(spans.starts), -1)
-        if len(self.by_spelling) > 1:
+        if self.n_words:
             _fill_labels(self.address, codes, spans.starts, spans.ends, labels)
         return labels
 

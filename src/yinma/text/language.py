@@ -4,8 +4,7 @@ import re
 
 _HAN = "〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _HAN_RUN = re.compile(f"[{_HAN}]+")
-_LATIN_LETTER = re.compile("[A-Za-z]")
-_LATIN_PHRASE = re.compile(r"[A-Za-z][!-~]*(?: [!-~]+)*")
+_OTHER_PHRASE = re.compile(r"[^\W\d\u2e80-\U0010ffff][^\u2e80-\U0010ffff]*")
 # Function words carry a sentence's grammar, so they show which language does the quoting.
 _CHINESE_FUNCTION_WORD = re.compile("[的了是在我你他她它这這那不没沒很也都就把被吗嗎呢吧请請]")
 _ENGLISH_FUNCTION_WORDS = frozenset(
@@ -13,7 +12,7 @@ _ENGLISH_FUNCTION_WORDS = frozenset(
     were be am do does did have has had can will would not and or but if of to in on at for with
     from by as what how""".split()  # noqa: SIM905
 )
-_CHARACTERS_A_WORD = 1.5
+_CHARACTERS_A_WORD, _MOSTLY_CHINESE_BYTES = 1.5, 2.2
 _LONGEST_QUOTED_NAME = 2.0  # in words
 _FUNCTION_WORD, _CAPITALISED_WORD = 2.0, 0.3  # in ordinary words
 
@@ -31,10 +30,11 @@ def language_of(text: str) -> str:
     """
     if not has_han(text):
         return "en"
-    if not _LATIN_LETTER.search(text):
+    # A Chinese character takes three bytes, and a Latin letter one.
+    if len(text.encode("utf-8", "surrogatepass")) > _MOSTLY_CHINESE_BYTES * len(text):
         return "zh"
     chinese = sum(map(_chinese_words, _HAN_RUN.findall(text)))
-    english = sum(map(_english_words, _LATIN_PHRASE.finditer(text)))
+    english = sum(map(_english_words, _OTHER_PHRASE.finditer(text)))
     return "zh" if chinese >= english else "en"
 
 

@@ -113,23 +113,25 @@ def _han_number_end(kinds: Array, codes: Array, begin: int, end: int) -> tuple[i
 @inline
 def mark_boundaries(kinds: Array, codes: Array, begin: int, end: int, boundaries: Array) -> None:
     """Fill `boundaries[begin:end]` for the text `codes[begin:end]`. `kinds` is `KINDS`."""
-    at = begin
+    at, numeral_end = begin, -1
     demanded = BREAK  # of the next boundary, by what came before it
     while at < end:
         kind = kinds[codes[at]]
         if kind < SPACE:
+            # A lone numeral is common, so the branch waits for what follows one.
+            is_point = (codes[at] == _POINT) | (codes[at] == _TRADITIONAL_POINT)
+            if (at == numeral_end) & (is_point | (kind == NUMERAL)):
+                stop, is_number = _han_number_end(kinds, codes, at - 1, end)
+                numeral_end = -1
+                while at < stop:
+                    boundaries[at] = ATOMIC if is_number else UNKNOWN
+                    at += 1
+                continue
             edge = BREAK if kind == PUNCTUATION else UNKNOWN
             boundaries[at] = max(demanded, edge)
             demanded = edge
             at += 1
-            # A lone numeral is common, so one rare branch asks about the next character too.
-            following = codes[min(at, end - 1)]
-            goes_on = (kinds[following] == NUMERAL) | (following == _POINT)
-            if (kind == NUMERAL) & (goes_on | (following == _TRADITIONAL_POINT)):
-                stop, is_number = _han_number_end(kinds, codes, at - 1, end)
-                while at < stop:
-                    boundaries[at] = ATOMIC if is_number else UNKNOWN
-                    at += 1
+            numeral_end = at if kind == NUMERAL else -1
             continue
         stop = at + 1
         edge = BREAK

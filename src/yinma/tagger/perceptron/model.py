@@ -65,6 +65,7 @@ class PerceptronModel(TaggerBackend):
     def _use(self, tables: TaggerTables) -> None:
         self._tables = tables
         self._buffers = Pool(partial(new_buffers, tables, len(self.tags)))
+        vars(self).pop("_fast_path", None)  # a copy must not use the original's tables
 
     @classmethod
     def from_saved(cls, saved: Saved, tags: list[str], vocabulary: list[str]) -> Self:
@@ -112,13 +113,16 @@ class PerceptronModel(TaggerBackend):
         return other
 
     @cached_property
-    def _tag_lists(self) -> Any:  # a property, so that only what is called gets compiled
-        return lists_kernel(self.chain.width)
+    def _fast_path(self) -> tuple[Any, FastPathBuffers]:
+        """The kernel, compiled on first use, and the buffers of all calls that keep the GIL."""
+        return lists_kernel(self.chain.width), self._buffers.borrow()
 
     def tag_lists(self, given: list[Any], first: int | None, release_gil: bool) -> list[Tagged]:
-        buffers = self._buffers.borrow()
-        tagged: list[Tagged] | None = self._tag_lists(given, buffers.address, release_gil)
-        self._buffers.give_back(buffers)
+        tag, buffers = self._fast_path
+        buffers = self._buffers.borrow() if release_gil else buffers
+        tagged: list[Tagged] | None = tag(given, buffers.address, release_gil)
+        if release_gil:
+            self._buffers.give_back(buffers)
         return super().tag_lists(given, first, release_gil) if tagged is None else tagged
 
     def decode(self, codes: Array, spans: Spans) -> Ints:

@@ -159,7 +159,7 @@ def _find_words(
             )
             _sum_features(tables, features, scratch.rows[place], scratch.keys[place * _N_PAIRED :])
     add_clause_contexts(scratch.keys, CONTEXT_SIZE, n_words + CONTEXT_SIZE)
-    for word in range(n_words if len(tables.forced.by_spelling) > 1 else 0):
+    for word in range(n_words if tables.forced.n_words else 0):
         scratch.forced[word] = forced_tag(tables.forced, codes, starts[word], ends[word])
 
 

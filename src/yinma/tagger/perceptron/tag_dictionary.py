@@ -75,7 +75,7 @@ def corpus_features(
 
 def _keys(words: list[str]) -> Array:
     """(n, 2): the keys of each word in lower case, and of its form."""
-    return features_of(words, dictionary=np.zeros(1, np.uint64))[:, [WORD, FORM]]
+    return features_of(words, dictionary=hash_table(np.zeros(0, np.uint64)))[:, [WORD, FORM]]
 
 
 def _count(entries: Ints, tag_ids: Ints, n_entries: int, n_tags: int) -> Ints:

@@ -10,16 +10,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from yinma.arrays import Array, as_kernel_array
+from yinma.arrays import Array, aligned_array, as_kernel_array
 from yinma.errors import YinmaError
 from yinma.native.jit import inline, kernel
-from yinma.native.simd import prefetch
+from yinma.native.simd import branchless_select, prefetch
 from yinma.text.codepoints import encode
 
 Key: TypeAlias = Any  # a uint64
 
 MAX_VALUE = 2**24 - 1
 EMPTY_KEY = np.uint64(0x243F6A8885A308D3)
+_BUCKET_SLOTS = 4
 _VALUE_BITS = np.uint64(MAX_VALUE)
 #: Odd multipliers that mix bits well, and the shift that brings the best mixed ones down.
 GOLDEN, MIXER, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93), np.uint64(32)
@@ -70,32 +71,41 @@ def combine_all(first: ArrayLike, second: ArrayLike) -> Array:
 
 
 @inline
-def _place(table: Array, key: Key) -> Key:
-    """The slot that holds `key`, or the empty one where it would go."""
-    last = np.uint64(len(table) - 1)
-    place = key & last
-    # As a minimum this is one branch, which is seldom taken whether the key is there or not.
-    while min(table[place], table[place] ^ key) > _VALUE_BITS:
-        place = (place + np.uint64(1)) & last
-    return place
+def _bucket(table: Array, key: Key) -> Key:
+    """The first slot in which a key may be."""
+    return key & np.uint64(len(table) - _BUCKET_SLOTS)
 
 
 @inline
 def look_up(table: Array, key: Key) -> int:
-    """The value of `key`, or 0."""
-    return np.int64(table[_place(table, key)] & _VALUE_BITS)  # type: ignore[return-value]
+    """The value of `key`, or 0.
+
+    It reads a whole bucket, since a branch at each slot would often be mispredicted.
+    """
+    bucket = _bucket(table, key)
+    while True:
+        found, slot = 0, np.uint64(0)
+        for place in range(_BUCKET_SLOTS):
+            slot = table[bucket + np.uint64(place)]
+            found |= branchless_select(slot ^ key <= _VALUE_BITS, np.int64(slot), 0)
+        if (found != 0) | (slot == 0):
+            return found & MAX_VALUE
+        bucket = _bucket(table, bucket + np.uint64(_BUCKET_SLOTS))
 
 
 @inline
 def prefetch_slot(table: Array, key: Key) -> None:
-    """Start fetching a key's slot. `look_up` branches on it, and so would miss the cache singly."""
-    prefetch(table, np.int64(key & np.uint64(len(table) - 1)))
+    """Start fetching a key's bucket, so that several look-ups wait for memory together."""
+    prefetch(table, np.int64(_bucket(table, key)))
 
 
 @kernel
 def _fill(table: Array, keys: Array, values: Array) -> None:
     for index in range(len(keys)):
-        table[_place(table, keys[index])] = keys[index] & ~_VALUE_BITS | values[index]
+        key, place = keys[index], _bucket(table, keys[index])
+        while table[place] and table[place] ^ key > _VALUE_BITS:
+            place = (place + np.uint64(1)) & np.uint64(len(table) - 1)
+        table[place] = key & ~_VALUE_BITS | values[index]
 
 
 @kernel
@@ -116,7 +126,7 @@ def hash_table(keys: Array, values: ArrayLike | None = None) -> Array:
     if len(keys) > MAX_VALUE:
         raise YinmaError(f"{len(keys):,} entries are over the limit. Give at most {MAX_VALUE:,}.")
     values = np.arange(1, len(keys) + 1) if values is None else values
-    table = np.zeros(1 << (3 * len(keys)).bit_length(), np.uint64)
+    table = aligned_array((max(1 << (3 * len(keys)).bit_length(), _BUCKET_SLOTS),), np.uint64)
     put(table, keys, values)
     return table
 
