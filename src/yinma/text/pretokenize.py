@@ -40,8 +40,7 @@ ATOMIC = 4 | NO_BREAK  # inside a number, a grapheme or the like, which even a u
 
 _LONGEST_LOAN = 3  # letters that may be part of a Chinese word: T恤, 卡拉OK, 维生素B12
 _LONGEST_FRACTION = 3  # digits; more after a point are a year that opens a sentence
-_HAN_DIGITS = tuple(map(ord, "一二三四五六七八九零〇○"))
-_HAN_ZEROS = _HAN_DIGITS[-3:]
+_HAN_DIGITS = tuple(map(ord, "零〇○一二三四五六七八九"))
 _ONE, _POINT, _TRADITIONAL_POINT = map(ord, "一点點")
 _AFTER_MINUTES = tuple(map(ord, "十分刻"))  # in 三点二十, 三点零五分 and 三点一刻, 点 is the hour
 
@@ -83,6 +82,16 @@ def _is_fraction(kinds: Array, codes: Array, begin: int, digit: int, stop: int, 
 
 
 @inline
+def _is_point(code: int) -> bool:
+    return (code == _POINT) | (code == _TRADITIONAL_POINT)
+
+
+@inline
+def _is_zero(code: int) -> bool:
+    return (code == _HAN_DIGITS[0]) | (code == _HAN_DIGITS[1]) | (code == _HAN_DIGITS[2])
+
+
+@inline
 def _han_digits_end(codes: Array, at: int, end: int) -> int:
     while at < end and codes[at] in _HAN_DIGITS:
         at += 1
@@ -97,9 +106,9 @@ def _han_number_end(kinds: Array, codes: Array, begin: int, end: int) -> tuple[i
     """
     stop, has_zero = begin, False
     while kind_at(kinds, codes, stop, end) == NUMERAL:
-        has_zero |= codes[stop] in _HAN_ZEROS
+        has_zero |= _is_zero(codes[stop])
         stop += 1
-    if stop < end and codes[stop] in (_POINT, _TRADITIONAL_POINT):
+    if stop < end and _is_point(codes[stop]):
         last = _han_digits_end(codes, stop + 1, end)
         is_time = last < end and codes[last] in _AFTER_MINUTES
         # A lone 一 after 点 more often begins a word: 一点一滴, 三点一起走.
@@ -111,27 +120,33 @@ def _han_number_end(kinds: Array, codes: Array, begin: int, end: int) -> tuple[i
 
 
 @inline
+def _mark_han_numbers(kinds: Array, codes: Array, begin: int, end: int, boundaries: Array) -> None:
+    # Most texts have no point and no zero, which a loop without branches finds out quickly.
+    n_signs = 0
+    for at in range(begin, end):
+        n_signs += _is_point(codes[at]) | _is_zero(codes[at])
+    at = begin if n_signs else end
+    while at < end:
+        stop = at + 1
+        if kinds[codes[at]] == NUMERAL:
+            stop, is_number = _han_number_end(kinds, codes, at, end)
+            for inner in range(at + 1, stop if is_number else at):
+                boundaries[inner] = ATOMIC
+        at = stop
+
+
+@inline
 def mark_boundaries(kinds: Array, codes: Array, begin: int, end: int, boundaries: Array) -> None:
     """Fill `boundaries[begin:end]` for the text `codes[begin:end]`. `kinds` is `KINDS`."""
-    at, numeral_end = begin, -1
+    at = begin
     demanded = BREAK  # of the next boundary, by what came before it
     while at < end:
         kind = kinds[codes[at]]
         if kind < SPACE:
-            # A lone numeral is common, so the branch waits for what follows one.
-            is_point = (codes[at] == _POINT) | (codes[at] == _TRADITIONAL_POINT)
-            if (at == numeral_end) & (is_point | (kind == NUMERAL)):
-                stop, is_number = _han_number_end(kinds, codes, at - 1, end)
-                numeral_end = -1
-                while at < stop:
-                    boundaries[at] = ATOMIC if is_number else UNKNOWN
-                    at += 1
-                continue
             edge = BREAK if kind == PUNCTUATION else UNKNOWN
             boundaries[at] = max(demanded, edge)
             demanded = edge
             at += 1
-            numeral_end = at if kind == NUMERAL else -1
             continue
         stop = at + 1
         edge = BREAK
@@ -172,3 +187,4 @@ def mark_boundaries(kinds: Array, codes: Array, begin: int, end: int, boundaries
             at += 1
             boundaries[at] = ATOMIC
         at = stop
+    _mark_han_numbers(kinds, codes, begin, end, boundaries)
