@@ -7,6 +7,7 @@ end, with (N + 1,) int64 `offsets` for their bounds; None stands for one sequenc
 
 from yinma.lattice.chain import Chain
 from yinma.lattice.decode import ViterbiTable, decode, viterbi_table
+from yinma.lattice.filtering import OnlineFilter, predicted
 from yinma.lattice.inference import (
     Expectations,
     expectations,
@@ -18,6 +19,7 @@ from yinma.lattice.long_paths import decode_in_pieces
 from yinma.lattice.nbest import nbest
 from yinma.lattice.online import OnlineViterbi
 from yinma.lattice.paths import Path, Paths, Ragged
+from yinma.lattice.sampling import sample_paths
 from yinma.lattice.scores import Computed, Lookup, Scores
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Computed",
     "Expectations",
     "Lookup",
+    "OnlineFilter",
     "OnlineViterbi",
     "Path",
     "Paths",
@@ -38,5 +41,7 @@ __all__ = [
     "log_likelihoods",
     "nbest",
     "posteriors",
+    "predicted",
+    "sample_paths",
     "viterbi_table",
 ]

@@ -101,6 +101,10 @@ class ScaledPass:
         """One block's, in proportion to the filtered probabilities."""
         return self._storage.alphas(begin, end)[:, : self._model.n_states]
 
+    def log_alphas(self, begin: int, end: int) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.alphas(begin, end))
+
     def backward(self, begin: int, end: int, posteriors: Floats, with_moves: bool) -> Floats | None:
         """Fill one block's `posteriors`, last block first. Gives `ScaledChain.expected_moves`."""
         model, (block, weights) = self._model, self._storage.block(begin, end)
@@ -128,7 +132,7 @@ class LogarithmicPass:
         self._log_alphas = aligned_array((n_kept, chain.n_states), float, None)
         self.log_likelihoods = np.zeros(len(chunk.bounds) - 1)
 
-    def _own(self, begin: int, end: int) -> Floats:
+    def log_alphas(self, begin: int, end: int) -> Floats:
         origin = self._chunk.steps.start
         return self._log_alphas[begin - origin : end - origin]
 
@@ -145,13 +149,13 @@ class LogarithmicPass:
                 begin,
                 self._chunk.bounds,
                 self._recent,
-                self._own(begin, end),
+                self.log_alphas(begin, end),
                 self.log_likelihoods,
             )
 
     def alphas(self, begin: int, end: int) -> Floats:
         with np.errstate(under="ignore"):
-            return np.exp(self._own(begin, end))
+            return np.exp(self.log_alphas(begin, end))
 
     def backward(self, begin: int, end: int, posteriors: Floats, with_moves: bool) -> Floats | None:
         chain, edges = self._chain, self._edges(begin, end)
@@ -163,7 +167,7 @@ class LogarithmicPass:
             self._chunk.bounds,
             self._recent,
             np.empty(chain.n_states),
-            self._own(begin, end),
+            self.log_alphas(begin, end),
             posteriors,
             counts,
         )
