@@ -25,6 +25,7 @@ from yinma.hmm import HMM, Fit
 from yinma.hmm.emissions.independent import read_family
 from yinma.hmm.training.baum_welch import baum_welch
 from yinma.hmm.training.dataset import Dataset, Shard
+from yinma.hmm.training.specification import Specification
 from yinma.hmm.training.supervised import count_labelled
 from yinma.segmenter import Segmenter
 from yinma.tagger import TagCounts, Tagger
@@ -150,7 +151,7 @@ def fit_supervised(
     encoding : str
         The encoding of the files.
     **options
-        Those of `yinma.fit_supervised`, except `lengths`.
+        Those of `yinma.fit_supervised`, except `lengths` and `by`.
 
     Returns
     -------
@@ -174,7 +175,9 @@ def fit_supervised(
     """
     notation = notation or _notation(family, None)
     read = partial(read_labelled, notation=notation, column=column, encoding=encoding)
-    model: HMM = _total(_shards(client, corpus, read, partial(_count, family))).model(**options)
+    chain = (options.pop(name, None) for name in ("transitions", "start", "durations"))
+    count = partial(_count, Specification.of(family, *chain))
+    model: HMM = _total(_shards(client, corpus, read, count)).model(**options)
     return model
 
 
@@ -195,7 +198,7 @@ def fit_unsupervised(
     ----------
     client : dask.distributed.Client
     seqs : str, path, list of them, or dask.bag.Bag
-        Files with a sequence on each line, or sequences.
+        Files with a sequence on each line, or sequences, such as DataFrames with covariates.
     n_states : int, optional
         K, unless there is an `initial` model.
     initial : HMM, optional
@@ -207,7 +210,7 @@ def fit_unsupervised(
     encoding : str
         The encoding of the files.
     **options
-        Those of `yinma.fit_unsupervised`, except `lengths`, `known` and `threads`.
+        Those of `yinma.fit_unsupervised`, except `lengths`, `by`, `known` and `threads`.
 
     Returns
     -------
@@ -231,9 +234,8 @@ def fit_unsupervised(
     """
     notation = notation or _notation(family, initial)
     read = partial(_read_sequences, notation=notation, encoding=encoding)
-    shards = _shards(
-        client, seqs, read, partial(Shard.read, family=family, initial=initial, threads=1)
-    )
+    kind = {"family": family, "transitions": options.get("transitions"), "initial": initial}
+    shards = _shards(client, seqs, read, partial(Shard.read, **kind, threads=1))
     data = Dataset(_RemoteShards(client, shards))
     return baum_welch(data, n_states, initial=initial, family=family, **options)
 
@@ -283,8 +285,8 @@ def _read_sequences(path: str, notation: Notation, encoding: str) -> list[Steps]
     return list(read_sequences(path, notation, encoding).values())
 
 
-def _count(family: FamilyLike | None, labelled: list[Any]) -> Any:
-    return count_labelled(*unzip(labelled), family=family)
+def _count(kind: Specification, labelled: list[Any]) -> Any:
+    return count_labelled(*unzip(labelled), kind)
 
 
 def _total(futures: list[Future]) -> Any:

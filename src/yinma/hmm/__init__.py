@@ -30,6 +30,7 @@ from yinma.hmm.model import HMM
 from yinma.hmm.training.baum_welch import fit_unsupervised
 from yinma.hmm.training.result import Fit
 from yinma.hmm.training.supervised import fit_supervised
+from yinma.hmm.transitions.logistic import Logistic
 
 __all__ = [
     "FAMILIES",
@@ -44,6 +45,7 @@ __all__ = [
     "GaussianMixture",
     "Independent",
     "LogNormal",
+    "Logistic",
     "Multinomial",
     "NegativeBinomial",
     "Parameter",

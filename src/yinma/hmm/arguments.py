@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from yinma import limits
-from yinma.checks import short_repr
+from yinma.checks import choice, short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import same
+from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.inputs.parameters import (
     Table,
+    distributions,
     is_labelled,
     own_labels,
     read_labelled_row,
@@ -20,22 +22,47 @@ from yinma.hmm.inputs.parameters import (
 )
 from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.hmm.parts import Parts
-from yinma.hmm.serialization import read_edges_document, read_family_document
+from yinma.hmm.serialization import (
+    read_edges_document,
+    read_family_document,
+    read_logistic_document,
+)
 from yinma.hmm.transitions.base import SparseTransitions, Transitions
+from yinma.hmm.transitions.durations import (
+    FAMILIES_OF_STAYS,
+    DurationFamily,
+    Durations,
+    DurationTable,
+)
 from yinma.hmm.transitions.homogeneous import HomogeneousTransitions
-from yinma.hmm.transitions.start import Start
+from yinma.hmm.transitions.logistic import LogisticOn
+from yinma.hmm.transitions.start import Start, StationaryStart
 
 #: A mapping with more rows than this is kept as a list of edges.
 _MOST_ROWS_FOR_A_MATRIX = 1000
 
 
 def read_parts(
-    start: Any, transitions: Any, emissions: Any, end: Any, states: Any, symbols: Any, columns: Any
+    start: Any,
+    transitions: Any,
+    emissions: Any,
+    end: Any,
+    durations: Any,
+    states: Any,
+    symbols: Any,
+    columns: Any,
 ) -> Parts:
     """The checked parts, each in the order of the states."""
     family = as_emissions(read_family_document(emissions), symbols)
-    transitions = read_edges_document(transitions)
-    first = read_table("start", start)
+    transitions = read_logistic_document(read_edges_document(transitions))
+    if isinstance(transitions, LogisticOn):
+        raise YinmaError(
+            f"transitions is {transitions}, which has no parameters yet",
+            "Give it to a trainer, or give Logistic(intercepts, coefficients, covariates=[...]).",
+        )
+    if isinstance(start, str):
+        choice("start", start, ["stationary"])
+    first = None if isinstance(start, str) else read_table("start", start)
     last = None if end is None else read_table("end", end)
     is_ready = isinstance(transitions, Transitions)
     table = None if is_ready or _is_sparse(transitions) else _read_matrix(transitions)
@@ -43,7 +70,7 @@ def read_parts(
         is_mapping = isinstance(transitions, Mapping) and not hasattr(transitions, "tocoo")
         rows = table.rows if table else list(transitions) if is_mapping else None
         emitting = family.state_names and family.state_names.names
-        states = _infer_states(family.n_states, first.rows, rows, emitting or None)
+        states = _infer_states(family.n_states, first and first.rows, rows, emitting or None)
     names = Vocabulary.of(states, "state")
     if not 0 < len(names) <= limits.MAX_SPARSE_STATES:
         raise YinmaError(
@@ -52,6 +79,8 @@ def read_parts(
     if not is_ready:
         moves = table.shaped(names, names) if table else _read_edges(transitions, names)
         transitions = HomogeneousTransitions(moves, last.shaped(names) if last else None, names)
+    elif last and transitions.covariate_names:
+        raise YinmaError("end is given, but logistic transitions have none", "Leave it out.")
     elif transitions.n_states != len(names) or (last and not same(last.values, transitions.end)):
         raise YinmaError(
             f"transitions is {short_repr(transitions)}, with {transitions.n_states} states",
@@ -59,11 +88,53 @@ def read_parts(
         )
     return Parts(
         names,
-        Start(first.shaped(names), names),
+        Start(first.shaped(names), names) if first else StationaryStart(transitions),
         transitions,
         in_order_of(names, family),
         _checked_columns(columns, family.column_names, family.n_columns),
+        None if durations is None else _read_durations(durations, transitions, names),
     )
+
+
+def _read_durations(given: Any, transitions: Transitions, states: Vocabulary) -> Durations:
+    if transitions.end is not None:
+        raise YinmaError(
+            "durations and end are both given, but the last stay may go on past the end",
+            "Leave out one of them.",
+        )
+    if transitions.covariate_names:
+        stays = transitions.corner(len(states)).diagonal()
+    else:
+        sources, targets, probabilities = transitions.edges
+        stays = np.bincount(sources, probabilities * (sources == targets), len(states))
+    if stays.any():
+        raise YinmaError(
+            f"transitions lets {short_repr(states.names[np.argmax(stays > 0)])} follow itself, but "
+            "durations says how long a state lasts",
+            "Give the moves from a state to itself a probability of 0.",
+        )
+    family = read_family_document(given)
+    if not isinstance(family, Emissions | type):
+        table = read_table("durations", given)
+        if table.columns is not None and list(table.columns) != list(range(len(table.columns))):
+            raise YinmaError(
+                f"durations has the labels {short_repr(table.columns)}",
+                "Give each state a list of the probabilities of staying 1, 2, 3... steps.",
+            )
+        values = table.aligned(states)
+        if values.ndim != 2 or len(values) != len(states):
+            raise YinmaError(f"durations has shape {values.shape}", f"Give ({len(states)}, L).")
+        return DurationTable(distributions("durations", values, states, None))
+    if (
+        isinstance(family, type)
+        or family.family_name not in FAMILIES_OF_STAYS
+        or family.n_columns > 1
+    ):
+        raise YinmaError(
+            f"durations is {short_repr(given)}",
+            "Give a (K, L) table, or a Poisson or NegativeBinomial with parameters for each state.",
+        )
+    return DurationFamily(in_order_of(states, family))
 
 
 def _checked_columns(given: Any, own: Vocabulary | None, n_columns: int) -> Vocabulary | None:

@@ -3,7 +3,9 @@
 from collections.abc import Hashable, Mapping
 from copy import deepcopy
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, Literal, Self
+
+import numpy as np
 
 from yinma import lattice, limits
 from yinma.arrays import Array, Floats, Ints
@@ -16,6 +18,7 @@ from yinma.hmm.arguments import read_parts
 from yinma.hmm.base.immutable import Immutable, same
 from yinma.hmm.emissions.base import Emissions, construct
 from yinma.hmm.inputs.aliases import (
+    Covariates,
     KnownStates,
     Labels,
     Lengths,
@@ -24,11 +27,13 @@ from yinma.hmm.inputs.aliases import (
     Seed,
     Sequences,
 )
+from yinma.hmm.inputs.covariates import read_covariates
 from yinma.hmm.inputs.observations import Batch, read_sequence, require_length
 from yinma.hmm.inputs.parameters import generator
 from yinma.hmm.parts import Encoded, Parts
 from yinma.hmm.results import Posteriors, Stream
 from yinma.hmm.transitions.base import SparseTransitions, Transitions
+from yinma.hmm.transitions.sampling import sample_chain
 from yinma.hmm.transitions.stationary import forecast, stationary
 from yinma.io.model_file import Saved
 from yinma.io.text import PathLike
@@ -43,18 +48,21 @@ class HMM(Immutable):
 
     Parameters
     ----------
-    start : (K,) array, mapping or Series
+    start : (K,) array, mapping, Series or "stationary"
         The probabilities of the first state. An entry that a mapping leaves out is 0.
-    transitions : (K, K) array, mapping of mappings, DataFrame or SciPy sparse matrix
+    transitions : (K, K) array, mapping of mappings, DataFrame, SciPy sparse matrix or Logistic
         By `[from, to]`.
     emissions : Emissions, or (K, V) table by `[state, symbol]`
         A family such as `Gaussian`. A table becomes a `Categorical`.
     end : (K,) array, mapping or Series, optional
         The probability of stopping after each state. Each row of transitions sums to 1 with it.
+    durations : (K, L) table, Poisson or NegativeBinomial, optional
+        The probabilities of staying 1 to L steps, or a family for the steps after a stay's first.
+        The transitions then say what follows a stay, and their diagonal is 0.
     states, symbols : iterable of names, optional
         In the order of the arrays. By default the other arguments' labels, else 0, 1, 2...
     columns : iterable of D labels, optional
-        By which DataFrames of observations are read.
+        By which DataFrames of observations are read. Covariates are further columns.
     metadata : mapping, optional
         Notes that are saved with the model.
 
@@ -79,17 +87,18 @@ class HMM(Immutable):
 
     def __init__(
         self,
-        start: Numbers,
+        start: Numbers | Literal["stationary"],
         transitions: Numbers | Transitions,
         emissions: Numbers | Emissions,
         *,
         end: Numbers | None = None,
+        durations: Numbers | Emissions | None = None,
         states: Labels | None = None,
         symbols: Labels | None = None,
         columns: Labels | None = None,
         metadata: Mapping[str, object] | None = None,
     ) -> None:
-        parts = read_parts(start, transitions, emissions, end, states, symbols, columns)
+        parts = read_parts(start, transitions, emissions, end, durations, states, symbols, columns)
         if not isinstance(metadata, Mapping | None):
             raise YinmaError(f"metadata is {short_repr(metadata)}", "Give a mapping.")
         self._assemble(parts, metadata or {})
@@ -102,11 +111,17 @@ class HMM(Immutable):
     @property
     def start(self) -> Floats:
         """(K,) probabilities of the first state."""
+        if self._parts.start_varies:
+            raise YinmaError(
+                "the start is stationary under each sequence's first covariates, so there is no "
+                "one start",
+                "For those of a sequence, filter a first step whose observation is missing.",
+            )
         return self._parts.start.probabilities
 
     @property
     def transitions(self) -> Any:
-        """(K, K) probabilities `[from, to]`: an array, or a SciPy sparse one for a sparse model."""
+        """(K, K) probabilities `[from, to]`: an array, a SciPy sparse one, or a `Logistic`."""
         given = self._parts.transitions.argument()
         if not isinstance(given, SparseTransitions):
             return given
@@ -124,6 +139,16 @@ class HMM(Immutable):
     def end(self) -> Floats | None:
         """(K,) probabilities of stopping after each state, or None."""
         return self._parts.transitions.end
+
+    @property
+    def durations(self) -> Floats | None:
+        """(K, L) probabilities of staying 1 to L steps, or None. A family's end at 1e-12."""
+        return None if self._parts.durations is None else self._parts.durations.table
+
+    @property
+    def covariates(self) -> tuple[Any, ...]:
+        """The labels of the covariates. In an array they follow the observed columns, in order."""
+        return self._parts.covariate_names
 
     @property
     def states(self) -> tuple[Any, ...]:
@@ -208,7 +233,7 @@ class HMM(Immutable):
         >>> hmm.decode([0, 0, 1], known=[None, "b", None]).states
         ['a', 'b', 'b']
         """
-        return lattice.decode(*self._engine_inputs(obs, known), names=self._names, threads=1)[0]
+        return self._parts.decode(self._encode(self._parts.read(obs), known), self._names, 1)[0]
 
     def nbest(self, obs: Observations, n: int, *, known: KnownStates | None = None) -> list[Path]:
         """The likeliest paths.
@@ -241,7 +266,9 @@ class HMM(Immutable):
         >>> [path.states for path in hmm.nbest([0, 1], 2)]
         [['a', 'b'], ['b', 'b']]
         """
-        return lattice.nbest(*self._engine_inputs(obs, known), n, names=self._names)
+        encoded = self._encode(self._parts.read(obs), known)
+        paths = lattice.nbest(*self._parts.engine_inputs(encoded, decoding=True), n)
+        return [Path(self._parts.state_ids(each.ids), each.log_prob, self._names) for each in paths]
 
     def score(self, obs: Observations, *, known: KnownStates | None = None) -> float:
         """The log-likelihood, by the forward algorithm.
@@ -301,7 +328,7 @@ class HMM(Immutable):
         array([[0.8, 0.2],
                [0.2, 0.8]])
         """
-        return lattice.posteriors(*self._engine_inputs(obs, known))
+        return self._parts.posteriors(self._encode(self._parts.read(obs), known), None)
 
     def filter(self, obs: Observations, *, known: KnownStates | None = None) -> Floats:
         """The filtered probabilities of the states: given the steps so far.
@@ -333,10 +360,15 @@ class HMM(Immutable):
         array([[0.87, 0.13],
                [0.2 , 0.8 ]])
         """
-        return lattice.filtered(*self._engine_inputs(obs, known))
+        return self._parts.by_state(lattice.filtered(*self._engine_inputs(obs, known)))
 
     def decode_many(
-        self, seqs: Sequences, *, lengths: Lengths | None = None, threads: int | None = None
+        self,
+        seqs: Sequences,
+        *,
+        lengths: Lengths | None = None,
+        by: Hashable = None,
+        threads: int | None = None,
     ) -> Paths:
         """`decode` for many sequences.
 
@@ -345,6 +377,9 @@ class HMM(Immutable):
         seqs : list of N sequences, or (N, T) or (N, T, D) array
             With `lengths`, one sequence that holds them all end to end.
         lengths : sequence of N int, optional
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to. The
+            sequences come in order of first appearance.
         threads : int, optional
             By default every core. It changes no result.
 
@@ -367,12 +402,15 @@ class HMM(Immutable):
         >>> [path.states for path in hmm.decode_many([[0, 1], [1]])]
         [['a', 'b'], ['b']]
         """
-        encoded = self._encode_many(seqs, lengths)
-        chain, scores = self._parts.engine_inputs(encoded)
-        return lattice.decode(chain, scores, encoded.offsets, names=self._names, threads=threads)
+        return self._parts.decode(self._encode_many(seqs, lengths, by), self._names, threads)
 
     def score_many(
-        self, seqs: Sequences, *, lengths: Lengths | None = None, threads: int | None = None
+        self,
+        seqs: Sequences,
+        *,
+        lengths: Lengths | None = None,
+        by: Hashable = None,
+        threads: int | None = None,
     ) -> Floats:
         """`score` for many sequences.
 
@@ -381,6 +419,9 @@ class HMM(Immutable):
         seqs : list of N sequences, or (N, T) or (N, T, D) array
             With `lengths`, one sequence that holds them all end to end.
         lengths : sequence of N int, optional
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to. The
+            sequences come in order of first appearance.
         threads : int, optional
             By default every core. It changes no result.
 
@@ -400,10 +441,15 @@ class HMM(Immutable):
         >>> hmm.score_many([0, 1, 1], lengths=[2, 1]).round(4)
         array([-1.5654, -0.9676])
         """
-        return self._parts.log_likelihoods(self._encode_many(seqs, lengths), threads)
+        return self._parts.log_likelihoods(self._encode_many(seqs, lengths, by), threads)
 
     def posterior_many(
-        self, seqs: Sequences, *, lengths: Lengths | None = None, threads: int | None = None
+        self,
+        seqs: Sequences,
+        *,
+        lengths: Lengths | None = None,
+        by: Hashable = None,
+        threads: int | None = None,
     ) -> Posteriors:
         """`posterior` for many sequences.
 
@@ -412,6 +458,9 @@ class HMM(Immutable):
         seqs : list of N sequences, or (N, T) or (N, T, D) array
             With `lengths`, one sequence that holds them all end to end.
         lengths : sequence of N int, optional
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to. The
+            sequences come in order of first appearance.
         threads : int, optional
             By default every core. It changes no result.
 
@@ -434,13 +483,13 @@ class HMM(Immutable):
         >>> hmm.posterior_many([[0, 1], [1]])[1].round(2)
         array([[0.16, 0.84]])
         """
-        encoded = self._encode_many(seqs, lengths)
-        chain, scores = self._parts.engine_inputs(encoded)
+        encoded = self._encode_many(seqs, lengths, by)
         assert encoded.offsets is not None
-        flat = lattice.posteriors(chain, scores, encoded.offsets, threads=threads)
-        return Posteriors(flat, encoded.offsets)
+        return Posteriors(self._parts.posteriors(encoded, threads), encoded.offsets)
 
-    def forecast(self, obs: Observations, steps: int) -> Floats:
+    def forecast(
+        self, obs: Observations, steps: int, *, covariates: Covariates | None = None
+    ) -> Floats:
         """The probabilities of the states after `obs`, if the sequence goes on.
 
         Parameters
@@ -449,6 +498,8 @@ class HMM(Immutable):
             In any form that the class describes.
         steps : int
             How far ahead.
+        covariates : table, mapping of columns, or (steps, n) array, optional
+            Their values at each of those steps, for transitions that depend on any.
 
         Returns
         -------
@@ -470,9 +521,17 @@ class HMM(Immutable):
                [0.54, 0.46]])
         """
         steps = whole_number("steps", steps, least=0)
-        so_far = self.filter(obs)
-        now = so_far[-1] if len(so_far) else None
-        return forecast(self.start, self._parts.transitions, now, steps)
+        parts, labels = self._parts, self._parts.transitions.covariate_names
+        ahead = (
+            read_covariates(covariates, labels, steps) if labels or not self.covariates else None
+        )
+        encoded = parts.encode(parts.read(obs))
+        if parts.expansion is None and not labels:
+            so_far = lattice.filtered(*parts.engine_inputs(encoded))
+            return forecast(
+                self.start, parts.transitions, so_far[-1] if len(so_far) else None, steps
+            )
+        return parts.forecast(encoded, steps, ahead.inputs(labels) if ahead and labels else None)
 
     def stationary(self) -> Floats:
         """The long-run share of each state, from `start` on.
@@ -482,6 +541,11 @@ class HMM(Immutable):
         (K,) array
             With `end`, a new sequence follows each one that ends.
 
+        Raises
+        ------
+        YinmaError
+            If the transitions depend on covariates.
+
         Examples
         --------
         >>> from yinma import HMM
@@ -489,10 +553,15 @@ class HMM(Immutable):
         >>> hmm.stationary().round(3)
         array([0.571, 0.429])
         """
-        return stationary(self.start, self._parts.transitions)
+        parts = self._parts
+        shares = stationary(parts.start.probabilities, parts.transitions)
+        if parts.durations is None:
+            return shares
+        steps = shares * parts.durations.moments()[0]
+        return np.asarray(steps / steps.sum())
 
     def sample(
-        self, length: int, *, seed: Seed = None
+        self, length: int, *, covariates: Covariates | None = None, seed: Seed = None
     ) -> tuple[Array | list[Hashable], Ints | list[Hashable]]:
         """A random sequence.
 
@@ -500,6 +569,8 @@ class HMM(Immutable):
         ----------
         length : int
             T. With `end`, the draw is among the sequences of just this length.
+        covariates : table, mapping of columns, or (T, n) array, optional
+            Their values at each of those steps, for models that depend on any.
         seed : int or numpy.random.Generator, optional
 
         Returns
@@ -523,10 +594,14 @@ class HMM(Immutable):
         parts, length = self._parts, whole_number("length", length, least=0)
         n_bytes = 8 * length * (3 + parts.emissions.n_columns)
         limits.check_table(f"A sample of {length:,} steps", n_bytes, "Ask for fewer.")
-        rng = generator(seed)
-        ids = parts.transitions.sample(self.start, length, rng)
+        rng, given = generator(seed), read_covariates(covariates, self.covariates, length)
+        inputs, labels = parts.transitions.encode(given), parts.emissions.covariate_names
+        if inputs is None and parts.durations is None:
+            ids = parts.transitions.sample(self.start, length, rng)
+        else:
+            ids = parts.state_ids(sample_chain(parts.chain(inputs), length, rng))
         states = ids if self._names is None else parts.states.pick(ids)
-        return parts.emissions.sample(ids, rng), states
+        return parts.emissions.sample(ids, rng, *([given.inputs(labels)] if labels else [])), states
 
     def stream(self) -> Stream:
         """A decoder for one sequence that arrives in pieces.
@@ -575,6 +650,12 @@ class HMM(Immutable):
         >>> hmm.explain([0, 1]).predecessors.tolist()
         [[-1, -1], [0, 0]]
         """
+        if self._parts.expansion is not None:
+            raise YinmaError(
+                "with durations or in Hamilton's form, a path's score depends on more than its "
+                "last state, so there is no trellis of the states",
+                "Use nbest or plot.",
+            )
         batch = self._parts.read(obs)
         chain, scores = self._parts.engine_inputs(self._encode(batch, known))
         table = lattice.viterbi_table(chain, scores, names=self._names)
@@ -650,9 +731,10 @@ class HMM(Immutable):
         '<svg'
         """
         encoded = self._encode(self._parts.read(obs), known)
-        chain, scores = self._parts.engine_inputs(encoded)
-        path = lattice.decode(chain, scores, threads=1).ids
-        posterior = lattice.posteriors(chain, scores, threads=1)
+        path, posterior = (
+            self._parts.decode(encoded, None, 1).ids,
+            self._parts.posteriors(encoded, 1),
+        )
         return summary.timeline(self._parts, obs, encoded.data, path, posterior)
 
     def save(self, path: PathLike) -> None:
@@ -727,10 +809,11 @@ class HMM(Immutable):
         array([0., 1.])
         """
         return {
-            "start": self.start,
+            "start": self._parts.start.argument(),
             "transitions": self._parts.transitions.argument(),
             "emissions": self.emissions,
             "end": self.end,
+            "durations": self._parts.durations and self._parts.durations.argument(),
             "states": self._parts.states.names,
             "columns": self.columns,
             "metadata": dict(self.metadata),
@@ -743,7 +826,7 @@ class HMM(Immutable):
         return same(self._essence(), other._essence())
 
     def __hash__(self) -> int:
-        return hash((self.n_states, self.start.max()))
+        return hash((self.n_states, self.covariates, self._parts.start.probabilities.max()))
 
     def _essence(self) -> dict[str, Any]:
         moves = self._parts.transitions.argument()
@@ -767,8 +850,8 @@ class HMM(Immutable):
         require_length("known", len(entries), len(batch.values))
         return self._parts.encode(batch, Batch(entries, argument="known"))
 
-    def _encode_many(self, seqs: object, lengths: object) -> Encoded:
-        return self._parts.encode(self._parts.read_many(seqs, lengths))
+    def _encode_many(self, seqs: object, lengths: object, by: Hashable) -> Encoded:
+        return self._parts.encode(self._parts.read_many(seqs, lengths, by))
 
     def _engine_inputs(self, obs: object, known: object) -> tuple[lattice.Chain, lattice.Scores]:
         return self._parts.engine_inputs(self._encode(self._parts.read(obs), known))

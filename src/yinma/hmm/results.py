@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any
 
+import numpy as np
+
 from yinma import lattice
 from yinma.arrays import Floats, Ints
 from yinma.hmm.inputs.aliases import Observations
@@ -42,7 +44,8 @@ class Stream:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._decoder = lattice.OnlineViterbi(parts.chain(None))
+        no_steps = np.empty((0, 0)) if parts.transitions.covariate_names else None
+        self._decoder = lattice.OnlineViterbi(parts.chain(no_steps, decoding=True))
         #: The last steps, which a family with lags needs for the next ones.
         self._recent: Values = []
 
@@ -68,15 +71,16 @@ class Stream:
         """
         parts, n_lags = self._parts, self._parts.emissions.n_lags
         batch = parts.read(obs)
-        data = parts.encode(batch).data
-        if n_lags:
+        data, inputs, *_ = parts.encode(batch)
+        if n_lags and len(self._recent):
             pieces = [self._recent, batch.values]
             batch = batch._replace(values=join(pieces, set(map(type, pieces))))
             data = parts.encode(batch).data[len(self._recent) :]
-        certain = self._decoder.push(parts.emissions.scores(data))
+        chain = None if inputs is None else parts.chain(inputs, decoding=True)
+        certain = self._decoder.push(parts.scores(data), chain)
         if n_lags:
             self._recent = deepcopy(batch.values[-n_lags:])
-        return parts.states.pick(certain)
+        return parts.states.pick(parts.state_ids(certain))
 
     def finish(self) -> list[Any]:
         """End the sequence.
@@ -91,4 +95,4 @@ class Stream:
         ImpossibleSequenceError
             If no path may end here.
         """
-        return self._parts.states.pick(self._decoder.finish())
+        return self._parts.states.pick(self._parts.state_ids(self._decoder.finish()))

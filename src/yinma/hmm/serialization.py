@@ -11,11 +11,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from yinma.checks import short_repr
+from yinma.checks import choice, short_repr
 from yinma.errors import FormatError, YinmaError, did_you_mean
 from yinma.hmm.emissions import FAMILIES, Emissions
 from yinma.hmm.inputs.values import as_floats
 from yinma.hmm.transitions.base import SparseTransitions, Transitions
+from yinma.hmm.transitions.logistic import Logistic
 from yinma.io import model_file
 from yinma.io.atomic import atomic_write
 from yinma.io.text import PathLike, as_path, is_json, read_blocks
@@ -23,7 +24,7 @@ from yinma.io.text import PathLike, as_path, is_json, read_blocks
 Model = TypeVar("Model")
 
 EDGE_KEYS = ("source_ids", "target_ids", "probabilities")
-NAME_KEYS = ("states", "symbols", "columns")
+NAME_KEYS = ("states", "symbols", "columns", "covariates")
 
 
 def save(path: PathLike, arguments: dict[str, Any]) -> None:
@@ -54,6 +55,8 @@ def _as_document(value: Any) -> Any:
     """An argument, with each family in it as a mapping of its name and its own arguments."""
     if isinstance(value, list):
         return list(map(_as_document, value))
+    if type(value) is Logistic:
+        return _checked_names({"family": "logistic"} | value.arguments())
     if not isinstance(value, Emissions | Transitions):
         return value
     if not isinstance(value, Emissions) or type(value) is not FAMILIES.get(value.family_name or ""):
@@ -194,7 +197,7 @@ def _object(document: Any) -> dict[str, Any]:
 
 def _build(make: Callable[..., Model], document: dict[str, Any]) -> Model:
     arguments = checked_arguments(make, document)
-    for key in ("start", "transitions", "end", "emissions"):
+    for key in ("start", "transitions", "end", "durations", "emissions"):
         columns = arguments.get("symbols" if key == "emissions" else "states")
         if key in arguments and not is_family(arguments[key]):
             arguments[key] = _keyed(arguments[key], arguments.get("states"), columns)
@@ -254,6 +257,15 @@ def read_edges_document(document: Any) -> Any:
             raise YinmaError(f"{key} is {short_repr(document[key])}. Give a list of numbers.")
     sources, targets, probabilities = (np.asarray(array) for array in arrays)
     return SparseTransitions(sources.astype(np.int64), targets.astype(np.int64), probabilities)
+
+
+def read_logistic_document(value: Any) -> Any:
+    """The `Logistic` that a mapping describes. Anything else comes back as it is."""
+    if not is_family(value):
+        return value
+    document = dict(value)
+    choice("the family of transitions", document.pop("family"), ["logistic"])
+    return Logistic(**checked_arguments(Logistic, document))
 
 
 def is_family(value: Any) -> bool:

@@ -35,7 +35,15 @@ def describe(parts: Parts) -> str:
     notes = _notes(parts, _SYMBOLS_IN_TEXT)
     if len(names) < len(parts.states):
         notes.append(f"Showing the first {len(names)} of {len(parts.states):,} states.")
-    return "\n\n".join([aligned(moves, _WIDTH), aligned(emitted, _WIDTH), *notes])
+    tables = moves, parts.transitions.table(names), _stays(parts, names), emitted
+    return "\n\n".join([*(aligned(table, _WIDTH) for table in tables if table), *notes])
+
+
+def _stays(parts: Parts, names: list[str]) -> list[list[str]]:
+    if parts.durations is None:
+        return []
+    rows = zip(names, *parts.durations.moments(), strict=False)
+    return [["Steps in a stay", "mean", "deviation"], *(list(map(label, row)) for row in rows)]
 
 
 def _wrapped(pairs: Sequence[tuple[str, str]], room: int) -> list[str]:
@@ -81,6 +89,12 @@ def _notes(parts: Parts, most_symbols: int) -> list[str]:
     ]
     if len(families) == 1 and parts.columns and len(parts.columns) > 1:
         notes.append(label(f"The columns are {', '.join(map(label, parts.columns))}.", _WIDTH))
+    if labels := parts.transitions.covariate_names:
+        notes.append(f"The probabilities of moves are those with {label(labels, 48)} at 0.")
+    if parts.durations:
+        notes.append("The moves are those at the end of a stay.")
+    if parts.start.is_stationary:
+        notes.append("The start is the stationary distribution.")
     return list(dict.fromkeys(notes))
 
 

@@ -32,6 +32,7 @@ from yinma import (
 )
 from yinma.hmm.training.baum_welch import baum_welch
 from yinma.hmm.training.dataset import Dataset, LocalShards, Shard
+from yinma.hmm.training.specification import Specification
 from yinma.hmm.training.supervised import count_labelled
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -241,7 +242,7 @@ def test_shards_add_up_to_the_whole(name):
     seqs, labels = zip(*(model_of(name).sample(n, seed=n) for n in (1, 150, 200)), strict=True)
     parts = np.s_[:1, 1:1, 1:]
     counts = reduce(
-        operator.add, (count_labelled(seqs[p], labels[p], family=family) for p in parts)
+        operator.add, (count_labelled(seqs[p], labels[p], Specification.of(family)) for p in parts)
     )
     assert_same(counts.model(), fit_supervised(seqs, labels, family=family))
     options = {"family": family, "restarts": 1, "max_iter": 5}

@@ -1,11 +1,12 @@
 """What the start, the transitions and the emissions of a model have in common."""
 
 from collections.abc import Hashable, Mapping
-from typing import Self
+from itertools import accumulate, pairwise
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from yinma.arrays import Floats, offsets_of
+from yinma.arrays import Floats
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import Immutable, read_only
 from yinma.hmm.base.options import FitOptions
@@ -41,12 +42,15 @@ class Part(Immutable):
 
     def from_unconstrained(self, vector: Floats, frozen: frozenset[str] = NONE_FROZEN) -> Self:
         """This part with its free parameters taken from a vector like `to_unconstrained`'s."""
-        free = self.free_parameters(frozen)
-        bounds = offsets_of([parameter.size for parameter in free.values()])
-        if np.shape(vector) != (bounds[-1],):
-            raise YinmaError(f"vector has shape {np.shape(vector)}", f"Give {bounds[-1]} numbers.")
-        pairs = zip(free, np.split(np.asarray(vector, float), bounds[1:]), strict=False)
-        return self.with_parameters({name: free[name].from_unconstrained(x) for name, x in pairs})
+        coordinates = Coordinates(self, frozen)
+        if np.shape(vector) != (size := coordinates.origin.shape):
+            raise YinmaError(f"vector has shape {np.shape(vector)}", f"Give {size[0]} numbers.")
+        return coordinates.part_at(np.asarray(vector, float))
+
+    def pulled_back(self, slopes: Mapping[str, Floats], frozen: frozenset[str]) -> Floats:
+        """The gradient along `to_unconstrained`, from what each `Parameter.pulled_back` takes."""
+        free = self.free_parameters(frozen).items()
+        return np.concatenate([np.empty(0), *(each.pulled_back(slopes[key]) for key, each in free)])
 
     def count_free(self, frozen: frozenset[str] = NONE_FROZEN) -> int:
         """How many numbers a fit chooses."""
@@ -55,6 +59,32 @@ class Part(Immutable):
     def log_prior(self, options: FitOptions) -> float:
         """The term that `options.smoothing` adds to the objective."""
         return 0.0
+
+
+SomePart = TypeVar("SomePart", bound=Part)
+
+
+class Coordinates(Generic[SomePart]):
+    """A part's free parameters as a vector, laid out once for the many trials of a search."""
+
+    def __init__(self, part: SomePart, frozen: frozenset[str]) -> None:
+        self._part, self.parameters = part, part.free_parameters(frozen)
+        pieces = [parameter.to_unconstrained() for parameter in self.parameters.values()]
+        sizes = list(map(len, pieces))
+        #: The part's own vector, and where each parameter stands in it.
+        self.origin: Floats = np.concatenate([np.empty(0), *pieces])
+        edges = pairwise(accumulate(sizes, initial=0))
+        self.places = {
+            name: slice(*pair) for name, pair in zip(self.parameters, edges, strict=True)
+        }
+        #: Which numbers are logarithms or log-odds, and so have no units.
+        bounded = [parameter.bounds[0] > -np.inf for parameter in self.parameters.values()]
+        self.is_bounded = np.array(bounded, bool).repeat(sizes)
+
+    def part_at(self, vector: Floats) -> SomePart:
+        free = self.parameters.items()
+        values = {name: each.from_unconstrained(vector[self.places[name]]) for name, each in free}
+        return self._part.with_parameters(values)
 
 
 def prefixed(parts: Mapping[str, Mapping[str, Parameter]]) -> dict[str, Parameter]:

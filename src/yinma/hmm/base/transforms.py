@@ -6,6 +6,7 @@ Entries that are 0 are structural: they stay 0, and have no free number.
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,10 +29,13 @@ class Parameter(ABC):
     2
     """
 
+    #: The limits of each entry. Intervals are drawn on a scale that has none.
+    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+
     def __init__(self, value: Floats, shared: tuple[int, ...] = ()) -> None:
-        self.value = value
+        self.value, self.shared = value, shared
         index = (slice(1 if axis in shared else None) for axis in range(value.ndim))
-        self._distinct = value[tuple(index)]
+        self._distinct = value[tuple(index)] if shared else value
 
     @property
     def size(self) -> int:
@@ -44,7 +48,17 @@ class Parameter(ABC):
 
     def from_unconstrained(self, vector: Floats) -> Floats:
         """The value that (size,) free numbers stand for."""
-        return np.broadcast_to(self._constrain(vector), self.value.shape).copy()
+        value = np.empty(self.value.shape)
+        value[...] = self._constrain(vector)
+        return value
+
+    def pulled_back(self, slopes: Floats) -> Floats:
+        """The gradient along the free numbers, from the derivative in each entry of `value`.
+
+        For `Positive` and `Simplex` that is the derivative in the entry's logarithm, which for a
+        probability is its expected count.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def _constrain(self, vector: Floats) -> Floats: ...
@@ -58,6 +72,8 @@ class Real(Parameter):
     value : array
     shared : tuple of int
         The axes along which the value is the same, as when the states share one variance.
+    free : array of bool, optional
+        Along the first axes, the entries that may change. By default all.
 
     Examples
     --------
@@ -66,11 +82,22 @@ class Real(Parameter):
     array([-1.,  2.])
     """
 
+    def __init__(
+        self, value: Floats, shared: tuple[int, ...] = (), free: Array | None = None
+    ) -> None:
+        super().__init__(value, shared)
+        self._free = ... if free is None else free
+
     def to_unconstrained(self) -> Floats:
-        return self._distinct.flatten()
+        return self._distinct[self._free].flatten()
 
     def _constrain(self, vector: Floats) -> Floats:
-        return vector.reshape(self._distinct.shape)
+        value = self._distinct.copy()
+        value[self._free] = vector.reshape(value[self._free].shape)
+        return value
+
+    def pulled_back(self, slopes: Floats) -> Floats:
+        return slopes.sum(axis=self.shared, keepdims=True)[self._free].ravel()
 
 
 class Positive(Parameter):
@@ -89,8 +116,13 @@ class Positive(Parameter):
     array([1., 0.])
     """
 
+    bounds = (0.0, np.inf)
+
     def to_unconstrained(self) -> Floats:
         return np.log(self._distinct[self._distinct > 0])
+
+    def pulled_back(self, slopes: Floats) -> Floats:
+        return np.asarray(slopes.sum(axis=self.shared, keepdims=True)[self._distinct > 0])
 
     def _constrain(self, vector: Floats) -> Floats:
         value = np.zeros(self._distinct.shape)
@@ -113,6 +145,8 @@ class Probability(Parameter):
     >>> Probability(np.array([0.2, 1.0])).from_unconstrained(np.zeros(1))
     array([0.5, 1. ])
     """
+
+    bounds = (0.0, 1.0)
 
     @property
     def _is_free(self) -> Array:
@@ -145,8 +179,11 @@ class Simplex(Parameter):
     array([0.5, 0. , 0.5])
     """
 
+    bounds = (0.0, 1.0)
+
     def __init__(self, value: Floats, rows: Ints | None = None) -> None:
         super().__init__(value)
+        self._is_sorted = rows is None
         self._possible = value.ravel() > 0
         self._entries = value.ravel()[self._possible]
         places = np.flatnonzero(self._possible)
@@ -155,8 +192,17 @@ class Simplex(Parameter):
     @cached_property
     def _references(self) -> tuple[Ints, Array]:
         """For each possible entry, its row's first; and which entries are not a first."""
-        _, firsts, row = np.unique(self._rows, return_index=True, return_inverse=True)
-        return firsts[row], firsts[row] != np.arange(len(row))
+        if self._is_sorted:
+            references = self._rows.searchsorted(self._rows)
+        else:
+            _, firsts, row = np.unique(self._rows, return_index=True, return_inverse=True)
+            references = firsts[row]
+        return references, references != np.arange(len(references))
+
+    def pulled_back(self, slopes: Floats) -> Floats:
+        counts, rows = slopes.ravel()[self._possible], self._rows
+        shares = self._entries / np.bincount(rows, self._entries)[rows]
+        return np.asarray((counts - shares * np.bincount(rows, counts)[rows])[self._references[1]])
 
     @property
     def size(self) -> int:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from inspect import getattr_static, signature
 from typing import Any, ClassVar, Self
@@ -16,6 +16,7 @@ from yinma.display.format import label
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.immutable import same
 from yinma.hmm.base.kmeans import standardised
+from yinma.hmm.base.numerical import numerical_gradient
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.part import NONE_FROZEN, Part
 from yinma.hmm.emissions.numerical import WeightedSteps, maximize
@@ -59,6 +60,10 @@ class Emissions(Part, ABC):
     n_lags : int
         How many earlier steps they depend on. With lags or covariates, `log_densities` and
         `statistics` get one more argument, the (T, n) covariates and then lags of each step.
+        With covariates, `sample` gets those too.
+    n_earlier_states : int
+        How many earlier states they depend on, p. Tables of densities and of weights then have
+        K ** (p + 1) columns: the digits in base K are the present state, then the earlier ones.
 
     Examples
     --------
@@ -77,6 +82,7 @@ class Emissions(Part, ABC):
     n_states: int
     n_columns: int = 1
     n_lags: int = 0
+    n_earlier_states: int = 0
     family_name: ClassVar[str | None] = None
     handles_missing: ClassVar[bool] = False
     has_light_tails: ClassVar[bool] = False
@@ -84,6 +90,8 @@ class Emissions(Part, ABC):
     has_variance_floor: ClassVar[bool] = False
     #: Whether the values are symbols or whole numbers, so that rows repeat.
     is_countable: ClassVar[bool] = False
+    #: Whether `updated` only moves towards its maximum, so that a fit should end with BFGS.
+    needs_finish: bool = False
 
     # Labels that came with the parameters, and the symbols of a family that has any.
     state_names: Vocabulary | None = None
@@ -299,6 +307,27 @@ class Emissions(Part, ABC):
         """How many covariates and lags each step comes with."""
         return len(self.covariate_names) + self.n_lags * self.n_columns
 
+    @property
+    def n_contexts(self) -> int:
+        """How many columns a table of densities has: one for each state, with each history."""
+        return int(self.n_states ** (self.n_earlier_states + 1))
+
+    def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
+        """That of the weighted log densities, along `to_unconstrained`. It adds across blocks."""
+        if not self.handles_missing:
+            data, weights = data[(seen := data.observed)], weights[seen]
+
+        def log_likelihood(trial: Self) -> float:
+            return float(np.vdot(np.fmax(trial.log_densities(*data.arrays), -1e100), weights))
+
+        return numerical_gradient(self, log_likelihood if len(data) else lambda _: 0.0, frozen)
+
+    def prior_gradient(self, options: FitOptions) -> Floats | float:
+        """That of `log_prior`."""
+        if not self.log_prior(options):
+            return 0.0
+        return numerical_gradient(self, lambda trial: trial.log_prior(options), options.frozen)
+
     def encode(self, batch: Batch) -> Data:
         """The observations, checked, with each step's covariates and lags."""
         return Data.of_numbers(batch, self.n_columns, self.covariate_names, self.n_lags)
@@ -417,21 +446,32 @@ def log_density_table(family: Emissions, data: Data) -> Floats:
     """(T, K) `log_densities`, with 0 at missing steps, and checked before a kernel sees it."""
     if family.handles_missing:
         table = family.log_densities(*data.arrays)
-        if getattr(table, "shape", None) != (len(data), family.n_states):
+        if getattr(table, "shape", None) != (len(data), family.n_contexts):
             raise _bad_table(family, table, len(data))
         return table
-    table, seen = np.zeros((len(data), family.n_states)), data.observed
+    table, seen = np.zeros((len(data), family.n_contexts)), data.observed
     given = as_floats(family.log_densities(*data[seen].arrays)) if seen.any() else table[:0]
-    if given is None or given.shape != (seen.sum(), family.n_states) or not (given < np.inf).all():
+    if given is None or given.shape != table[seen].shape or not (given < np.inf).all():
         raise _bad_table(family, given, int(seen.sum()))
     table[seen] = given
     return table
 
 
+def lasting_contexts(family: Emissions) -> Ints:
+    """(K,): for each state, the column in which the earlier states are that state too."""
+    return np.linspace(0, family.n_contexts - 1, family.n_states).round().astype(np.int64)
+
+
+def state_log_densities(family: Emissions, data: Data) -> Floats:
+    """(T, K) `log_density_table`, as if each state had lasted: a rough guide for starting fits."""
+    table = log_density_table(family, data)
+    return table[:, lasting_contexts(family)] if family.n_earlier_states else table
+
+
 def _bad_table(family: Emissions, table: object, n_steps: int) -> YinmaError:
     return YinmaError(
         f"{type(family).__name__}.log_densities gave {short_repr(table)}",
-        f"Make it give an array of shape {n_steps, family.n_states}, without NaN or +inf.",
+        f"Make it give an array of shape {n_steps, family.n_contexts}, without NaN or +inf.",
     )
 
 
@@ -454,6 +494,8 @@ class Family:
 
     kind: type[Emissions]
     options: Mapping[str, Any]
+    #: The labels of its columns, if the user named them.
+    labels: tuple[Hashable, ...] = field(default=(), kw_only=True)
 
     #: Whether an observation is one symbol.
     is_discrete: ClassVar[bool] = False
@@ -461,7 +503,12 @@ class Family:
     @property
     def n_columns(self) -> int | None:
         """How many columns an observation has, if the family says."""
-        return None
+        return len(self.labels) or None
+
+    @property
+    def covariate_names(self) -> tuple[Hashable, ...]:
+        """The labels of the further columns that `encode` needs."""
+        return ()
 
     @property
     def n_inputs(self) -> int:
@@ -488,7 +535,7 @@ class Family:
         return self
 
     def encode(self, batch: Batch) -> Data:
-        return Data.of_numbers(batch, None)
+        return Data.of_numbers(batch, self.n_columns)
 
     def guess(self, data: Data, weights: Floats, rng: np.random.Generator) -> Emissions:
         """Emissions that roughly fit the steps with these (T, K) weights."""

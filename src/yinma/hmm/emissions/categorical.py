@@ -202,6 +202,10 @@ class Categorical(Emissions, name="categorical"):
     def with_parameters(self, values: Mapping[str, Floats]) -> Self:
         return self._replace(_outcomes=read_only(values.get("probabilities", self._outcomes)))
 
+    def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
+        counts = np.delete(self.statistics(data.values, weights).total(), len(self.symbol_names), 0)
+        return self.pulled_back({"probabilities": counts.T}, frozen)
+
     def log_prior(self, options: FitOptions) -> float:
         return smoothing_prior("probabilities", self._outcomes, options)
 

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from yinma.arrays import Floats, Ints
+from yinma.hmm.base.numerical import maximized
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Positive
 from yinma.hmm.emissions.marginals import Marginal
-from yinma.hmm.emissions.numerical import maximize_objective
 from yinma.hmm.emissions.special import gamma_shape, stirling_error
 from yinma.hmm.emissions.zero_mass import ZeroMassFamily
 from yinma.hmm.inputs.aliases import Numbers
@@ -105,7 +105,7 @@ class Gamma(ZeroMassFamily, name="gamma"):
             return float(np.vdot(totals, peaks - shapes * gaps(centres)) / max(totals.sum(), 1))
 
         if "deviations" in rules.frozen:  # the shape then moves with the mean
-            return maximize_objective(self, objective, rules.frozen | {"zero_masses"})
+            return maximized(self, objective, rules.frozen | {"zero_masses"})
         (old,) = self._by_column(self.means)
         centres = old if "means" in rules.frozen else np.where(means > 0, means, old)
         shapes = gamma_shape(np.maximum(gaps(centres), _LEAST_VARIATION**2 / 4))

@@ -33,6 +33,7 @@ from yinma.hmm.emissions.covariances import (
 from yinma.hmm.emissions.lanes import LANES, by_lanes
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.inputs.aliases import Numbers
+from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.parameters import (
     read_amount,
     read_per_state,
@@ -229,12 +230,30 @@ class Gaussian(Emissions, name="gaussian"):
         collapsed = has_collapsed(spread, self._least(means), statistics.overall()[1])
         return np.asarray(np.where(collapsed & (weights > NEGLIGIBLE), weights, np.inf).min(axis=1))
 
+    def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
+        if self.covariances is not None:
+            return super().gradient(data, weights, frozen)
+        moments, centres, variances = (
+            self.statistics(data.values, weights),
+            self._means.T,
+            self._spread.T,
+        )
+        slopes = {
+            "means": moments.weights * (moments.means - centres) / variances,
+            "variances": (moments.scatter_about(centres)[:, 0] / variances - moments.weights) / 2,
+        }
+        shaped = {name: each.T.reshape(self.means.shape) for name, each in slopes.items()}
+        return self.pulled_back(shaped, frozen)
+
     def declared_parameters(self) -> Mapping[str, Parameter]:
         if self.covariances is not None:
             shared = (0,) if self.structure == "tied" else ()
             spread: Parameter = PositiveDefinite(self.covariances, shared)
         else:
-            spread = Positive(self.variances, (1,) if self.structure == "spherical" else ())
+            spread = Positive(
+                self.variances,
+                (1,) if self.structure == "spherical" and self.means.ndim > 1 else (),
+            )
         return {"means": Real(self.means), self._spread_name: spread}
 
     def free_parameters(self, frozen: frozenset[str] = NONE_FROZEN) -> Mapping[str, Parameter]:

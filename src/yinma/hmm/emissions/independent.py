@@ -1,7 +1,7 @@
 """Rows whose columns each have a family of their own."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
@@ -27,8 +27,9 @@ from yinma.hmm.inputs.values import (
 )
 from yinma.hmm.inputs.vocabulary import Vocabulary
 
-#: What a trainer takes as `family`: a class, one with options, or a list with one for each column.
-FamilyLike: TypeAlias = type[Emissions] | Family | Sequence[type[Emissions] | Family]
+_OneFamily: TypeAlias = type[Emissions] | Family
+#: What a trainer takes as `family`: a class, one with options, or one of those for each column.
+FamilyLike: TypeAlias = _OneFamily | Sequence[_OneFamily] | Mapping[Any, _OneFamily]
 
 
 @dataclass(frozen=True)
@@ -97,8 +98,9 @@ class Independent(Emissions, name="independent"):
         self.n_states = families[0].n_states
         self.n_columns = sum(part.n_columns for part in families)
         self.n_lags = max(part.n_lags for part in families)
-        covariates = chain.from_iterable(part.covariate_names for part in families)
-        self.covariate_names = tuple(dict.fromkeys(covariates))
+        self.n_earlier_states = max(part.n_earlier_states for part in families)
+        self.needs_finish = any(part.needs_finish for part in families)
+        self.covariate_names = _covariates_of(families)
         if not self.column_names and all(part.column_names for part in families):
             labels = (part.column_names.names for part in families if part.column_names)
             self.column_names = Vocabulary(list(chain.from_iterable(labels)), "column")
@@ -153,14 +155,22 @@ class Independent(Emissions, name="independent"):
         return with_repeats(data) if all(part.is_countable for part in self.by_column()) else data
 
     def log_densities(self, data: Array, *inputs: Floats) -> Floats:
-        table = np.zeros((len(data), self.n_states))
+        table = np.zeros((len(data), self.n_contexts))
         for part, own in self._each(data, *inputs):
-            table += log_density_table(part, own)
+            scores, n_alike = log_density_table(part, own), self.n_contexts // part.n_contexts
+            table += scores.repeat(n_alike, axis=1) if n_alike > 1 else scores
         return table
 
     def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> StatisticsTuple:
         each = self._each(data, *inputs)
-        return StatisticsTuple(tuple(sufficient_statistics(*pair, weights) for pair in each))
+        found = (sufficient_statistics(part, own, _own(part, weights)) for part, own in each)
+        return StatisticsTuple(tuple(found))
+
+    def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
+        each = self._each(*data.arrays)
+        return np.concatenate(
+            [part.gradient(own, _own(part, weights), frozen) for part, own in each]
+        )
 
     def updated(self, statistics: StatisticsTuple, rules: FitOptions) -> Self:
         pairs = zip(self.parts, statistics.parts, strict=True)
@@ -191,13 +201,14 @@ class Independent(Emissions, name="independent"):
     def log_prior(self, options: FitOptions) -> float:
         return sum(part.log_prior(options) for part in self.parts)
 
-    def sample(self, states: Ints, rng: np.random.Generator) -> Array:
+    def sample(self, states: Ints, rng: np.random.Generator, *inputs: Floats) -> Array:
         """(T, D): float64, or objects if a column holds names."""
         symbols = (part.symbol_names for part in self.by_column())
         has_names = any(each and not each.are_numbered for each in symbols)
         rows = np.empty((len(states), self.n_columns), object if has_names else np.float64)
         for part, columns in zip(self.parts, _slices(map(_width, self.parts)), strict=True):
-            drawn = part.sample(states, rng)
+            own = list(map(self.covariate_names.index, part.covariate_names))
+            drawn = part.sample(states, rng, *([inputs[0][:, own]] if own else []))
             if isinstance(drawn, list):
                 drawn = np.fromiter(drawn, object, len(drawn))
             rows[:, columns] = drawn.reshape(len(states), part.n_columns)
@@ -226,7 +237,11 @@ class ColumnFamilies(Family):
 
     @property
     def n_columns(self) -> int:
-        return len(self.by_column())
+        return sum(map(_width, self.by_column()))
+
+    @property
+    def covariate_names(self) -> tuple[Hashable, ...]:
+        return _covariates_of(self.by_column())
 
     def by_column(self) -> Sequence[Family]:
         parts: Sequence[Family] = self.options["parts"]
@@ -253,6 +268,16 @@ class ColumnFamilies(Family):
 
     def describes(self, emissions: Emissions) -> bool:
         return isinstance(emissions, Independent)
+
+
+def _covariates_of(parts: Iterable[Emissions | Family]) -> tuple[Hashable, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(part.covariate_names for part in parts)))
+
+
+def _own(part: Emissions, weights: Floats) -> Floats:
+    """The weights, summed over the earlier states that this part does not depend on."""
+    n_alike = weights.shape[1] // part.n_contexts
+    return weights.reshape(-1, part.n_contexts, n_alike).sum(axis=2) if n_alike > 1 else weights
 
 
 def _width(part: Emissions | Family) -> int:
@@ -300,15 +325,34 @@ def read_family(family: object) -> Family:
         return SymbolFamily(Categorical, {}, is_assumed=True)
     if isinstance(family, list | tuple):
         return Independent.family(*family)
+    if isinstance(family, Mapping) and family:
+        return _labelled(family)
     if isinstance(family, type) and issubclass(family, Emissions):
         return family.family()
     if not isinstance(family, Family):
         raise YinmaError(
             f"family is {short_repr(family)}",
             "Give a class such as yinma.Gaussian, one with options such as "
-            'Gaussian.family(structure="full"), or a list of them with one a column.',
+            'Gaussian.family(structure="full"), or a mapping from columns\' labels to those.',
         )
     return family
+
+
+def _labelled(families: Mapping[Any, Any]) -> Family:
+    """A family for each label. A tuple of labels shares one family of several columns."""
+    parts = []
+    for key, given in families.items():
+        part, labels = (
+            Independent.family(given).by_column()[0],
+            key if type(key) is tuple else (key,),
+        )
+        if not labels or part.n_columns not in (None, len(labels)):
+            raise YinmaError(
+                f"family gives {part} the columns {short_repr(labels)}", "Give it just one."
+            )
+        parts.append(replace(part, labels=labels))
+    labels = Vocabulary([label for part in parts for label in part.labels], "column").as_tuple
+    return parts[0] if len(parts) == 1 else replace(Independent.family(*parts), labels=labels)
 
 
 def as_emissions(value: Any, symbols: Any = None) -> Emissions:

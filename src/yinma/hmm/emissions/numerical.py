@@ -1,16 +1,14 @@
 """The M-step of any family that has no closed form: a quasi-Newton search on its parameters."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from yinma.arrays import Floats
-from yinma.hmm.base.part import Part
+from yinma.hmm.base.numerical import maximized
+from yinma.hmm.base.part import SomePart
 from yinma.hmm.inputs.data import Data
-
-SomePart = TypeVar("SomePart", bound=Part)
 
 #: Stands for an impossible step in the search, which cannot work with infinities.
 _IMPOSSIBLE = -1e10
@@ -35,22 +33,4 @@ def maximize(family: SomePart, steps: WeightedSteps, frozen: frozenset[str]) -> 
         total = sum(np.vdot(np.fmax(table, _IMPOSSIBLE), weights) for table, weights in tables)
         return float(total) / n_steps
 
-    return maximize_objective(family, mean_log_density, frozen)
-
-
-def maximize_objective(
-    family: SomePart, objective: Callable[[SomePart], float], frozen: frozenset[str]
-) -> SomePart:
-    """The family whose free parameters maximise an objective that is of the size of one step's."""
-    from scipy.optimize import minimize
-
-    def loss(vector: Floats) -> float:
-        return -objective(family.from_unconstrained(vector, frozen))
-
-    start = family.to_unconstrained(frozen)
-    if not len(start):
-        return family
-    with np.errstate(all="ignore"):
-        found = minimize(loss, start, method="BFGS", jac="3-point", tol=1e-7)
-        is_better = -np.inf < found.fun < loss(start)
-    return family.from_unconstrained(found.x, frozen) if is_better else family
+    return maximized(family, mean_log_density, frozen)

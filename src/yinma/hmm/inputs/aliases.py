@@ -18,6 +18,8 @@ class Shaped(Protocol):
 Observations: TypeAlias = Iterable[object] | Shaped
 #: A list of sequences, or with `lengths` one sequence to be cut up.
 Sequences: TypeAlias = Iterable[Observations] | Observations
+#: The covariates of some steps: a table, a mapping of columns, or a row for each step.
+Covariates: TypeAlias = Observations | Mapping[Any, Observations]
 #: For each step a state, a set of states or None.
 KnownStates: TypeAlias = Iterable[object]
 Lengths: TypeAlias = Iterable[int]

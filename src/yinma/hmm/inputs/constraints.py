@@ -1,6 +1,6 @@
 """States that are known in advance, as a constraint on the table of scores."""
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,6 @@ from yinma.checks import is_missing
 from yinma.errors import YinmaError
 from yinma.hmm.inputs.values import Place, Values, unwrapped
 from yinma.hmm.inputs.vocabulary import Vocabulary
-from yinma.lattice import Computed
 
 _PLAIN_NAMES = {str, int}
 
@@ -68,15 +67,15 @@ class StateConstraints(NamedTuple):
         steps, states = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
         return cls(is_known, steps, states)
 
-    def constrain(self, log_densities: Callable[[int, int], Floats]) -> Computed:
-        """What `log_densities(begin, end)` gives, with -inf for states that are ruled out."""
+    def constrain(self, table: Floats, begin: int, n_states: int) -> Floats:
+        """The log densities of the steps from `begin` on, with -inf for states ruled out.
 
-        def block(begin: int, end: int) -> Floats:
-            free = log_densities(begin, end)
-            scores = np.where(self.is_known[begin:end, None], -np.inf, free)
-            first, last = np.searchsorted(self.steps, (begin, end))
-            allowed = self.steps[first:last] - begin, self.states[first:last]
-            scores[allowed] = free[allowed]
-            return scores
-
-        return Computed(block, len(self.is_known))
+        A state may have several columns, side by side.
+        """
+        end = begin + len(table)
+        free = table.reshape(len(table), n_states, table.shape[1] // n_states)
+        scores = np.where(self.is_known[begin:end, None, None], -np.inf, free)
+        first, last = np.searchsorted(self.steps, (begin, end))
+        allowed = self.steps[first:last] - begin, self.states[first:last]
+        scores[allowed] = free[allowed]
+        return scores.reshape(table.shape)

@@ -1,13 +1,13 @@
 """Observations as people give them, brought to one flat form without judging the values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, offsets_of, offsets_of_items
-from yinma.checks import is_ordered, short_repr
-from yinma.errors import YinmaError
+from yinma.checks import is_missing, is_ordered, short_repr
+from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.inputs.values import (
     Values,
     as_array,
@@ -16,6 +16,7 @@ from yinma.hmm.inputs.values import (
     join,
     read_numbers,
     refuse_steps,
+    take,
     with_missing,
 )
 from yinma.hmm.inputs.vocabulary import Vocabulary
@@ -27,7 +28,8 @@ class Batch(NamedTuple):
     """Sequences end to end: sequence i is `values[offsets[i]:offsets[i + 1]]`.
 
     `offsets` is None where the user gave one sequence. `argument` names them in messages, and
-    `column` says which of the user's columns `values` begins with, if it holds only some.
+    `column` says which of the user's columns `values` begins with, if it holds only some. Where
+    `by` cut up a table, `keys` holds each sequence's value of it, and `rows` each step's row.
     """
 
     values: Values
@@ -36,6 +38,8 @@ class Batch(NamedTuple):
     argument: str = "obs"
     covariates: Mapping[object, Floats] = {}
     column: object = None
+    keys: Sequence[object] = ()
+    rows: Ints | None = None
 
     @property
     def bounds(self) -> Ints:
@@ -51,7 +55,8 @@ class Batch(NamedTuple):
         """Where a step stands, for a message."""
         sequence, step = self.position(step)
         column = "" if self.column is None else f"column {short_repr(self.column)} at "
-        within = "" if self.offsets is None else f"sequence {sequence} in "
+        name = short_repr(self.keys[sequence]) if self.keys else sequence
+        within = "" if self.offsets is None else f"sequence {name} in "
         return f"{column}step {step} of {within}{self.argument}"
 
     def inputs(self, labels: Sequence[object]) -> Floats:
@@ -61,7 +66,7 @@ class Batch(NamedTuple):
 
     def with_covariates(self, n_columns: int, labels: Sequence[object]) -> "Batch":
         """The batch whose rows are `n_columns` observations followed by these covariates."""
-        if not labels:
+        if not labels or self.covariates:
             return self
         rows = as_rows(self.values, n_columns + len(labels), self.place)
         covariates = {}
@@ -69,7 +74,8 @@ class Batch(NamedTuple):
             place = self._replace(column=label).place
             numbers = covariates[label] = read_numbers(column, 1, place)
             refuse_steps(numbers, np.isnan(numbers), place, "Give a covariate at every step.")
-        return self._replace(values=rows[:, :n_columns], covariates=covariates)
+        columns = self.columns and Vocabulary(self.columns.names[:n_columns], "column")
+        return self._replace(values=rows[:, :n_columns], columns=columns, covariates=covariates)
 
     def hiding(self, steps: Sequence[int]) -> "Batch":
         """The batch in which these steps are missing."""
@@ -100,14 +106,65 @@ def _select(frame: Any, columns: Vocabulary | None, argument: str) -> Any:
         return frame
     if given == list(range(len(given))) and 0 not in columns.index:
         return frame
-    absent = [name for name in columns.names if name not in given]
-    if absent:
+    require_columns(argument, given, columns.names)
+    if given == list(columns.names):
+        return frame
+    if hasattr(frame, "iloc"):
+        return frame[list(columns.names)]
+    return frame.select(list(columns.names))
+
+
+def require_columns(argument: str, given: Sequence[object], wanted: Sequence[object]) -> None:
+    for name in wanted:
+        if name not in given:
+            raise YinmaError(
+                f"{argument} has the columns {short_repr(given)}, without the model's "
+                f"{short_repr(name)}",
+                "Add or rename that column.",
+            )
+        if given.count(name) > 1:
+            raise YinmaError(f"{argument} has two columns named {short_repr(name)}", "Rename one.")
+
+
+def first_labels(seqs: Any) -> list[Any] | None:
+    """The labels of one long table, or of the first of a list of tables."""
+    table = seqs[0] if isinstance(seqs, list | tuple) and seqs else seqs
+    columns = _columns_of(table)
+    return None if columns is None else list(columns)
+
+
+def _read_long_table(table: Any, by: Hashable, columns: Vocabulary | None, argument: str) -> Batch:
+    """A sequence for each value in the column `by`, in order of first appearance."""
+    labels = column_labels(table)
+    if labels is None:
         raise YinmaError(
-            f"{argument} has the columns {short_repr(given)}, without the model's "
-            f"{short_repr(absent[0])}",
-            "Add or rename that column.",
+            f"by is {short_repr(by)}, but {argument} is a {type(table).__name__}",
+            "Give one table, such as a DataFrame, that holds all the sequences.",
         )
-    return frame[list(columns.names)] if hasattr(frame, "iloc") else frame.select(columns.names)
+    if labels.count(by) != 1:
+        raise YinmaError(
+            f"by is {short_repr(by)}, but {argument} has the columns {short_repr(labels)}."
+            f"{did_you_mean(by, labels)} Give the label of one column."
+        )
+    entries = as_array(table[by])
+    # Rows mostly come grouped, so only the first of each run is looked up.
+    firsts = np.flatnonzero(np.append(len(entries) > 0, entries[1:] != entries[:-1]))
+    numbers: dict[object, int] = {}
+    runs = [numbers.setdefault(key, len(numbers)) for key in entries[firsts].tolist()]
+    for key, number in numbers.items():
+        if is_missing(key):
+            raise YinmaError(
+                f"column {short_repr(by)} is missing in row {firsts[runs.index(number)]} of "
+                f"{argument}",
+                "Give every row its sequence.",
+            )
+    sequences = np.array(runs, np.int64).repeat(np.diff(firsts, append=len(entries)))
+    rows = np.argsort(sequences, kind="stable")
+    columns = columns or Vocabulary([label for label in labels if label != by], "column")
+    require_columns(argument, labels, columns.names)
+    values = take(read_sequence(table, argument, columns), rows)
+    offsets = offsets_of(np.bincount(sequences))
+    return Batch(values, offsets, columns, argument, keys=list(numbers), rows=rows)
 
 
 def _columns_of(frame: Any) -> Vocabulary | None:
@@ -121,14 +178,20 @@ def read_batch(
     n_columns: int | None,
     columns: Vocabulary | None = None,
     argument: str = "seqs",
+    by: Hashable = None,
 ) -> Batch:
     """Many sequences. `n_columns` is the width of one observation, or None if any would do."""
+    if by is not None:
+        if lengths is not None:
+            raise YinmaError("by and lengths are both given", "Use one of them.")
+        return _read_long_table(seqs, by, columns, argument)
     if lengths is not None:
         columns = columns or _columns_of(seqs)
         values = read_sequence(seqs, argument, columns)
         return Batch(values, _offsets(lengths, len(values), argument), columns, argument)
     if isinstance(seqs, str) or column_labels(seqs) is not None:
-        raise _one_sequence(argument, f"is one {type(seqs).__name__}")
+        more = "" if isinstance(seqs, str) else " If a column names them, give its label as by=."
+        raise _one_sequence(argument, f"is one {type(seqs).__name__}", more)
     items = read_sequence(seqs, argument)
     if isinstance(items, np.ndarray) and items.ndim > 1:
         return _read_rectangle(items, n_columns, columns, argument)
@@ -190,10 +253,11 @@ def _offsets(lengths: Any, n_steps: int, argument: str) -> Ints:
 
 def read_alongside(labels: Any, batch: Batch, is_flat: bool, argument: str) -> Batch:
     """An argument with one entry for each step of `batch`, laid out as its sequences were."""
-    if is_flat:
+    if is_flat or batch.rows is not None:
         flat = read_sequence(labels, argument)
         require_length(argument, len(flat), len(batch.values))
-        return Batch(flat, batch.offsets, None, argument)
+        flat = flat if batch.rows is None else take(flat, batch.rows)
+        return Batch(flat, batch.offsets, None, argument, keys=batch.keys)
     lengths = np.diff(batch.bounds)
     items = read_sequence(labels, argument)
     if len(items) != len(lengths):

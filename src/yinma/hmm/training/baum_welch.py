@@ -2,8 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Set
 from numbers import Real
 from typing import Literal
 
@@ -13,9 +12,9 @@ from yinma.arrays import Array
 from yinma.checks import choice, flag, is_ordered, short_repr, whole_number
 from yinma.errors import YinmaError, did_you_mean
 from yinma.hmm.base.options import FitOptions
-from yinma.hmm.emissions.base import log_density_table
+from yinma.hmm.emissions.base import Emissions, state_log_densities
 from yinma.hmm.emissions.gaussian import read_min_variance
-from yinma.hmm.emissions.independent import FamilyLike, read_family
+from yinma.hmm.emissions.independent import FamilyLike
 from yinma.hmm.inputs.aliases import Labels, Lengths, Seed, Sequences
 from yinma.hmm.inputs.constraints import choices
 from yinma.hmm.inputs.parameters import generator, read_amount
@@ -23,17 +22,14 @@ from yinma.hmm.model import HMM
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset, LocalShards, Shard, read_initial
 from yinma.hmm.training.em import EMRun
-from yinma.hmm.training.escapes import escapes
 from yinma.hmm.training.initialization import Initializer, name_states
 from yinma.hmm.training.result import Fit
 from yinma.hmm.training.screening import OUTLIER_CHOICES, Screening, screen
+from yinma.hmm.training.search import RESTARTS, Search
+from yinma.hmm.training.specification import Specification
+from yinma.hmm.transitions.logistic import LogisticOn
 from yinma.progress import progress
 
-RESTARTS = 12
-#: A short series with few steps for each transition has many local optima, and is cheap to fit.
-#: If the usual restarts disagree on it, it gets this many more.
-_RANDOM_RESTARTS = 48
-_SHORT_SERIES, _FEW_STEPS_A_MOVE = 500, 10
 MAX_ITER = 500
 TOL = 1e-7
 #: From scratch, this much leaves room for starts, moves and symbols that only new data have.
@@ -48,7 +44,11 @@ def fit_unsupervised(
     *,
     initial: HMM | None = None,
     family: FamilyLike | None = None,
+    transitions: LogisticOn | None = None,
+    start: Literal["free", "stationary"] | None = None,
+    durations: type[Emissions] | None = None,
     lengths: Lengths | None = None,
+    by: Hashable = None,
     known: Sequences | None = None,
     states: Labels | None = None,
     end: bool = False,
@@ -72,17 +72,26 @@ def fit_unsupervised(
         K, for a fit from scratch. The states come out sorted by their means.
     initial : HMM, optional
         A model to start from. Its zeros stay zeros.
-    family : class, Family or list of them, optional
-        Such as `Gaussian`, or a list with one for each column. By default, symbols.
+    family : class, Family, or a list or mapping of them, optional
+        Such as `Gaussian`; or one for each column, as in `{"step": Gamma, "angle": VonMises}`.
+        Columns that a mapping leaves out are covariates, or are ignored. By default, symbols.
+    transitions : Logistic.on(labels), optional
+        For transitions that depend on covariates.
+    start : "free" or "stationary", optional
+        Whether the first state has probabilities of its own, as by default.
+    durations : NegativeBinomial or Poisson, optional
+        For semi-Markov states: the family of the steps in a stay after its first.
     lengths : sequence of N int, optional
-    known : laid out like `seqs`, optional
+    by : label, optional
+        The column of one long table that says which sequence each row belongs to.
+    known : laid out like `seqs`, or the label of a column, optional
         For each step a state, a set of states or None.
     states : iterable of K names, optional
     end : bool
         From scratch, fit end probabilities too.
     frozen : iterable of str
-        What to keep of `initial`: "start", "transitions", "end", "emissions", or a parameter of
-        the family, such as "means".
+        What to keep of `initial`: "start", "transitions", "end", "durations", "emissions", or a
+        parameter of the family, such as "means".
     smoothing : float, optional
         Added to each expected count: 1e-6 from scratch, else 0.
     outliers : "missing" or "keep"
@@ -125,13 +134,23 @@ def fit_unsupervised(
     array([1., 5.])
     """
     shard = Shard.read(
-        seqs, family=family, initial=initial, lengths=lengths, known=known, threads=threads
+        seqs,
+        family=family,
+        transitions=transitions,
+        initial=initial,
+        lengths=lengths,
+        by=by,
+        known=known,
+        threads=threads,
     )
     return baum_welch(
         Dataset(LocalShards([shard])),
         n_states,
         initial=initial,
         family=family,
+        transitions=transitions,
+        start=start,
+        durations=durations,
         states=states,
         end=end,
         frozen=frozen,
@@ -151,6 +170,9 @@ def baum_welch(
     *,
     initial: HMM | None = None,
     family: FamilyLike | None = None,
+    transitions: LogisticOn | None = None,
+    start: str | None = None,
+    durations: type[Emissions] | None = None,
     states: Labels | None = None,
     end: bool = False,
     frozen: Iterable[str] = (),
@@ -181,27 +203,30 @@ def baum_welch(
         read_min_variance(min_variance),
     )
 
+    kind = Specification.of(family, transitions, start, durations)
     if initial is None:
-        wanted = read_family(family)
+        wanted = kind.family
         symbols, known_states, n_sequences = data.names(wanted)
         wanted, names = wanted.with_names(symbols), name_states(n_states, states, known_states)
+        kind.check(len(names), end)
         mean_length = data.n_steps / n_sequences if end else None
         given, may_sort, screening = None, not known_states, screen(data, wanted, len(names))
     else:
-        _require_agreement(initial, n_states, family, states, end, restarts or 1)
+        _require_agreement(initial, n_states, family, kind, start, states, end, restarts or 1)
         given, may_sort, screening = read_initial(initial), False, None
+        data.check_covariates(given, options.frozen)
         if "emissions" not in options.frozen:
             screening = screen(data, given, initial.n_states)
 
     n_runs = restarts or (RESTARTS if initial is None else 1)
     with progress("Baum-Welch", n_runs * max_iter) as advance:
-        search = _Search(options, screening, max_iter, float(tol), advance)
+        search = Search(options, screening, max_iter, float(tol), advance)
 
         def best_run(own: Dataset) -> EMRun:
             if given is not None:
                 return search.from_initial(own, given, seed)
             initializer = Initializer(own, wanted, names, mean_length, generator(seed))
-            return search.from_scratch(own, initializer, restarts)
+            return search.from_scratch(own, initializer, kind, restarts)
 
         if screening is None or keeps_outliers:
             run = best_run(data)
@@ -211,55 +236,6 @@ def baum_welch(
     for warning in fit.warnings:
         warnings.warn(warning, RuntimeWarning, stacklevel=3)
     return fit
-
-
-@dataclass(frozen=True)
-class _Search:
-    """Runs from several starts, of which the best is kept."""
-
-    options: FitOptions
-    screening: Screening | None
-    max_iter: int
-    tol: float
-    advance: Callable[[float], None]
-
-    def from_scratch(self, data: Dataset, initializer: Initializer, restarts: int | None) -> EMRun:
-        best, objectives = self._run(data, initializer.guess(0, None), None), []
-        for attempt in range(1, restarts or RESTARTS):
-            run = self._run(data, initializer.guess(attempt, best.parts), best)
-            objectives.append(min(run, best, key=_rank).rank[1])
-            best = max(best, run, key=_rank)
-        is_short = data.n_steps < min(
-            _SHORT_SERIES, _FEW_STEPS_A_MOVE * len(best.parts.states) ** 2
-        )
-        if restarts is None and is_short and np.median(objectives) < best.rank[1] - 0.01:
-            for attempt in range(_RANDOM_RESTARTS):
-                best = max(
-                    best, self._run(data, initializer.random_guess(attempt), best), key=_rank
-                )
-        return best
-
-    def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:
-        best = self._run(data, initial, None)
-        for parts in escapes(initial, best, generator(seed)):
-            run = self._run(data, parts, best)
-            # The run from the user's own model stands, unless another is clearly better.
-            is_real, objective = run.rank
-            if (is_real, objective - 100 * self.tol * data.n_steps) > best.rank:
-                best = run
-        return best
-
-    def _run(self, data: Dataset, parts: Parts, best: EMRun | None) -> EMRun:
-        if self.screening is not None:
-            ready = parts.emissions.prepared(self.screening.resolution, self.options)
-            parts = parts.with_emissions(ready)
-        run = EMRun(data, parts, self.options)
-        run.run(self.max_iter, self.tol, best, self.advance)
-        return run
-
-
-def _rank(run: EMRun) -> tuple[bool, float]:
-    return run.rank
 
 
 def _without_outliers(
@@ -286,7 +262,7 @@ def _claimed(screening: Screening, initial: Parts | None) -> Array:
     """The steps that the user has accounted for: by `known`, or by a state of their own."""
     claimed = np.array([choices(entry) is not None for entry in screening.sample.known])
     if initial is not None:
-        table = log_density_table(initial.emissions, screening.sample.data)
+        table = state_log_densities(initial.emissions, screening.sample.data)
         owners, best = table.argmax(axis=1), table.max(axis=1)
         sound = ~(screening.lone | screening.doubtful) & screening.sample.data.observed
         claimed |= ~np.isin(owners, owners[sound]) & (best > np.median(best[sound]) - _UNEXPLAINED)
@@ -304,7 +280,7 @@ def _read_frozen(frozen: object, initial: HMM | None) -> frozenset[str]:
         return frozenset()
     emissions = read_initial(initial).emissions
     own = emissions.parameter_names if names else ()
-    accepted = ["start", "transitions", "end", "emissions", *own]
+    accepted = ["start", "transitions", "end", "durations", "emissions", *own]
     for name in names:
         if not isinstance(name, str) or name not in accepted:
             raise YinmaError(
@@ -315,12 +291,28 @@ def _read_frozen(frozen: object, initial: HMM | None) -> frozenset[str]:
 
 
 def _require_agreement(
-    initial: HMM, n_states: int | None, family: object, states: object, end: bool, restarts: int
+    initial: HMM,
+    n_states: int | None,
+    family: object,
+    kind: Specification,
+    start: object,
+    states: object,
+    end: bool,
+    restarts: int,
 ) -> None:
     """Refuse the options of a fit from scratch where they contradict the initial model."""
+    parts = read_initial(initial)
     conflicts = {
         "n_states": n_states is not None and n_states != initial.n_states,
-        "family": family is not None and not read_family(family).describes(initial.emissions),
+        "family": family is not None
+        and not (
+            kind.family.describes(initial.emissions) and kind.family.labels in ((), initial.columns)
+        ),
+        "transitions": kind.transitions
+        and kind.transitions.labels != parts.transitions.covariate_names,
+        "start": start is not None and kind.is_stationary != parts.start.is_stationary,
+        "durations": kind.durations
+        and not isinstance(initial.arguments()["durations"], kind.durations),
         "states": states is not None,
         "end": end and initial.end is None,
         "restarts": restarts > 1,

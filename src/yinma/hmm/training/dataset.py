@@ -5,7 +5,7 @@ depends on how the sequences were shared out.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from functools import partial, reduce
 from operator import add
@@ -13,19 +13,19 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 
-from yinma import lattice
 from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.base import Family
-from yinma.hmm.emissions.independent import read_family
 from yinma.hmm.inputs.constraints import choices
 from yinma.hmm.inputs.data import Data
-from yinma.hmm.inputs.observations import Batch, read_alongside, read_batch
+from yinma.hmm.inputs.observations import Batch, read_alongside
 from yinma.hmm.inputs.values import take, unwrapped
 from yinma.hmm.inputs.vocabulary import not_a_name
 from yinma.hmm.model import HMM, parts_of
-from yinma.hmm.parts import Encoded, Parts
+from yinma.hmm.parts import Counts, Encoded, Parts
+from yinma.hmm.training.collinearity import covariate_factors, covariate_groups, require_independent
+from yinma.hmm.training.specification import Specification, labelled_column
 from yinma.threads import thread_count
 
 #: What reads the observations: a model, or before there is one the family to fit.
@@ -52,7 +52,7 @@ class Shard:
     ) -> None:
         self._batch, self._known, self._is_borrowed = batch, known, is_borrowed
         self._threads = None if threads is None else thread_count(threads)
-        self._cache: tuple[tuple[bool, Steps], Encoded] | None = None
+        self._cache: tuple[tuple[object, Steps], Encoded] | None = None
 
     @classmethod
     def read(
@@ -60,23 +60,27 @@ class Shard:
         seqs: object,
         *,
         family: object = None,
+        transitions: object = None,
         initial: HMM | None = None,
         lengths: object = None,
+        by: Hashable = None,
         known: object = None,
         threads: int | None = None,
     ) -> Self:
         """The arguments are those of `fit_unsupervised`."""
+        label, known = labelled_column(seqs, known)
         if initial is None:
-            batch = read_batch(seqs, lengths, read_family(family).n_columns)
+            batch = Specification.of(family, transitions).read(seqs, lengths, by, ignored=label)
         else:
-            batch = read_initial(initial).read_many(seqs, lengths)
+            batch = read_initial(initial).read_many(seqs, lengths, by)
         is_flat = lengths is not None
         entries = None if known is None else read_alongside(known, batch, is_flat, "known")
         return cls(batch, entries, threads, is_flat or not isinstance(seqs, list | tuple))
 
     def encoded(self, hidden: Steps, encoder: Encoder) -> Encoded:
-        """All models of one fit encode alike, so this is done once for them."""
-        key, cache = (isinstance(encoder, Family), hidden), self._cache
+        """The models of one fit encode alike, so this is done once for them."""
+        kind = None if isinstance(encoder, Family) else encoder.transitions.covariate_names
+        key, cache = (kind, hidden), self._cache
         if cache is None or cache[0] != key:
             if isinstance(encoder, Family):
                 encoded = Encoded(encoder.encode(self._batch.hiding(hidden)), None, None, None)
@@ -111,8 +115,13 @@ class Shard:
     def positions(self, hidden: Steps) -> list[tuple[int, int]]:
         return list(map(self._batch.position, hidden))
 
-    def expectations(self, hidden: Steps, parts: Parts) -> lattice.Expectations:
-        return parts.expectations(self.encoded(hidden, parts), self._threads)
+    def expectations(
+        self, hidden: Steps, parts: Parts, slopes: frozenset[str] | None = None
+    ) -> Counts:
+        return parts.expectations(self.encoded(hidden, parts), self._threads, slopes)
+
+    def covariate_factors(self, hidden: Steps, parts: Parts) -> list[Floats]:
+        return covariate_factors(parts, self.encoded(hidden, parts))
 
     def log_likelihood(self, hidden: Steps, parts: Parts) -> float:
         return _log_likelihood(parts, self.encoded(hidden, parts), self._threads)
@@ -163,7 +172,7 @@ class Dataset:
         outlines = self._ask("outline")
         self._firsts = offsets_of([n_steps for n_steps, _, _ in outlines])
         self._first_sequences = offsets_of([n_sequences for _, n_sequences, _ in outlines])
-        self.n_steps = int(self._firsts[-1])
+        self.n_steps, self.n_sequences = int(self._firsts[-1]), int(self._first_sequences[-1])
         self.columns = next((columns for n_steps, _, columns in outlines if n_steps), None)
 
     def _ask(self, method: str, *shared: object) -> list[Any]:
@@ -206,10 +215,18 @@ class Dataset:
         pairs = zip(self._firsts.tolist(), answers, strict=False)
         return [(first, answer) for first, answer in pairs if answer is not None]
 
-    def expectations(self, parts: Parts) -> lattice.Expectations:
-        """The E-step."""
-        counts: lattice.Expectations = _total(self._ask("expectations", parts))
+    def expectations(self, parts: Parts, *slopes: frozenset[str]) -> Counts:
+        """The E-step, as in `Parts.expectations`."""
+        counts: Counts = _total(self._ask("expectations", parts, *slopes))
         return counts
+
+    def check_covariates(self, parts: Parts, frozen: frozenset[str]) -> None:
+        """Refuse a covariate that is constant or collinear, unless its part is frozen."""
+        if parts.covariate_names:
+            by_group = zip(*self._ask("covariate_factors", parts), strict=True)
+            for (part, names), factors in zip(covariate_groups(parts), by_group, strict=True):
+                if frozen.isdisjoint([part, "coefficients"] if part == "emissions" else [part]):
+                    require_independent(part, names, np.vstack(factors))
 
     def log_likelihood(self, parts: Parts) -> float:
         """Of all sequences, jointly with the known states."""

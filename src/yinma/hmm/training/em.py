@@ -9,13 +9,25 @@ import numpy as np
 from yinma.arrays import Array, Floats
 from yinma.hmm.base.multinomial import NEGLIGIBLE
 from yinma.hmm.base.options import FitOptions
+from yinma.hmm.emissions.gaussian import SPREAD_NAMES
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset
+from yinma.hmm.training.quasi_newton import Surface
 from yinma.hmm.training.support import is_real_state
 
 #: A restart gets this many iterations before it may be given up.
 _FAIR_CHANCE = 25
 _ROUNDING = 1e-7
+#: With more parameters than this, measuring the curvature costs more than it saves.
+_MOST_TO_FINISH = 150
+#: EM hands over to BFGS after this many updates, or once one gains less than this.
+WARM_UP, _SLOW_GAIN = 20, 0.02
+
+
+def needs_finish(parts: Parts) -> bool:
+    """Whether EM alone would be inexact or slow, so that BFGS should end each run."""
+    is_plain = not (parts.covariate_names or parts.emissions.n_lags or parts.durations)
+    return parts.start.is_stationary or not is_plain or parts.emissions.needs_finish
 
 
 class EMRun:
@@ -59,6 +71,63 @@ class EMRun:
             previous, self.parts = self.parts, self.parts.updated(counts, self.options)
             advance(1)
 
+    def warm_up(self, max_iter: int, tol: float, n_updates: int = WARM_UP) -> None:
+        """The updates that come before `finish`. If that cannot follow, all of them."""
+        if self._can_finish:
+            self.run(min(max_iter, n_updates), max(tol, _SLOW_GAIN / self.data.n_steps))
+        else:
+            self.run(max_iter, tol)
+
+    @cached_property
+    def _can_finish(self) -> bool:
+        frozen, families = self.options.frozen, self.parts.emissions.by_column()
+        if "emissions" not in frozen and not all(each.declared_parameters() for each in families):
+            return False
+        return self.parts.count_free(frozen) > 0
+
+    def finish(self, max_iter: int, tol: float) -> None:
+        """Go on to the maximum, within `max_iter` updates in all."""
+        if not self._can_finish:
+            return
+        options, is_at_floor = self.options, (self.steps_at_floor < np.inf).any()
+        if self.parts.count_free(options.frozen) > _MOST_TO_FINISH and not self.decreased:
+            self._go_on(max_iter, tol)
+            if not self.decreased:
+                return
+        self.converged = self.decreased = False
+        if len(self.earlier) >= max_iter:
+            return
+        # BFGS knows nothing of the variance floor, so it leaves variances that EM has put there.
+        held = options._replace(frozen=options.frozen | SPREAD_NAMES) if is_at_floor else options
+        surface = Surface(self.data, self.parts, held)
+        if not len(surface.coordinates.origin):
+            self._go_on(max_iter, tol)
+            return
+        least_gain = tol * min(self.data.n_steps, 100)
+        parts, values, converged = surface.climb(max_iter - len(self.earlier), least_gain)
+        counts = self.data.expectations(parts)
+        if "emissions" not in options.frozen and not is_at_floor:
+            is_at_floor = (parts.emissions.steps_at_floor(counts.emissions, options) < np.inf).any()
+            if is_at_floor:  # it has run past the floor, so EM must find the way
+                self._go_on(max_iter, tol)
+                self.decreased = False
+                return
+        self.parts, self.counts, self.converged = parts, counts, converged
+        self.earlier += values
+        self.log_likelihood = counts.log_likelihood
+        self._forget()
+
+    def _go_on(self, max_iter: int, tol: float) -> None:
+        earlier, self.earlier = self.earlier, []
+        self.log_likelihood = None
+        self.run(max(max_iter - len(earlier), 1), tol)
+        self.earlier = earlier + self.earlier
+        self._forget()
+
+    def _forget(self) -> None:
+        for name in ("steps_at_floor", "spurious", "rank"):
+            vars(self).pop(name, None)
+
     def _should_prune(self, best_run: "EMRun | None", at_this_pace: float) -> bool:
         if best_run is None or len(self.earlier) < _FAIR_CHANCE:
             return False
@@ -76,7 +145,7 @@ class EMRun:
         """(K,): the states that have shrunk onto a value, and are too slight to be real."""
         spurious = self.steps_at_floor < np.inf
         if spurious.any():
-            steps, stays = self.parts.transitions.visits(self.counts)
+            steps, stays = self.parts.visits(self.counts)
             for state in np.flatnonzero(spurious):
                 n_steps, stay = (
                     self.steps_at_floor[state],

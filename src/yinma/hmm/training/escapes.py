@@ -10,7 +10,8 @@ import numpy as np
 
 from yinma.arrays import Floats, Ints
 from yinma.hmm.base.multinomial import normalize_rows
-from yinma.hmm.emissions.base import log_density_table, sufficient_statistics
+from yinma.hmm.base.transforms import Simplex
+from yinma.hmm.emissions.base import lasting_contexts, state_log_densities, sufficient_statistics
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.em import EMRun
 from yinma.hmm.training.initialization import N_STRATEGIES, strategy_for
@@ -35,8 +36,9 @@ def escapes(initial: Parts, run: EMRun, rng: np.random.Generator) -> Iterator[Pa
 
 
 def _has_faint(parts: Parts, frozen: frozenset[str]) -> bool:
-    free = parts.free_parameters(frozen | {"emissions"}).values()
-    return any(((each.value > 0) & (each.value < _FAINT)).any() for each in free)
+    free = parts.free_parameters(frozen | {"emissions", "durations"}).values()
+    shares = (each.value for each in free if isinstance(each, Simplex))
+    return any(((each > 0) & (each < _FAINT)).any() for each in shares)
 
 
 def _with_ties_broken(initial: Parts, run: EMRun, rng: np.random.Generator) -> Iterator[Parts]:
@@ -47,12 +49,12 @@ def _with_ties_broken(initial: Parts, run: EMRun, rng: np.random.Generator) -> I
     emissions, n_steps = run.parts.emissions, run.data.n_steps
     judged = emissions if has_zeros else initial.emissions
     few = np.arange(0, n_steps, 1 + n_steps // _STEPS_TO_COMPARE)
-    table = log_density_table(judged, run.data.sample(initial, few).data)
+    table = state_log_densities(judged, run.data.sample(initial, few).data)
     ties = _tied_states(np.maximum(table, -1e6))
     if not ties:
         return
     data = run.data.sample(initial, subsample_steps(n_steps)).data
-    table = np.maximum(log_density_table(judged, data), -1e6)
+    table = np.maximum(state_log_densities(judged, data), -1e6)
     shares = normalize_rows(np.exp(table - table.max(axis=1, keepdims=True)))
     for attempt in range(N_STRATEGIES):
         weights = shares.copy()
@@ -63,7 +65,9 @@ def _with_ties_broken(initial: Parts, run: EMRun, rng: np.random.Generator) -> I
             groups = strategy_for(sample, attempt)(sample, len(states), rng)
             # Each state keeps a little of every step, so that no symbol is all but ruled out.
             weights[np.ix_(steps, states)] = total[steps] * (0.95 * groups + 0.05 / len(states))
-        parted = emissions.updated(sufficient_statistics(emissions, data, weights), run.options)
+        by_context = np.zeros((len(weights), emissions.n_contexts))
+        by_context[:, lasting_contexts(emissions)] = weights
+        parted = emissions.updated(sufficient_statistics(emissions, data, by_context), run.options)
         yield initial.with_emissions(parted)
 
 

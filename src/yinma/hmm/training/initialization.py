@@ -13,7 +13,7 @@ from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import k_means, moving_average, one_hot, standardised
 from yinma.hmm.base.multinomial import normalize_rows
-from yinma.hmm.emissions.base import Family, log_density_table
+from yinma.hmm.emissions.base import Family, state_log_densities
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.inputs.constraints import StateConstraints
 from yinma.hmm.inputs.parameters import require_dense
@@ -149,7 +149,7 @@ class Initializer:
         if attempt >= N_STRATEGIES and attempt % 4 == 3:
             weights = cluster_by_context(sample, n_states, rng)
         elif attempt >= N_STRATEGIES and best is not None and n_states > 2:
-            table = log_density_table(best.emissions, sample.data)
+            table = state_log_densities(best.emissions, sample.data)
             weights = split_merge(table, best.transitions.corner(n_states), sample.points, rng)
         else:
             weights = strategy_for(sample, attempt)(sample, n_states, rng)

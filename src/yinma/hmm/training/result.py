@@ -45,7 +45,7 @@ class Fit(Immutable):
 
     def __init__(self, run: EMRun, may_sort: bool) -> None:
         parts, order = run.parts, np.arange(len(run.parts.states))
-        visits, _ = parts.transitions.visits(run.counts)
+        visits, _ = parts.visits(run.counts)
         if may_sort and (centres := parts.emissions.centres()) is not None:
             order = np.lexsort(centres.T[::-1])
             parts = parts.reordered(order)

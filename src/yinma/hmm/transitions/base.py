@@ -1,7 +1,6 @@
 """What a model asks of its transitions: the twin of `Emissions`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -40,17 +39,27 @@ class Transitions(Part, ABC):
     def chain(self, start: Floats, inputs: Floats | None) -> lattice.Chain:
         """The scores of starting, moving and ending, for the engine."""
 
-    def expectations(
-        self,
-        chain: lattice.Chain,
-        inputs: Floats | None,
-        scores: lattice.Scores,
-        offsets: Ints | None,
-        collect: Callable[[int, int, Floats], Any],
-        threads: int | None,
-    ) -> lattice.Expectations:
-        """The E-step. Its `transitions` are the statistics that `updated` takes: here, counts."""
-        return lattice.expectations(chain, scores, offsets, collect, threads=threads)
+    def matrices_at(self, inputs: Floats) -> Floats:
+        """For transitions that vary: the (T, K, K) probabilities of the moves."""
+        raise NotImplementedError
+
+    def statistics(self, inputs: Floats, moves: Floats) -> Any:
+        """For transitions that vary: what `updated` needs of (T, K, K) expected moves.
+
+        It adds with `+`. For fixed transitions it is the engine's counts.
+        """
+        raise NotImplementedError
+
+    @abstractmethod
+    def with_stationary_start(self, statistics: Any, inputs: Floats | None, firsts: Floats) -> Any:
+        """The statistics, with what the expected first states add if the start is stationary.
+
+        `firsts` is (K,), or for each row of the first steps' `inputs` (N, K).
+        """
+
+    @abstractmethod
+    def gradient(self, counts: lattice.Expectations, options: FitOptions) -> Floats:
+        """The objective's, along `to_unconstrained`."""
 
     @abstractmethod
     def updated(self, counts: lattice.Expectations, options: FitOptions) -> Self:
@@ -64,9 +73,13 @@ class Transitions(Part, ABC):
     def reordered(self, order: Ints) -> Self:
         """The transitions whose state i is this one's state `order[i]`."""
 
-    @abstractmethod
     def sample(self, start: Floats, length: int, rng: np.random.Generator) -> Ints:
-        """Random state numbers."""
+        """For fixed transitions: random state numbers."""
+        raise NotImplementedError
+
+    def table(self, names: list[str]) -> list[list[str]]:
+        """Rows of text on the states with these first names, for what `corner` does not show."""
+        return []
 
     def argument(self) -> object:
         """What `HMM` takes back as `transitions`."""

@@ -19,6 +19,7 @@ from yinma.hmm.inputs.values import LARGEST
 from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.hmm.transitions.base import SparseTransitions, Transitions
 from yinma.hmm.transitions.sampling import walk
+from yinma.hmm.transitions.start import stationary_slopes
 
 
 class HomogeneousTransitions(Transitions):
@@ -129,6 +130,24 @@ class HomogeneousTransitions(Transitions):
             totals += ended
             end = positive_ratio(ended, totals, end, options)
         return self._with(positive_ratio(moved, self._per_move(totals), moves, options), end)
+
+    def with_stationary_start(
+        self, statistics: Floats, inputs: Floats | None, firsts: Floats
+    ) -> Floats:
+        slopes, moves = stationary_slopes(self.corner(self.n_states), firsts), self.probabilities
+        counts = statistics + (slopes[self._sources, self._targets] if self.is_sparse else slopes)
+        if (counts >= statistics / 2).all():
+            return counts
+        # Counts in proportion to the present probabilities shorten the update, and move neither
+        # the gradient nor the maximum. These keep every count positive.
+        lacking = np.maximum(statistics / 2 - counts, 0) / np.where(moves > 0, moves, 1)
+        return np.asarray(counts + moves * self._per_move(self._row_sums(lacking)))
+
+    def gradient(self, counts: lattice.Expectations, options: FitOptions) -> Floats:
+        moved = counts.transitions
+        if self.end is not None and "end" not in options.frozen:
+            moved = (np.concatenate if self.is_sparse else np.column_stack)([moved, counts.end])
+        return self.pulled_back({"transitions": moved + options.smoothing}, options.frozen)
 
     def reordered(self, order: Ints) -> Self:
         end = None if self.end is None else self.end[order]
