@@ -23,6 +23,7 @@ from yinma.hmm.emissions import (
     Multinomial,
     NegativeBinomial,
     Poisson,
+    Regression,
     StudentT,
     VonMises,
 )
@@ -30,6 +31,7 @@ from yinma.hmm.model import HMM
 from yinma.hmm.training.baum_welch import fit_unsupervised
 from yinma.hmm.training.result import Fit
 from yinma.hmm.training.supervised import fit_supervised
+from yinma.hmm.training.uncertainty import Interval
 from yinma.hmm.transitions.logistic import Logistic
 
 __all__ = [
@@ -44,6 +46,7 @@ __all__ = [
     "Gaussian",
     "GaussianMixture",
     "Independent",
+    "Interval",
     "LogNormal",
     "Logistic",
     "Multinomial",
@@ -54,6 +57,7 @@ __all__ = [
     "PositiveDefinite",
     "Probability",
     "Real",
+    "Regression",
     "Simplex",
     "StudentT",
     "Trellis",

@@ -522,16 +522,15 @@ class HMM(Immutable):
         """
         steps = whole_number("steps", steps, least=0)
         parts, labels = self._parts, self._parts.transitions.covariate_names
-        ahead = (
-            read_covariates(covariates, labels, steps) if labels or not self.covariates else None
-        )
+        limits.check_table("The forecast", 8 * steps * self.n_states, "Ask for fewer steps.")
+        inputs = None
+        if labels or not self.covariates:  # those of the emissions may be given, and do not matter
+            inputs = parts.transitions.encode(read_covariates(covariates, labels, steps))
         encoded = parts.encode(parts.read(obs))
-        if parts.expansion is None and not labels:
-            so_far = lattice.filtered(*parts.engine_inputs(encoded))
-            return forecast(
-                self.start, parts.transitions, so_far[-1] if len(so_far) else None, steps
-            )
-        return parts.forecast(encoded, steps, ahead.inputs(labels) if ahead and labels else None)
+        if parts.expansion is not None or labels:
+            return parts.forecast(encoded, steps, inputs)
+        so_far = lattice.filtered(*parts.engine_inputs(encoded))
+        return forecast(self.start, parts.transitions, so_far[-1] if len(so_far) else None, steps)
 
     def stationary(self) -> Floats:
         """The long-run share of each state, from `start` on.

@@ -11,6 +11,7 @@ from yinma.hmm.emissions.mixture import GaussianMixture
 from yinma.hmm.emissions.multinomial import Multinomial
 from yinma.hmm.emissions.negative_binomial import NegativeBinomial
 from yinma.hmm.emissions.poisson import Poisson
+from yinma.hmm.emissions.regression import Regression
 from yinma.hmm.emissions.student_t import StudentT
 from yinma.hmm.emissions.von_mises import VonMises
 
@@ -27,6 +28,7 @@ __all__ = [
     "Multinomial",
     "NegativeBinomial",
     "Poisson",
+    "Regression",
     "StudentT",
     "VonMises",
 ]

@@ -396,6 +396,14 @@ class Emissions(Part, ABC):
         ]
         return pairs or [(label(type(self).__name__), "")]
 
+    def parameter_labels(
+        self, name: str, shape: tuple[int, ...], columns: Sequence[object]
+    ) -> list[Sequence[object]]:
+        """For a summary: the labels along each axis of a parameter, after that of the states."""
+        if self.symbol_names:
+            return [self.symbol_names.names]
+        return [columns if n == len(columns) > 1 else range(n) for n in shape]
+
     def _replace(self, **changes: object) -> Self:
         # The labels served to align the constructor's arguments. The model holds them from then on.
         return super()._replace(state_names=None, column_names=None, **changes)

@@ -51,12 +51,12 @@ class Data:
         values = read_numbers(batch.values, n_columns, batch.place)
         if not (covariates or n_lags):
             return cls(values)
-        lags = _lags(values, batch, n_lags)
+        lags = lagged(values, batch, n_lags)
         lacking = np.isnan(lags).any(axis=1, keepdims=True)
         return cls(np.where(lacking, np.nan, values), np.hstack([batch.inputs(covariates), lags]))
 
 
-def _lags(values: Floats, batch: Batch, n_lags: int) -> Floats:
+def lagged(values: Floats, batch: Batch, n_lags: int) -> Floats:
     """(T, n_lags * D): the rows 1, 2... steps back, NaN before the start of a sequence."""
     bounds = batch.bounds
     age = np.arange(len(values)) - bounds[:-1].repeat(np.diff(bounds))

@@ -232,6 +232,10 @@ class Dataset:
         """Of all sequences, jointly with the known states."""
         return float(sum(self._ask("log_likelihood", parts)))
 
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self._shards, LocalShards)
+
     def later_log_likelihood(self, parts: Parts) -> float | Callable[[], float]:
         """A function that gives `log_likelihood` if the data are at hand; else the value now."""
         if isinstance(self._shards, LocalShards) and len(self._shards) == 1:

@@ -9,10 +9,9 @@ import numpy as np
 from yinma.arrays import Array, Floats
 from yinma.hmm.base.multinomial import NEGLIGIBLE
 from yinma.hmm.base.options import FitOptions
-from yinma.hmm.emissions.gaussian import SPREAD_NAMES
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset
-from yinma.hmm.training.quasi_newton import Surface
+from yinma.hmm.training.quasi_newton import Surface, with_floors
 from yinma.hmm.training.support import is_real_state
 
 #: A restart gets this many iterations before it may be given up.
@@ -20,6 +19,7 @@ _FAIR_CHANCE = 25
 _ROUNDING = 1e-7
 #: With more parameters than this, measuring the curvature costs more than it saves.
 _MOST_TO_FINISH = 150
+_MOST_CLIMBS = 3
 #: EM hands over to BFGS after this many updates, or once one gains less than this.
 WARM_UP, _SLOW_GAIN = 20, 0.02
 
@@ -36,8 +36,10 @@ class EMRun:
     `counts` are the expectations under `parts`, or if the iterations ran out under the one before.
     """
 
-    def __init__(self, data: Dataset, parts: Parts, options: FitOptions) -> None:
-        self.data, self.parts, self.options = data, parts, options
+    def __init__(
+        self, data: Dataset, parts: Parts, options: FitOptions, resolution: Floats | None = None
+    ) -> None:
+        self.data, self.parts, self.options, self.resolution = data, parts, options, resolution
         self.earlier: list[float] = []
         self.log_likelihood: float | None = None
         self.converged = self.decreased = False
@@ -89,33 +91,36 @@ class EMRun:
         """Go on to the maximum, within `max_iter` updates in all."""
         if not self._can_finish:
             return
-        options, is_at_floor = self.options, (self.steps_at_floor < np.inf).any()
+        options = self.options
         if self.parts.count_free(options.frozen) > _MOST_TO_FINISH and not self.decreased:
             self._go_on(max_iter, tol)
             if not self.decreased:
                 return
-        self.converged = self.decreased = False
-        if len(self.earlier) >= max_iter:
-            return
-        # BFGS knows nothing of the variance floor, so it leaves variances that EM has put there.
-        held = options._replace(frozen=options.frozen | SPREAD_NAMES) if is_at_floor else options
-        surface = Surface(self.data, self.parts, held)
-        if not len(surface.coordinates.origin):
-            self._go_on(max_iter, tol)
-            return
-        least_gain = tol * min(self.data.n_steps, 100)
-        parts, values, converged = surface.climb(max_iter - len(self.earlier), least_gain)
-        counts = self.data.expectations(parts)
-        if "emissions" not in options.frozen and not is_at_floor:
-            is_at_floor = (parts.emissions.steps_at_floor(counts.emissions, options) < np.inf).any()
-            if is_at_floor:  # it has run past the floor, so EM must find the way
-                self._go_on(max_iter, tol)
-                self.decreased = False
+        is_at_floor = bool((self.steps_at_floor < np.inf).any())
+        for _ in range(_MOST_CLIMBS):
+            self.converged = self.decreased = False
+            if len(self.earlier) >= max_iter:
                 return
-        self.parts, self.counts, self.converged = parts, counts, converged
-        self.earlier += values
-        self.log_likelihood = counts.log_likelihood
-        self._forget()
+            surface = Surface(self.data, self.parts, options)
+            if is_at_floor:
+                surface.hold_floors(self.resolution)
+            least_gain = tol * min(self.data.n_steps, 100)
+            found, values, converged = surface.climb(max_iter - len(self.earlier), least_gain)
+            # BFGS knows nothing of floors. If it ran past one, EM finds the way to it.
+            floored = with_floors(found, self.resolution, options)
+            vectors = (each.emissions.to_unconstrained(options.frozen) for each in (found, floored))
+            is_at_floor = np.abs(np.subtract(*vectors)).max(initial=0) > 1e-9
+            if not is_at_floor:
+                self.parts, self.counts = floored, self.data.expectations(floored)
+                self.log_likelihood, self.converged = self.counts.log_likelihood, converged
+                self.earlier += values
+                self._forget()
+                return
+            if self.data.log_likelihood(floored) + floored.log_prior(options) > surface.here[0]:
+                self.parts = floored
+                self.earlier.append(surface.here[0])
+            self._go_on(max_iter, tol)
+        self.converged, self.decreased = self.converged or self.decreased, False
 
     def _go_on(self, max_iter: int, tol: float) -> None:
         earlier, self.earlier = self.earlier, []

@@ -24,12 +24,29 @@ _MOST_TRIES = 8
 _LEAST_CURVATURE = 0.02
 
 
+def with_floors(parts: Parts, resolution: Floats | None, options: FitOptions) -> Parts:
+    """The parts with every spread at or above its floor, for data of this resolution."""
+    if resolution is None or "emissions" in options.frozen:
+        return parts
+    return parts.with_emissions(parts.emissions.prepared(resolution, options))
+
+
 class Surface:
     """The objective around `parts`, along its free parameters."""
 
     def __init__(self, data: Dataset, parts: Parts, options: FitOptions) -> None:
         self._data, self._parts, self._options = data, parts, options
         self.coordinates = Coordinates(parts, options.frozen)
+        self._is_held = np.zeros(len(self.coordinates.origin), bool)
+
+    def hold_floors(self, resolution: Floats | None) -> None:
+        """Keep the numbers that stand at a floor, such as that of a variance, from moving."""
+        coordinates, frozen = self.coordinates, self._options.frozen
+        for nudge in (-1e-4, 1e-4):  # a concentration's floor is a ceiling
+            nudged = coordinates.part_at(coordinates.origin + nudge * coordinates.is_bounded)
+            raised = with_floors(nudged, resolution, self._options).to_unconstrained(frozen)
+            if raised.shape == coordinates.origin.shape:
+                self._is_held |= np.abs(raised - nudged.to_unconstrained(frozen)) > 1e-6
 
     def at(self, vector: Floats) -> tuple[float, Floats]:
         """The objective and its gradient; -inf where the model is out of bounds."""
@@ -56,10 +73,12 @@ class Surface:
         return self._of(self._parts)
 
     def information(self) -> Floats:
-        """Minus the Hessian at the origin, by differences of the gradient."""
+        """Minus the Hessian at the origin, by differences of the gradient; 0 for held numbers."""
         origin, (_, gradient) = self.coordinates.origin, self.here
         rows = np.zeros((len(origin), len(origin)))
         for at, direction in enumerate(np.eye(len(origin))):
+            if self._is_held[at]:
+                continue
             has_units = not self.coordinates.is_bounded[at]
             step = 1e-5 * ((abs(origin[at]) or 1.0) if has_units else 1.0)
             for _ in range(_MOST_TRIES):
@@ -70,6 +89,7 @@ class Surface:
                 if not has_units or 0.01 < span < 100:
                     break
                 step = max(step / max(span, 1e-4), 4 * float(np.spacing(abs(origin[at]))))
+        rows[:, self._is_held] = 0
         return (rows + rows.T) / 2
 
     def climb(self, max_iter: int, least_gain: float) -> tuple[Parts, list[float], bool]:
@@ -99,7 +119,7 @@ class Surface:
     def _axes(self) -> Floats:
         """Directions along which the curvature is 1, so that units and correlations drop out."""
         information = self.information()
-        information += np.diag(_LEAST_CURVATURE * self.coordinates.is_bounded)
+        information += np.diag(_LEAST_CURVATURE * (self.coordinates.is_bounded & ~self._is_held))
         curvatures = np.abs(information.diagonal())
         scales = (curvatures > 0) / np.sqrt(np.where(curvatures > 0, curvatures, 1))
         values, vectors = np.linalg.eigh(information * scales * scales[:, None])

@@ -14,6 +14,7 @@ from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.em import EMRun, needs_finish
 from yinma.hmm.training.escapes import escapes
 from yinma.hmm.training.initialization import Initializer
+from yinma.hmm.training.quasi_newton import with_floors
 from yinma.hmm.training.screening import Screening
 from yinma.hmm.training.specification import Specification
 
@@ -85,10 +86,8 @@ class Search:
         return best
 
     def _begin(self, data: Dataset, parts: Parts) -> EMRun:
-        if self.screening is not None:
-            ready = parts.emissions.prepared(self.screening.resolution, self.options)
-            parts = parts.with_emissions(ready)
-        return EMRun(data, parts, self.options)
+        resolution = None if self.screening is None else self.screening.resolution
+        return EMRun(data, with_floors(parts, resolution, self.options), self.options, resolution)
 
     def _run(self, data: Dataset, parts: Parts, best: EMRun | None) -> EMRun:
         run = self._begin(data, parts)

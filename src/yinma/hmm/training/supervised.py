@@ -219,7 +219,9 @@ def count_labelled(
     seen = emitted != UNKNOWN
     pairs = _pairs(states, ids[seen], symbols, emitted[seen])
     kept = () if kind.has_plain_chain else steps
-    return LabelledCounts(kind, batch.columns, starts, ends, moves, pairs, kept)
+    is_chosen = kind.family.labels or kind.transitions or (by, label) != (None, None)
+    columns = batch.columns if is_chosen else None
+    return LabelledCounts(kind, columns, starts, ends, moves, pairs, kept)
 
 
 def _pairs(

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from yinma import limits
 from yinma.arrays import Array, Floats
 from yinma.errors import YinmaError
 from yinma.hmm.transitions.base import Transitions
@@ -17,7 +16,6 @@ _MOST_STEPS = 2000
 
 def forecast(start: Floats, transitions: Transitions, now: Floats | None, n_steps: int) -> Floats:
     """(n_steps, K) probabilities after `now`, or from the start, if the sequence goes on."""
-    limits.check_table("The forecast", 8 * n_steps * len(start), "Ask for fewer steps.")
     ahead = np.empty((n_steps, len(start)))
     for step in range(n_steps):
         now = start if now is None else transitions.propagate(now)

@@ -1,0 +1,163 @@
+"""A switching regression's residuals, as linear forms in each step's values.
+
+A step's terms are its observation, its n covariates, its p lags, in Hamilton's form the covariates
+of those lags, and a constant 1. In each context, which is a state with any earlier states that
+matter, the residual is `terms @ form`. So the weighted products of the terms suffice for a fit.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from yinma.arrays import Floats, Ints, aligned_array, as_kernel_array
+from yinma.native.jit import kernel
+
+
+class ResidualForms:
+    """The forms of C contexts, as polynomials in (K, 1 + n + p) intercepts and coefficients."""
+
+    def __init__(self, n_states: int, n_covariates: int, n_lags: int, demeaned: bool) -> None:
+        order, width = n_lags * demeaned, 1 + n_covariates + n_lags
+        n_terms, contexts = width + order * n_covariates + 1, np.arange(n_states ** (order + 1))
+        self.shape, self._size = (len(contexts), n_terms), n_states * width
+        #: (C,): the present state of each context.
+        self.states: Ints = contexts // n_states**order
+        rows, own = contexts[:, None] * n_terms, self.states[:, None] * width
+
+        # The state's own prediction is subtracted from the observation.
+        self._linear = np.zeros((len(contexts) * n_terms, self._size))
+        self._linear[rows + np.r_[n_terms - 1, 1:width], own + np.arange(width)] = -1
+        self._constant = np.tile(np.eye(n_terms)[0], len(contexts))
+        # Each lag gives back its coefficient times the mean that its own state had.
+        products = [np.empty((3, 0), np.int64)]
+        for lag in range(order):
+            earlier = contexts[:, None] // n_states ** (order - 1 - lag) % n_states * width
+            first = width + lag * n_covariates
+            terms = rows + np.r_[n_terms - 1, first : first + n_covariates]
+            factors = own + 1 + n_covariates + lag, earlier + np.arange(1 + n_covariates)
+            products.append(np.reshape(np.broadcast_arrays(terms, *factors), (3, -1)))
+        self._entries, self._left, self._right = np.hstack(products)
+        self._cells = np.concatenate(
+            [self._entries * self._size + at for at in (self._left, self._right)]
+        )
+        self._partners = np.concatenate([self._right, self._left])
+
+    def at(self, weights: Floats) -> Floats:
+        """(C, terms)."""
+        flat = weights.ravel()
+        forms = self._constant + self._linear @ flat
+        if len(self._entries):
+            forms += np.bincount(self._entries, flat[self._left] * flat[self._right], len(forms))
+        return np.asarray(forms.reshape(self.shape))
+
+    def jacobian(self, weights: Floats) -> Floats:
+        """(C, terms, K * (1 + n + p)): the derivatives of `at`."""
+        slopes = self._linear.ravel()
+        if len(self._entries):
+            slopes = slopes + np.bincount(self._cells, weights.ravel()[self._partners], len(slopes))
+        return slopes.reshape(*self.shape, self._size)
+
+
+residual_forms = lru_cache(maxsize=8)(ResidualForms)
+
+
+@dataclass(frozen=True)
+class CrossProducts:
+    """(C, terms, terms) weighted `sums` of products of the terms, measured from an `origin`.
+
+    Measured from 0, data that lie far from it would lose their variance to rounding.
+    """
+
+    origin: Floats
+    sums: Floats
+
+    @classmethod
+    def of(cls, values: Floats, inputs: Floats, weights: Floats) -> "CrossProducts":
+        n_terms = inputs.shape[1] + 2
+        origin, terms = np.zeros((2, n_terms))
+        sums = np.zeros((n_terms, n_terms, weights.shape[1]))
+        arrays = (as_kernel_array(each, np.float64) for each in (values, inputs, weights))
+        _add_products(*arrays, origin, terms, sums)
+        return cls(origin, np.ascontiguousarray(sums.T))
+
+    @property
+    def weights(self) -> Floats:
+        """(C,): of the observed steps."""
+        return self.sums[:, -1, -1]
+
+    def __add__(self, other: "CrossProducts") -> "CrossProducts":
+        if not self.weights.any():
+            return other
+        shift = np.eye(len(self.origin))
+        shift[:, -1] += other.origin - self.origin
+        return CrossProducts(self.origin, self.sums + shift @ other.sums @ shift.T)
+
+    def centred(self, forms: Floats) -> Floats:
+        """(C, terms, any) forms, as they apply to terms that are measured from the origin."""
+        moved = forms.copy()
+        moved[:, -1] += self.origin @ forms
+        return moved
+
+    def squares(self, forms: Floats) -> Floats:
+        """(C,): the weighted sums of the squared residuals."""
+        moved = self.centred(forms[..., None])
+        return np.maximum((moved.mT @ self.sums @ moved)[:, 0, 0], 0.0)
+
+
+def normal_log_densities(
+    values: Floats, inputs: Floats, forms: Floats, variances: Floats
+) -> Floats:
+    """(T, C), from (C, terms) forms and (C,) variances; 0 at a missing step."""
+    table = aligned_array((len(values), len(forms)), float, None)
+    scaled = np.ascontiguousarray(forms.T / np.sqrt(2 * variances))
+    arrays = (as_kernel_array(each, np.float64) for each in (values, inputs))
+    _densities(*arrays, scaled, -0.5 * np.log(2 * np.pi * variances), table)
+    return table
+
+
+@kernel
+def _densities(
+    values: Floats, inputs: Floats, forms: Floats, log_peaks: Floats, table: Floats
+) -> None:
+    """table[t, c] = log_peaks[c] - ([values[t], *inputs[t], 1] @ forms[:, c])²"""
+    n_inputs, n_contexts = inputs.shape[1], len(log_peaks)
+    for step in range(len(values)):
+        value = values[step, 0]
+        for context in range(n_contexts):
+            table[step, context] = value * forms[0, context] + forms[n_inputs + 1, context]
+        for column in range(n_inputs):
+            term = inputs[step, column]
+            for context in range(n_contexts):
+                table[step, context] += term * forms[column + 1, context]
+        for context in range(n_contexts):
+            score = log_peaks[context] - table[step, context] ** 2
+            # An overflow can give NaN, where the step is as good as impossible.
+            table[step, context] = score if score == score else -np.inf if value == value else 0.0
+
+
+@kernel
+def _add_products(
+    values: Floats, inputs: Floats, weights: Floats, origin: Floats, terms: Floats, sums: Floats
+) -> None:
+    """Fill (terms, terms, C) `sums`. The `origin` becomes the first step that is not missing."""
+    n_inputs, n_contexts, is_first = inputs.shape[1], weights.shape[1], True
+    terms[n_inputs + 1] = 1.0
+    for step in range(len(values)):
+        if values[step, 0] != values[step, 0]:
+            continue
+        for column in range(n_inputs + 1):
+            term = inputs[step, column - 1] if column else values[step, 0]
+            if is_first:
+                origin[column] = term
+            terms[column] = term - origin[column]
+        is_first = False
+        for row in range(n_inputs + 2):
+            for column in range(row + 1):
+                product = terms[row] * terms[column]
+                for context in range(n_contexts):
+                    sums[row, column, context] += product * weights[step, context]
+    for row in range(n_inputs + 2):
+        for column in range(row):
+            for context in range(n_contexts):
+                sums[column, row, context] = sums[row, column, context]
