@@ -9,7 +9,9 @@ import pytest
 from tests.command import run
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+PAGE = "".join(
+    (ROOT / "docs" / name).read_text("utf-8") for name in ("command-line.md", "genome.md")
+)
 EXAMPLES = dict(re.findall(r"^\$ yinma (.+)\n((?:[^$`].*\n)+)", PAGE, re.MULTILINE))
 
 

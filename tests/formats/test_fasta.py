@@ -91,6 +91,7 @@ def test_other_formats_take_a_record_whole():
     ("text", "message"),
     [
         ("\nACGT\n", "line 2: 'ACGT' stands before the first record"),
+        ("", "holds no record"),
         ("@read1\nACGT\n+\nIIII\n", "line 1: '@read1' stands before"),
         (">a\nAC\n>\nAC\n", "line 3: this record has no name"),
         (">a\nACGT\n\nMKLV\n", "line 4: 'L' in the record 'a' is none of the symbols ACGT"),

@@ -70,7 +70,8 @@ def test_a_table_trains_the_same_model_as_a_line():
     training = ["train", "hmm", "-", "--states", 2, "--family", "gaussian", "-o"]
     run(*training, "table.json", "--field", "a", "--field", "b", input=text)
     run(*training, "line.json", input=line)
-    assert Path("table.json").read_bytes() == Path("line.json").read_bytes()
+    table, line = map(HMM.load, ["table.json", "line.json"])
+    assert table == HMM(**line.arguments() | {"columns": table.columns})
     assert "a single step" in refusal(*training, "m", input="0,0.2,5,5.2\n")
 
 

@@ -70,12 +70,17 @@ class Inputs:
                 note(f"Warning: without --field, each line of {name} is a sequence of its own.")
 
     def are_fasta(
-        self, kind: str | None, fields: Sequence[str], by: str | None, if_unknown: bool = False
+        self,
+        kind: str | None,
+        fields: Sequence[str],
+        by: str | None,
+        symbols: Iterable[object],
+        if_unknown: bool = False,
     ) -> bool:
         """Whether the input is FASTA: as `--input` says, else by its names or its first lines."""
         if kind and (fields or by):
             raise click.UsageError("--field and --by read tables. Leave out --input.")
-        if kind or fields or by:
+        if kind or fields or by or any(str(symbol).startswith(">") for symbol in symbols):
             found = {kind == "fasta"}
         else:
             found = {_is_fasta(*each, if_unknown) for each in self.sources()}

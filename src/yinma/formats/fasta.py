@@ -22,6 +22,7 @@ _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 _UNSURE_AMINO_ACIDS = "XBZJUO*-."
 _BLANKS = b" \t\n\v\f"
 _NOT_A_STEP = 255
+_HOW_RECORDS_BEGIN = "Begin each record of FASTA with a line such as >chr1."
 # A heading need not begin a line: joining files that lack a last line feed puts it at the end.
 _HEADING_OR_COMMENT = re.compile(r"([>;#].*\n)")
 
@@ -45,16 +46,16 @@ class Record(NamedTuple):
     stretches: Iterator[Letters]
 
 
-def read_records(blocks: Iterable[TextBlock]) -> Iterator[Record]:
+def read_records(file: str, blocks: Iterable[TextBlock]) -> Iterator[Record]:
     """The records of one file, from blocks that need not end with a line."""
-    for (_, name, file), own in groupby(_stretches(blocks), attrgetter("record", "name", "file")):
+    for (_, name), own in groupby(_stretches(file, blocks), attrgetter("record", "name")):
         yield Record(name, file, own)
 
 
-def _stretches(blocks: Iterable[TextBlock]) -> Iterator[Letters]:
+def _stretches(file: str, blocks: Iterable[TextBlock]) -> Iterator[Letters]:
     names: set[str] = set()
-    record, name, file = 0, "", ""
-    for text, file, line in _with_whole_headings(blocks):
+    record, name = 0, ""
+    for text, line in _with_whole_headings(blocks):
         has_marks = any(mark in text for mark in ">;#")  # far quicker than the pattern
         for piece in _HEADING_OR_COMMENT.split(text) if has_marks else [text]:
             if piece.startswith(">"):
@@ -75,22 +76,24 @@ def _stretches(blocks: Iterable[TextBlock]) -> Iterator[Letters]:
                         file,
                         line + piece[: -len(piece.lstrip())].count("\n"),
                         f"{piece.split()[0]!r:.60} stands before the first record",
-                        "Begin each record of FASTA with a line such as >chr1.",
+                        _HOW_RECORDS_BEGIN,
                     )
                 yield Letters(record, name, piece, file, line)
             line += piece.count("\n")
+    if not record:
+        raise line_error(file, 1, "the file holds no record", _HOW_RECORDS_BEGIN)
 
 
-def _with_whole_headings(blocks: Iterable[TextBlock]) -> Iterator[tuple[str, str, int]]:
-    """Each block's text, file and first line. A heading that is cut waits for its end."""
-    unfinished, file, line = "", "", 1
+def _with_whole_headings(blocks: Iterable[TextBlock]) -> Iterator[tuple[str, int]]:
+    """Each block's text and first line. A heading that is cut waits for its end."""
+    unfinished, line = "", 1
     for block in blocks:
-        text, file = unfinished + block.text.replace("\ufeff", ""), block.name
+        text = unfinished + block.text.replace("\ufeff", "")
         last_line = text.rfind("\n") + 1
         whole = last_line if any(mark in text[last_line:] for mark in ">;#") else len(text)
-        yield text[:whole], file, block.first_line
+        yield text[:whole], block.first_line
         unfinished, line = text[whole:], block.first_line + text.count("\n")
-    yield unfinished + "\n", file, line
+    yield unfinished + "\n", line
 
 
 class Alphabet:

@@ -165,6 +165,8 @@ class Table:
         """The line of each step, and the cells of each chosen column."""
         pick = itemgetter(*self._picked)
         keys, is_dated = self._key_columns()
+        # A sequence may be called Max, though the others' names have digits.
+        numbering = [place for place in keys if place not in self._by]
         lines: list[int] = []
         picked, empty, last = [], set(), [""]
         names: set[str] = set()  # first cells that are known to begin an ordinary row
@@ -177,7 +179,7 @@ class Table:
                         continue
                     empty.add(number)
                 elif _SUMMARY.match(cells[place]) and place in self._others:
-                    if place in keys and place not in self._by:
+                    if place in numbering:
                         self._leave_out(number, f"the row {cells[place]!r:.60} sums up others")
                         continue
                     like_totals[number] = cells[place]
@@ -192,7 +194,9 @@ class Table:
                 last = cells
         while lines and lines[-1] in empty:  # a spreadsheet's unused rows
             del lines[-1], picked[-1]
-        if label := next((last[at] for at in keys if lines and _SUMMARY.match(last[at])), None):
+        if label := next(
+            (last[at] for at in numbering if lines and _SUMMARY.match(last[at])), None
+        ):
             like_totals = {lines[-1]: label}
         # A column of names may well hold "Total" or "Max", but not in its last rows only.
         n_totals = len(set(like_totals.values()))

@@ -21,8 +21,8 @@ class FastaDecoder:
         if self._parts.covariate_names:
             raise YinmaError("FASTA has no place for the model's covariates", "Give a table.")
         # The model encodes each letter once, and a record's steps are then looked up.
-        self._letters = self._parts.encode(self._parts.read(self.alphabet.steps))
-        self._chain, _ = self._parts.engine_inputs(self._letters)
+        self._letters = self._parts.encode(self._parts.read(self.alphabet.steps)).data
+        self._chain = self._parts.chain(None, decoding=True)
 
     def convert(self, record: Record) -> Iterator[str]:
         """The output for one record, in pieces."""
@@ -36,7 +36,6 @@ class FastaDecoder:
             raise error.at(f"{record.file}, record {record.name!r:.60}") from None
 
     def _path(self, record: Record) -> Iterator[Ints]:
-        letters = self._letters
-        data = (letters.data[self.alphabet.codes(each)] for each in record.stretches)
-        pieces = (self._parts.engine_inputs(letters._replace(data=each))[1] for each in data)
-        return lattice.decode_in_pieces(self._chain, pieces)
+        data = (self._letters[self.alphabet.codes(each)] for each in record.stretches)
+        path = lattice.decode_in_pieces(self._chain, map(self._parts.scores, data))
+        return map(self._parts.state_ids, path)

@@ -13,7 +13,6 @@ from yinma.formats.bed import bed_lines
 from yinma.formats.observations import Notation, Steps
 from yinma.formats.tables import Rows, Table
 from yinma.hmm import HMM
-from yinma.hmm.model import parts_of
 from yinma.jobs.decode import DecodeJob
 
 Result = TypeVar("Result")
@@ -24,7 +23,7 @@ def table_fields(hmm: HMM, fields: Sequence[str], wants_table: bool) -> list[str
 
     Those that the user does not name go by the model's own labels.
     """
-    covariates = list(map(str, parts_of(hmm).covariate_names))
+    covariates = list(map(str, hmm.covariates))
     labels = [*map(str, hmm.columns or ()), *covariates]
     if not fields:
         return labels if wants_table or covariates else []
@@ -42,7 +41,7 @@ def table_fields(hmm: HMM, fields: Sequence[str], wants_table: bool) -> list[str
 
 def symbolic_columns(hmm: HMM, notation: Notation) -> tuple[Notation, dict[int, Notation]]:
     """A table's notation for this model, and that of any columns of symbols among numbers."""
-    if hmm.symbols is not None and not parts_of(hmm).covariate_names:
+    if hmm.symbols is not None and not hmm.covariates:
         return notation, {}
     symbolic, place = {}, 0
     for part in hmm.emissions.by_column():
@@ -86,14 +85,19 @@ def _naming_the_line(hmm: HMM, table: Table, rows: Rows, work: Callable[[Rows], 
     except ImpossibleSequenceError as error:
         raise error.at(table.name, rows.lines[error.step - error.at_end]) from None
     except YinmaError as error:
-        steps = range(len(rows.steps))
-        first = bisect_left(steps, True, key=lambda last: _refuses(hmm, rows.steps[: last + 1]))
-        raise error.at(table.name, rows.lines[first] if first in steps else None) from None
+        first = first_refused(rows.steps, hmm.decode, error)
+        raise error.at(table.name, None if first is None else rows.lines[first]) from None
 
 
-def _refuses(hmm: HMM, steps: Steps) -> bool:
-    try:
-        hmm.decode(steps)
-    except YinmaError as error:
-        return not isinstance(error, ImpossibleSequenceError)
-    return False
+def first_refused(steps: Steps, read: Callable[[Steps], object], like: YinmaError) -> int | None:
+    """The first step that makes `read` raise an error `like` that one, if any does."""
+
+    def refuses(last: int) -> bool:
+        try:
+            read(steps[: last + 1])
+        except YinmaError as error:
+            return error.remedy == like.remedy
+        return False
+
+    last = len(steps) - 1
+    return bisect_left(range(last), True, key=refuses) if steps and refuses(last) else None

@@ -16,7 +16,7 @@ from yinma.cli.outputs import open_output, write_pieces
 from yinma.cli.process import note
 from yinma.errors import YinmaError
 from yinma.formats.output import to_utf8
-from yinma.io.text import TextBlock
+from yinma.io.text import TextBlock, name_of
 
 if TYPE_CHECKING:
     from yinma.formats.observations import Steps
@@ -100,13 +100,12 @@ def decode(
 
     # With -t, the model is the only file that --encoding could mean.
     hmm = load_hmm(model, model_encoding or (inputs.encoding if inputs.text else None))
-    if not (input or fields or by) and any(str(each)[:1] == ">" for each in hmm.symbols or ()):
-        input = "lines"
-    is_fasta = inputs.are_fasta(input, fields, by, if_unknown=format == "bed" and not bin_size)
+    may_be_piped = format == "bed" and not bin_size
+    is_fasta = inputs.are_fasta(input, fields, by, hmm.symbols or (), if_unknown=may_be_piped)
     if is_fasta and not (format or nbest or explain) and delimiter == " ":
         format = "bed"
     wants_table = bool(by or format in ("csv", "bed")) and not is_fasta
-    fields = table_fields(hmm, fields, wants_table)
+    fields = [] if is_fasta else table_fields(hmm, fields, wants_table)
     if wants_table and not fields:
         what = "--by" if by else f"--format {format}"
         more = " For FASTA, give --input fasta." if format == "bed" else ""
@@ -133,7 +132,8 @@ def _decode_fasta(inputs: Inputs, job: DecodeJob, plot: str | None) -> None:
     decoder = FastaDecoder(job)
     to_draw: list[Steps] = []
     with open_output(inputs.output) as file, inputs.blocks(file, whole_lines=False) as files:
-        for record in (each for blocks in files for each in read_records(blocks)):
+        names = [name_of(source) for source, _ in inputs.sources()]
+        for record in chain.from_iterable(map(read_records, names, files)):
             if plot and len(to_draw) < 2:
                 stretches = list(record.stretches) if not to_draw else []
                 to_draw.append(decoder.alphabet.observations(stretches))

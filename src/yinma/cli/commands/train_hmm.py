@@ -6,49 +6,33 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from dataclasses import fields as fields_of
+from dataclasses import replace
+from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from yinma import limits
 from yinma.cli import options
+from yinma.cli.hmm_options import ModelKind, model_kind
 from yinma.cli.inputs import Inputs
 from yinma.cli.models import check_training, load_hmm, save_model
+from yinma.cli.outputs import write_report
 from yinma.cli.process import note
 from yinma.errors import MissingTagsError, YinmaError
-from yinma.io.text import Source, name_of
 
 if TYPE_CHECKING:
-    from yinma.formats.observations import Notation, Steps
+    from yinma.formats.observations import Notation
     from yinma.hmm import Fit
+    from yinma.hmm.emissions.base import Family
+    from yinma.jobs.training_data import Located
 
 _COUNTING_OPTIONS = ("smoothing", "end", "outliers", "min_variance")
 _OUTLIERS_SHOWN = 10
 _FRACTION = re.compile(r"[-+]?(?:[0-9]*[.,][0-9]|[0-9]+[eE]-[0-9])")
 _BAUM_WELCH_OPTIONS = ("restarts", "max_iter", "tol")
-
-
-class _Sequence(NamedTuple):
-    """Observations, with the line of them all or of each one."""
-
-    steps: Steps
-    file: str
-    lines: int | list[int]
-
-
-class _FamilyChoice(click.Choice[str]):
-    """The registered families. They are looked up late, so that `--help` needs no Numba."""
-
-    def __init__(self) -> None:
-        self.case_sensitive = False
-
-    @cached_property
-    def choices(self) -> Sequence[str]:  # type: ignore[override]
-        from yinma.hmm import FAMILIES
-
-        return sorted(name for name, kind in FAMILIES.items() if kind.can_guess())
 
 
 @click.command()
@@ -60,13 +44,7 @@ class _FamilyChoice(click.Choice[str]):
     help="Learn N states from unlabelled lines, by Baum-Welch.",
 )
 @click.option("--initial", metavar="MODEL", help="Run Baum-Welch from this model.")
-@click.option(
-    "--family",
-    type=_FamilyChoice(),
-    metavar="NAME",
-    help="What the states emit, such as gaussian or poisson. A name that is none of the families "
-    "lists them all.  [default: categorical]",
-)
+@model_kind
 @click.option("--smoothing", type=click.FloatRange(0), help="What is added to each count.")
 @click.option("--end", is_flag=True, help="Learn where sequences end too.")
 @click.option(
@@ -83,7 +61,16 @@ class _FamilyChoice(click.Choice[str]):
 @click.option("--max-iter", type=click.IntRange(1), help="The most steps of Baum-Welch.")
 @click.option("--tol", type=float, help="Baum-Welch stops at this gain per observation.")
 @click.option("--method", type=click.Choice(["counts", "baum-welch"]), hidden=True)
+@click.option("--summary", is_flag=True, help="Print Baum-Welch's estimates, with their errors.")
 @options.fields
+@options.by
+@click.option(
+    "--labels",
+    metavar="NAME",
+    callback=options.utf8_argument,
+    help="The table's column of states. With --states or --initial, its cells may be empty.",
+)
+@options.sequence_input
 @options.characters
 @options.notation
 @options.model_encoding
@@ -92,47 +79,103 @@ class _FamilyChoice(click.Choice[str]):
 def hmm(
     states: int | None,
     initial: str | None,
-    family: str | None,
     method: str | None,
+    summary: bool,
     fields: Sequence[str],
+    by: str | None,
+    labels: str | None,
+    input: str | None,
     characters: bool,
     missing: Sequence[str],
     decimal: str | None,
     model_encoding: str | None,
     column: str | None,
     seed: int,
-    **shared: Any,
+    **others: Any,
 ) -> None:
-    """Train an HMM by counting symbol/STATE, or with --states from lines of observations."""
+    """Train an HMM by counting symbol/STATE, or with --states from unlabelled observations.
+
+    Those are lines, FASTA, or with --field a table.
+    """
+    kind = ModelKind(**{each.name: others.pop(each.name) for each in fields_of(ModelKind)})
     names = (*_COUNTING_OPTIONS, *_BAUM_WELCH_OPTIONS)
-    settings = options.given(**{name: shared.pop(name) for name in names})
+    settings = options.given(**{name: others.pop(name) for name in names})
     is_labelled = states is None and initial is None
     if is_labelled and (
-        fields or characters or method == "baum-welch" or settings.keys() & _BAUM_WELCH_OPTIONS
+        (fields and not labels)
+        or any((characters, input, summary, method == "baum-welch"))
+        or settings.keys() & _BAUM_WELCH_OPTIONS
     ):
         raise click.UsageError("These options are for Baum-Welch. Give --states N or --initial.")
     if method == "counts" and not is_labelled:
         raise click.UsageError("Counting takes its states from the corpus. Leave out --method.")
-    inputs = Inputs(**shared)
+    inputs = Inputs(**others)
     check_training(inputs, initial)
-    if not is_labelled:
-        inputs.check_tables(fields, characters)
 
     from yinma.formats.observations import Notation
-    from yinma.hmm import FAMILIES
+    from yinma.jobs import training_data
+    from yinma.jobs.decode_tables import symbolic_columns, table_fields
 
     start = None if initial is None else load_hmm(initial, model_encoding)
-    if family:
-        settings["family"] = FAMILIES[family].family()
-    is_numeric = bool(family and not settings["family"].is_discrete)
-    is_numeric = start.symbols is None if start else is_numeric
+    families = kind.column_families(len(fields))
+    settings |= kind.settings(len(fields))
+    is_numeric = start.symbols is None if start else not all(f.is_discrete for f in families)
     symbols = (start and start.symbols) or ()
     notation = Notation(is_numeric, characters, tuple(missing), symbols, decimal)
-    if is_labelled:
+    wants_table = bool(by or labels or kind.covariate_fields)
+    fields = table_fields(start, fields, wants_table) if start else fields
+    if wants_table and not fields:
+        raise click.UsageError("These options name the columns of a table. Give --field NAME too.")
+    if fields or not is_labelled:
+        inputs.check_tables(fields, characters)
+    if not is_labelled:
+        settings |= {"n_states": states, "initial": start, "seed": seed}
+
+    sequences = None
+    if not is_labelled and inputs.are_fasta(input, fields, by, symbols):
+        sequences = training_data.read_fasta(inputs.sources(), notation)
+    elif fields:
+        if start:
+            notation, symbolic = symbolic_columns(start, notation)
+        else:
+            symbolic = _symbolic(notation, families, len(fields))
+        columns = [*fields, *([] if start else kind.covariate_fields)]
+        known = None if is_labelled else start.states if start else ()
+        sequences, headings = training_data.read_tables(
+            inputs.sources(), notation, columns, symbolic, by, labels, known
+        )
+        if start is None and (headings or kind.covariate_fields):
+            # The model keeps the headings, so that `decode` finds its columns by itself.
+            spelt = dict(zip(columns, headings or columns, strict=True))
+            settings |= kind.spelt(spelt).settings(len(fields), [spelt[each] for each in fields])
+    elif not (is_labelled or inputs.scheduler):
+        sequences = inputs.read(partial(training_data.read_lines, notation=notation))
+
+    if sequences is not None:
+        if not (families or start):
+            _refuse_measurements(sequences)
+        _train_here(inputs, sequences, settings, summary)
+    elif is_labelled:
         _count(inputs, notation, column or "upos", settings)
     else:
-        settings |= {"n_states": states, "initial": start, "seed": seed}
-        _baum_welch(inputs, notation, fields, settings)
+        from yinma import cluster
+
+        with inputs.cluster() as client:
+            fit = cluster.fit_unsupervised(
+                client, inputs.files, notation=notation, encoding=inputs.encoding, **settings
+            )
+            _save_fit(fit, inputs, summary)
+
+
+def _symbolic(notation: Notation, families: list[Family], n_fields: int) -> dict[int, Notation]:
+    """The notation of each field that holds symbols."""
+    if not families and n_fields > 1:
+        raise YinmaError(
+            f"a step of symbols has one column, not {n_fields}",
+            "Give one --field, or to train on numbers a --family such as gaussian.",
+        )
+    places = [place for place, each in enumerate(families) if each.is_discrete] if families else [0]
+    return dict.fromkeys(places, replace(notation, numeric=False))
 
 
 def _count(inputs: Inputs, notation: Notation, column: str, settings: dict[str, Any]) -> None:
@@ -157,47 +200,37 @@ def _count(inputs: Inputs, notation: Notation, column: str, settings: dict[str, 
     save_model(model, inputs)
 
 
-def _baum_welch(
-    inputs: Inputs, notation: Notation, fields: Sequence[str], settings: dict[str, Any]
+def _train_here(
+    inputs: Inputs, sequences: list[Located], settings: dict[str, Any], summary: bool
 ) -> None:
-    from yinma.formats.observations import read_sequences
-    from yinma.formats.tables import Table
-    from yinma.hmm import fit_unsupervised
+    from yinma.hmm import fit_supervised, fit_unsupervised
+    from yinma.jobs.training_data import naming_the_line
 
-    def read(path: Source, encoding: str) -> list[_Sequence]:
-        if fields:
-            table = Table(path, notation, fields, encoding)
-            return [_Sequence(table.steps, table.name, table.lines)]
-        by_line = read_sequences(path, notation, encoding)
-        return [_Sequence(steps, name_of(path), line) for line, steps in by_line.items()]
-
-    if inputs.scheduler:
-        from yinma import cluster
-
-        with inputs.cluster() as client:
-            fit = cluster.fit_unsupervised(
-                client, inputs.files, notation=notation, encoding=inputs.encoding, **settings
-            )
-    else:
-        sequences = inputs.read(read)
-        if "family" not in settings and settings["initial"] is None:
-            _refuse_measurements(sequences)
+    steps = [each.steps for each in sequences]
+    known = [each.states for each in sequences] if sequences[0].states else None
+    with naming_the_line(sequences, settings):
+        if "n_states" not in settings and known:
+            return save_model(fit_supervised(steps, known, **settings), inputs)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # `fit.warnings` has them
-            steps = [each.steps for each in sequences]
-            fit = fit_unsupervised(steps, threads=inputs.threads, **settings)
-        _report_warnings(fit, sequences)
+            fit = fit_unsupervised(steps, known=known, threads=inputs.threads, **settings)
+    _report_warnings(fit, sequences)
+    return _save_fit(fit, inputs, summary)
+
+
+def _save_fit(fit: Fit, inputs: Inputs, summary: bool) -> None:
     save_model(fit.model, inputs, log_likelihood=fit.log_likelihood, converged=fit.converged)
+    if summary:
+        write_report(f"{fit.summary()}\n", None)
 
 
-def _report_warnings(fit: Fit, sequences: list[_Sequence]) -> None:
+def _report_warnings(fit: Fit, sequences: list[Located]) -> None:
     """Pass on a fit's warnings, with its outliers named by their lines and not by their indices."""
     from yinma.hmm.training.screening import outlier_warning
 
     for sequence, step in fit.outliers[:_OUTLIERS_SHOWN]:
-        steps, file, lines = sequences[sequence]
-        line = lines[step] if isinstance(lines, list) else f"{lines}, step {step + 1}"
-        note(f"Warning: {file}, line {line}: {steps[step]} lies far beyond all other values.")
+        own = sequences[sequence]
+        note(f"Warning: {own.place(step)}: {own.steps[step]} lies far beyond all other values.")
     if fit.outliers:
         note(
             f"Warning: wild values count as missing at {len(fit.outliers):,} of the steps. "
@@ -208,12 +241,13 @@ def _report_warnings(fit: Fit, sequences: list[_Sequence]) -> None:
             note(f"Warning: {warning}")
 
 
-def _refuse_measurements(sequences: list[_Sequence]) -> None:
+def _refuse_measurements(sequences: list[Located]) -> None:
     """Refuse to take measurements for symbols, when no family was named."""
     from yinma.formats.numbers import any_number
     from yinma.hmm.inputs.vocabulary import look_measured
 
-    counts = Counter(chain.from_iterable(each.steps for each in sequences))
+    steps = chain.from_iterable(each.steps for each in sequences)
+    counts = Counter(step[0] if isinstance(step, tuple) else step for step in steps)
     del counts[None]
     values = {text: any_number(text) for text in counts}
     numbers = {text: value for text, value in values.items() if value is not None}
