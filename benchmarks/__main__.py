@@ -21,6 +21,10 @@ SECTIONS = {
     **dict.fromkeys(["cutting", "cutting_training"], "cutting"),
     **dict.fromkeys(["tagging", "tagging_training"], "tagging"),
     **dict.fromkeys(["start_up", "bulk", "growth"], "commands"),
+    **dict.fromkeys(["published", "published_marks"], "published"),
+    **dict.fromkeys(["regimes", "response_times"], "fitting"),
+    "genomes": "genomes",
+    **dict.fromkeys(["coverage", "coverage_of_regimes"], "coverage"),
 }
 PACKAGES = [
     "numpy",
@@ -36,6 +40,7 @@ PACKAGES = [
     "python-crfsuite",
     "rustling",
     "pyarrow",
+    "statsmodels",
 ]
 
 
