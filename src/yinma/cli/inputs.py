@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
+_HEAD = 4096
 _FASTA_SUFFIXES = (".fa", ".fasta", ".fna", ".faa", ".fas", ".ffn", ".mfa")
 # After any comments, a heading and then a line of letters. Lines of symbols may begin with > too.
 _FASTA_START = re.compile(r"(?:\s*[;#].*\n)*\s*> ?\w.*\n\s*[A-Za-z*-]+\s*(?:\n|\Z)")
@@ -89,6 +90,15 @@ class Inputs:
         if self.scheduler and True in found:
             raise click.UsageError("FASTA is read on this machine. Leave out --scheduler.")
         return found.pop()
+
+    def have_headings(self, labels: Sequence[object]) -> bool:
+        """Whether the input is files that are named as tables, and begin with these labels."""
+
+        def has_them(name: str) -> bool:
+            head = _head(name, self.encoding).casefold() if is_table(name) else ""
+            return all(isinstance(each, str) and each.casefold() in head for each in labels)
+
+        return bool(labels and self.files and not self.scheduler) and all(map(has_them, self.files))
 
     def sources(self) -> list[tuple[Source, str]]:
         """Each input, with its encoding."""
@@ -179,20 +189,25 @@ def is_table(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
 
 
+def _head(name: str, encoding: str) -> str:
+    """How a file begins; or nothing if, like a named pipe, it could not be read again."""
+    if not Path(name).is_file():
+        return ""
+    blocks = read_blocks(name, encoding=encoding, whole_lines=False)
+    return next((block.text[:_HEAD] for block in blocks), "")
+
+
 def _is_fasta(source: Source, encoding: str, if_unknown: bool) -> bool:
-    """Only what can be read twice is looked into."""
     if not isinstance(source, io.BufferedIOBase):
         if str(source).lower().removesuffix(".gz").endswith(_FASTA_SUFFIXES):
             return True
-        if not Path(source).is_file():
-            return if_unknown
-        head = next(read_blocks(source, encoding=encoding, whole_lines=False), None)
-        return bool(head and _FASTA_START.match(head.text))
+        head = _head(str(source), encoding)
+        return bool(_FASTA_START.match(head)) if head else if_unknown
     if isinstance(source, io.BytesIO):
-        head_bytes = source.getvalue()
+        head_bytes = source.getbuffer()[:_HEAD].tobytes()
     else:
         head_bytes = source.peek(1) if isinstance(source, io.BufferedReader) else b""
-    return if_unknown or bool(_FASTA_START.match(head_bytes[:4096].decode("utf-8-sig", "replace")))
+    return if_unknown or bool(_FASTA_START.match(head_bytes[:_HEAD].decode("utf-8-sig", "replace")))
 
 
 def _source(name: str) -> Source:

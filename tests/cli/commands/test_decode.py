@@ -90,3 +90,17 @@ def test_the_probability_of_each_state():
     (found,) = records(run("decode", FEVER, "-t", "normal dizzy", "--confidence"))
     posterior = HMM.load(FEVER).posterior(["normal", "dizzy"])
     assert found["probabilities"] == pytest.approx([posterior[0, 0], posterior[1, 1]])
+
+
+def test_a_model_finds_its_own_columns():
+    emissions = Gaussian([[0, 5], [5, 0]], [[1, 1], [1, 1]])
+    HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], emissions, columns=["x", "y"]).save("plane.json")
+    Path("table.csv").write_text("day,Y,X\n1,5,0\n2,0,5\n")
+    for fields in ([], ["--field", "y", "--field", "x"]):
+        assert run("decode", "plane.json", "table.csv", *fields) == "state\n0\n1\n"
+    assert run("decode", "plane.json", "table.csv", "--format", "bed") == (
+        "table\t0\t1\t0\ntable\t1\t2\t1\n"
+    )
+    message = refusal("decode", "plane.json", "table.csv", "--field", "x")
+    assert "has the columns ['x', 'y']" in message
+    assert run("decode", "plane.json", "-t", "0,5 5,0") == "0 1\n"

@@ -105,7 +105,8 @@ def decode(
     if is_fasta and not (format or nbest or explain) and delimiter == " ":
         format = "bed"
     wants_table = bool(by or format in ("csv", "bed")) and not is_fasta
-    fields = [] if is_fasta else table_fields(hmm, fields, wants_table)
+    is_known_table = not (input or characters) and inputs.have_headings(hmm.columns or ())
+    fields = [] if is_fasta else table_fields(hmm, fields, wants_table or is_known_table)
     if wants_table and not fields:
         what = "--by" if by else f"--format {format}"
         more = " For FASTA, give --input fasta." if format == "bed" else ""
