@@ -12,12 +12,13 @@ build <- list(
   function() depmix(rt ~ 1, trials, 2, transition = ~z, ntimes = lengths)
 )[[as.integer(arguments[2])]]
 
+result <- NULL
 seconds <- replicate(5, {
   set.seed(1)
   began <- Sys.time()
-  capture.output(fitted <<- fit(build(), verbose = FALSE))
+  capture.output(result <<- fit(build(), verbose = FALSE))
   between <- Sys.time()
-  standardError(fitted)
+  standardError(result)
   as.numeric(c(between - began, Sys.time() - began), units = "secs")
 })
-cat(sprintf("%.6f", c(logLik(fitted), apply(seconds, 1, min))), "\n")
+cat(sprintf("%.6f", c(logLik(result), apply(seconds, 1, min))), "\n")
