@@ -1,12 +1,12 @@
 """The observations over their decoded states, with the states' probabilities below."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
+from yinma.display.axes import Scale, frame, legend, round_values
 from yinma.display.canvas import INK, Command, Picture, Point, Shape, Text
 from yinma.display.format import label
 from yinma.display.shapes import (
@@ -24,6 +24,7 @@ from yinma.display.shapes import (
 )
 
 _WIDTH, _PANEL, _GAP = 860, 130, 26
+_SIZE = complex(_WIDTH, _PANEL)
 _MOST_SYMBOLS = 10
 MOST_PANELS = 6
 
@@ -83,17 +84,16 @@ def draw_timeline(
     if len(coloured) < n_states:
         names.append(f"{n_states - len(coloured):,} others")
 
-    marks, top = _legend(names, colours, left)
+    marks, top = legend(list(zip(names, colours, strict=False)), left, _WIDTH)
     decoded = bins.means(groups[path][:, None] == np.arange(len(colours))).argmax(axis=1)
-    for (title, numbers, symbols), (low, high, ticks) in zip(series, scales, strict=True):
+    for (title, numbers, symbols), scale in zip(series, scales, strict=True):
         marks += bins.bands(decoded, [tint(colour, 0.28) for colour in colours], top)
-        heights = top + _PANEL * (high - numbers) / (high - low)
+        heights = top + _PANEL * (1 - scale.shares(numbers))
         marks.append(bins.trace(heights) if symbols is None else bins.dashes(heights))
-        levels = [((value - low) / (high - low), text) for value, text in ticks]
-        marks += _frame(complex(left, top), f"{label(title)}, on the decoded state", levels)
+        marks += frame(complex(left, top), _SIZE, f"{label(title)}, on the decoded state", scale)
         top += _PANEL + _GAP
     marks += bins.stack(bins.means(posterior[:, coloured]), colours, top)
-    marks += _frame(complex(left, top), "state probabilities", [(0, "0"), (0.5, "0.5"), (1, "1")])
+    marks += frame(complex(left, top), _SIZE, "state probabilities", Scale.between(0, 1, 2))
     marks += bins.axis(index, top + _PANEL)
 
     notes = []
@@ -105,48 +105,10 @@ def draw_timeline(
     return Picture("Decoded states over the data", size, [*marks, *texts])
 
 
-def _scale(
-    numbers: Floats, symbols: list[str] | None
-) -> tuple[float, float, list[tuple[float, str]]]:
-    """The values at a panel's bottom and top, and its ticks."""
-    if symbols is not None:
-        return -0.6, len(symbols) - 0.4, list(enumerate(symbols))
-    seen = numbers[~np.isnan(numbers)]
-    low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
-    slack = max(0.06 * (high - low), 1e-12 * abs(high), 1e-300) if high > low else abs(high) or 1.0
-    low, high = low - slack, high + slack
-    ticks = _round_values(low, high, 4)
-    return low, high, [(tick, f"{tick + 0:.13g}") for tick in ticks]
-
-
-def _round_values(low: float, high: float, about: int) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten."""
-    power = 10.0 ** math.floor(math.log10((high - low) / about))
-    size = next(n * power for n in (1, 2, 5, 10) if (high - low) / (n * power) <= 1.5 * about)
-    return [n * size for n in range(math.ceil(low / size), math.floor(high / size) + 1)]
-
-
-def _legend(names: list[str], colours: list[str], left: float) -> tuple[list[Shape | Text], float]:
-    marks: list[Shape | Text] = []
-    at = complex(left, MARGIN)
-    for name, colour in zip(names, colours, strict=False):
-        width = 36 + text_width([name], 12)
-        if at.real + width > left + _WIDTH:
-            at = complex(left, at.imag + 20)
-        marks += [box(at + 7, 14 + 14j, colour), Text(at + 19, name, 12, anchor="start")]
-        at += width
-    return marks, at.imag + _GAP + 10
-
-
-def _frame(corner: Point, title: str, levels: list[tuple[float, str]]) -> list[Shape | Text]:
-    marks: list[Shape | Text] = [
-        Shape(rectangle(corner, complex(_WIDTH, _PANEL)), stroke=FAINT),
-        Text(corner - 10j, title, 12, MUTED, "start"),
-    ]
-    for level, text in levels:
-        at = corner + _PANEL * (1 - level) * 1j
-        marks += [Shape(outline([at - 3, at]), stroke=FAINT), Text(at - 6, text, 11, MUTED, "end")]
-    return marks
+def _scale(numbers: Floats, symbols: list[str] | None) -> Scale:
+    if symbols is None:
+        return Scale.around(numbers)
+    return Scale(-0.6, len(symbols) - 0.4, list(enumerate(symbols)))
 
 
 class _Bins:
@@ -202,7 +164,7 @@ class _Bins:
     def axis(self, index: Sequence[object] | None, top: float) -> list[Shape | Text]:
         """Step numbers, or the labels in `index`."""
         marks: list[Shape | Text] = []
-        for step in map(int, _round_values(0, max(self.n_steps - 1, 6), 5)):
+        for step in map(int, round_values(0, max(self.n_steps - 1, 6), 5)):
             if step < self.n_steps:
                 at = complex(self.left + (step + 0.5) * _WIDTH / self.n_steps, top)
                 text = f"{step:,}" if index is None else str(index[step]).removesuffix(" 00:00:00")

@@ -27,6 +27,8 @@ from yinma.hmm.emissions import (
     StudentT,
     VonMises,
 )
+from yinma.hmm.emissions.marginals import Marginal
+from yinma.hmm.predictive import Prediction
 from yinma.hmm.model import HMM
 from yinma.hmm.training.baum_welch import fit_unsupervised
 from yinma.hmm.training.result import Fit
@@ -49,6 +51,8 @@ __all__ = [
     "Interval",
     "LogNormal",
     "Logistic",
+    "Marginal",
+    "Prediction",
     "Multinomial",
     "NegativeBinomial",
     "Parameter",

@@ -338,6 +338,14 @@ class Emissions(Part, ABC):
             return Lookup(log_density_table(self, data.distinct), data.rows)
         return Computed(lambda begin, end: log_density_table(self, data[begin:end]), len(data))
 
+    def marginals_at(self, data: Data) -> Sequence[Any]:
+        """`marginals`, given whatever the densities of these steps are conditional on."""
+        return self.marginals(*data.arrays[1:])
+
+    def numbers(self, data: Data) -> Floats:
+        """(T, D): the values that `marginals` are distributions of, with NaN for the missing."""
+        return data.values
+
     def by_column(self) -> Sequence["Emissions"]:
         """The families that share out the columns, in order; or this one, which takes them all."""
         return (self,)

@@ -24,6 +24,7 @@ from yinma.hmm.base.multinomial import (
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Simplex
 from yinma.hmm.emissions.base import Emissions, Family, nothing_observed
+from yinma.hmm.emissions.marginals import Marginal
 from yinma.hmm.emissions.repeats import add_rows
 from yinma.hmm.inputs.aliases import Labels, Numbers
 from yinma.hmm.inputs.data import Data
@@ -237,6 +238,25 @@ class Categorical(Emissions, name="categorical"):
         """An array for numbered symbols, else a list. Symbols outside the list are not drawn."""
         ids = draw(self.probabilities, states, rng)
         return ids if self.symbol_names.are_numbered else self.symbol_names.pick(ids)
+
+    @cached_property
+    def _whole_symbols(self) -> Floats | None:
+        """The symbols, if they are all whole numbers, which have an order and a mean."""
+        are_whole = all(isinstance(name, int) and abs(name) < 2**53 for name in self.symbols)
+        return np.array(self.symbols, np.float64) if are_whole else None
+
+    def marginals(self, *inputs: Floats) -> list[Marginal | None]:
+        """Given that the symbol is a listed one. None where the symbols are names."""
+        from scipy.stats import randint
+
+        if (values := self._whole_symbols) is None:
+            return [None]
+        return [Marginal(randint(values, values + 1), normalize_rows(self.probabilities))]
+
+    def numbers(self, data: Data) -> Floats:
+        if self._whole_symbols is None:
+            return np.full((len(data), 1), np.nan)
+        return np.append(self._whole_symbols, [np.nan, np.nan])[data.values, None]
 
     def centres(self) -> Floats:
         return (self.probabilities @ np.arange(len(self.symbol_names)))[:, None]

@@ -91,8 +91,14 @@ class Multinomial(CountFamily, name="multinomial"):
         return rng.multinomial(self.n_trials, self.probabilities[states])
 
     def marginals(self, *inputs: Floats) -> list[Any]:
-        """For `n_trials`, or for the (T, 1) totals that `inputs` gives."""
+        return self._binomials(self.n_trials)
+
+    def marginals_at(self, data: Data) -> list[Any]:
+        """A step's total is given, as it is in its density. A missing step has `n_trials`."""
+        totals = data.values.sum(axis=1, keepdims=True)
+        return self._binomials(np.nan_to_num(totals, nan=self.n_trials))
+
+    def _binomials(self, n_trials: Floats | int) -> list[Any]:
         from scipy.stats import binom
 
-        n_trials = inputs[0] if inputs else self.n_trials
         return [binom(n_trials, each) for each in self.probabilities.T]

@@ -110,12 +110,14 @@ class VonMises(Floored, name="von-mises"):
         return rng.vonmises(self.means[states], self.concentrations[states])
 
     def marginals(self, *inputs: Floats) -> list[Marginal]:
+        from scipy.special import i0e, i1e
         from scipy.stats import vonmises
 
-        pairs = zip(
-            *self._by_column(np.maximum(self.concentrations, 1e-300), self.means), strict=True
-        )
-        return [Marginal(vonmises(kappa, loc=means), is_circular=True) for kappa, means in pairs]
+        pairs = self._by_column(np.maximum(self.concentrations, 1e-300), self.means)
+        return [
+            Marginal(vonmises(kappa, means), resultants=i1e(kappa) / i0e(kappa) * np.exp(1j * means))
+            for kappa, means in zip(*pairs, strict=True)
+        ]
 
 
 def _concentrations(lengths: Floats) -> Floats:
