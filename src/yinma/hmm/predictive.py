@@ -9,7 +9,7 @@ import numpy as np
 from yinma import lattice, limits
 from yinma.arrays import Floats, Ints
 from yinma.checks import short_repr
-from yinma.errors import YinmaError
+from yinma.errors import ImpossibleSequenceError, YinmaError
 from yinma.hmm.emissions.base import Emissions, log_density_table
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.independent import batches_by_column
@@ -18,6 +18,7 @@ from yinma.hmm.inputs.aliases import Numbers, Observations
 from yinma.hmm.inputs.covariates import read_covariates
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch, read_sequence, require_length
+from yinma.hmm.inputs.parameters import logarithm
 from yinma.hmm.inputs.values import as_floats, as_rows, read_numbers, take
 from yinma.hmm.lagged_forecast import PathMixture, forecast_paths
 from yinma.hmm.parts import Parts
@@ -287,15 +288,15 @@ def _by_context(parts: Parts, logs: Floats) -> Floats:
     return np.logaddexp.reduceat(logs[:, order], firsts, axis=1)
 
 
-def one_step_ahead(parts: Parts, batch: Batch, in_table_order: bool = True) -> Prediction:
-    """Each step given those before it in its own sequence."""
+def one_step_ahead(parts: Parts, batch: Batch) -> Prediction:
+    """Each step given those before it in its own sequence. A long table's rows keep their order."""
     encoded = parts.encode(batch)
     chain, scores = parts.engine_inputs(encoded)
     logs, data = lattice.predicted(chain, scores, encoded.offsets), encoded.data
     if parts.start_varies and encoded.inputs is not None:  # such starts are among the scores
         for first in encoded.firsts:
             logs[first] = parts.chain(encoded.inputs[first : first + 1]).log_start[: chain.n_states]
-    if batch.rows is not None and in_table_order:
+    if batch.rows is not None:
         steps = np.argsort(batch.rows)
         logs, data = logs[steps], data[steps]
     return Prediction(parts, _by_context(parts, logs), data)
@@ -323,7 +324,7 @@ def forecast_observations(parts: Parts, batch: Batch, n_steps: int, given: objec
     limits.check_table(f"A forecast of {n_steps:,} steps", n_bytes, "Ask for fewer.")
     onward = parts.chain(parts.transitions.encode(future))
     now = lattice.filtered(chain, scores)[-1] if scores.n_steps else None
-    logs = lattice.forecast(onward, now, n_steps)
+    logs = _ahead(onward, now, n_steps)
     data = _unobserved(parts, batch, future)
 
     pieces = enumerate(zip(emissions.by_column(), emissions.split(data), strict=True))
@@ -337,6 +338,21 @@ def forecast_observations(parts: Parts, batch: Batch, n_steps: int, given: objec
         return Prediction(parts, _by_context(parts, logs), data)
     paths = forecast_paths(parts, onward, now, lagged)
     return Prediction(parts, _by_context(parts, logs), data, paths)
+
+
+def _ahead(chain: lattice.Chain, now: Floats | None, n_steps: int) -> Floats:
+    """The log probabilities of the engine's states, at the steps of `chain` that follow `now`."""
+    if now is not None and n_steps:
+        first = lattice.OnlineFilter(logarithm(now)).predict(chain, 0)
+        chain = lattice.Chain(first, chain.transitions, None, chain.graph)
+    unobserved = lattice.Lookup(np.zeros((1, chain.n_states)), np.zeros(n_steps, np.int64))
+    try:
+        return lattice.predicted(chain, unobserved)
+    except ImpossibleSequenceError as error:
+        raise YinmaError(
+            f"steps is {n_steps}, but the sequence must end after {error.step} more",
+            f"Ask for at most {error.step}.",
+        ) from None
 
 
 def _unobserved(parts: Parts, batch: Batch, future: Batch) -> Data:

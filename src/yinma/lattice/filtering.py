@@ -77,8 +77,8 @@ class OnlineFilter:
     (array([0.2, 0.8]), array([0.26, 0.74]))
     """
 
-    def __init__(self) -> None:
-        self.log_probabilities: Floats | None = None
+    def __init__(self, log_probabilities: Floats | None = None) -> None:
+        self.log_probabilities = log_probabilities
         self.log_likelihood = 0.0
 
     def predict(self, chain: Chain, step: int) -> Floats:

@@ -84,6 +84,10 @@ class Mixture:
     def _cdfs(self, values: Floats) -> Floats:
         return np.asarray(self._components.cdf(values[:, None]))
 
+    def total_below(self, cuts: Floats) -> Floats:
+        """(G,): the weight of all steps' components that lies under each cut."""
+        return np.asarray((self._components.cdf(cuts[:, None, None]) * self._weights).sum((1, 2)))
+
     def sf(self, values: Floats) -> Floats:
         """`1 - cdf`, without the rounding."""
         if self.is_circular:
