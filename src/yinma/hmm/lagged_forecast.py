@@ -76,7 +76,7 @@ def forecast_paths(
     weights, lags, terms, widest = now[states], {}, {}, 1
     for number, own in inputs.items():
         n_lags = families[number].n_lags
-        latest = np.tile(own[:1, -n_lags:], (len(states), 1))
+        latest = np.tile(own[:1, _lag_columns(families[number])], (len(states), 1))
         lags[number] = _Lags(latest, np.zeros((len(states), n_lags, n_lags)))
         terms[number] = _linear_terms(families[number], own)
     for step in range(n_steps):
@@ -132,6 +132,11 @@ def _sums(groups: Ints, values: Floats) -> Floats:
     return sums
 
 
+def _lag_columns(family: Emissions) -> slice:
+    """Where its lags stand among a family's inputs."""
+    return slice(len(family.covariate_names), len(family.covariate_names) + family.n_lags)
+
+
 def _linear_terms(family: Emissions, inputs: Floats) -> tuple[Floats, Floats, Floats]:
     """The (T, contexts) constants, (T, contexts, p) slopes and (T, contexts) noise variances.
 
@@ -141,7 +146,7 @@ def _linear_terms(family: Emissions, inputs: Floats) -> tuple[Floats, Floats, Fl
 
     def moments(lags: Floats) -> tuple[Floats, Floats]:
         trial = inputs.copy()
-        trial[:, -n_lags:] = lags
+        trial[:, _lag_columns(family)] = lags
         marginal = family.marginals(trial)[0]
         if family.n_columns > 1 or getattr(getattr(marginal, "dist", None), "name", "") != "norm":
             raise _not_linear(family)

@@ -9,11 +9,11 @@ import numpy as np
 
 from yinma import lattice, limits
 from yinma.arrays import Array, Floats, Ints
-from yinma.checks import short_repr, whole_number
+from yinma.checks import flag, short_repr, whole_number
 from yinma.display.canvas import Picture
 from yinma.display.trellis import Trellis
 from yinma.errors import YinmaError
-from yinma.hmm import serialization, summary
+from yinma.hmm import pictures, predictive, serialization, summary
 from yinma.hmm.arguments import read_parts
 from yinma.hmm.base.immutable import Immutable, same
 from yinma.hmm.emissions.base import Emissions, construct
@@ -31,6 +31,7 @@ from yinma.hmm.inputs.covariates import read_covariates
 from yinma.hmm.inputs.observations import Batch, read_sequence, require_length
 from yinma.hmm.inputs.parameters import generator
 from yinma.hmm.parts import Encoded, Parts
+from yinma.hmm.predictive import Prediction
 from yinma.hmm.results import Posteriors, Stream
 from yinma.hmm.transitions.base import SparseTransitions, Transitions
 from yinma.hmm.transitions.sampling import sample_chain
@@ -532,6 +533,151 @@ class HMM(Immutable):
         so_far = lattice.filtered(*parts.engine_inputs(encoded))
         return forecast(self.start, parts.transitions, so_far[-1] if len(so_far) else None, steps)
 
+    def one_step_ahead(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None) -> Prediction:
+        """The distribution of each observation, given those before it.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        lengths : sequence of int, optional
+            Those of several sequences that stand end to end in `obs`.
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to.
+
+        Returns
+        -------
+        Prediction
+            With `.mean`, `.variance`, `.quantile(q)`, `.cdf(values)` and `.log_density(values)`,
+            or for symbols `.probabilities`. Its steps are in the order of the rows of `obs`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], yinma.Gaussian([0, 10], 1))
+        >>> hmm.one_step_ahead([0.3, 9.5, 10.2]).mean.round(2)
+        array([0., 1., 8.])
+        """
+        return predictive.one_step_ahead(self._parts, self._read_rows(obs, lengths, by))
+
+    def forecast_observations(
+        self, obs: Observations, steps: int, *, covariates: Covariates | None = None
+    ) -> Prediction:
+        """The distribution of each observation after `obs`, if the sequence goes on.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        steps : int
+            How far ahead.
+        covariates : table, mapping of columns, or (steps, n) array, optional
+            Their values at each of those steps, for models that depend on any.
+
+        Returns
+        -------
+        Prediction
+            As for `one_step_ahead`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], yinma.Gaussian([0, 10], 1))
+        >>> hmm.forecast_observations([0.3, 9.5], 3).mean.round(2)
+        array([8.  , 6.6 , 5.62])
+        """
+        steps, batch = whole_number("steps", steps, least=0), self._parts.read(obs)
+        return predictive.forecast_observations(self._parts, batch, steps, covariates)
+
+    def residuals(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None, seed: Seed = None) -> Floats:
+        """Normal pseudo-residuals, one step ahead: independent and standard if the model is right.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        lengths : sequence of int, optional
+            Those of several sequences that stand end to end in `obs`.
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to.
+        seed : int or numpy.random.Generator, optional
+            A discrete value covers a range of residuals. With a seed, one is drawn from that
+            range; without, it is that of the middle probability.
+
+        Returns
+        -------
+        (T,) or (T, D) array
+            In the order of the rows of `obs`, with NaN for missing values and named symbols.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], yinma.Gaussian([0, 10], 1))
+        >>> hmm.residuals([0.5, None, 12]).round(2)
+        array([0.5 ,  nan, 2.66])
+        """
+        rng = None if seed is None else generator(seed)
+        return predictive.residuals(self.one_step_ahead(obs, lengths=lengths, by=by), rng)
+
+    def sample_paths(
+        self, obs: Observations, n: int, seed: Seed = None, *, known: KnownStates | None = None
+    ) -> Ints:
+        """Whole paths, drawn independently from the posterior.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        n : int
+            How many.
+        seed : int or numpy.random.Generator, optional
+        known : sequence of T entries, optional
+            For each step a state, a set of states or None. Other paths are left out.
+
+        Returns
+        -------
+        (n, T) array of int
+            The states by number.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], yinma.Gaussian([0, 10], 1))
+        >>> hmm.sample_paths([0.3, 9.5, 10.2], 2, seed=0)
+        array([[0, 1, 1],
+               [0, 1, 1]])
+        """
+        n, rng = whole_number("n", n, least=0), generator(seed)
+        return self._parts.state_ids(lattice.sample_paths(*self._engine_inputs(obs, known), n, rng))
+
     def stationary(self) -> Floats:
         """The long-run share of each state, from `start` on.
 
@@ -602,8 +748,13 @@ class HMM(Immutable):
         states = ids if self._names is None else parts.states.pick(ids)
         return parts.emissions.sample(ids, rng, *([given.inputs(labels)] if labels else [])), states
 
-    def stream(self) -> Stream:
-        """A decoder for one sequence that arrives in pieces.
+    def stream(self, *, filtering: bool = True) -> Stream:
+        """A decoder and a filter for one sequence that arrives in pieces.
+
+        Parameters
+        ----------
+        filtering : bool
+            Whether it also keeps `.probabilities` and `.log_likelihood`. Without, it is quicker.
 
         Returns
         -------
@@ -618,7 +769,7 @@ class HMM(Immutable):
         >>> stream.push([0, 0]) + stream.push([1]) + stream.finish()
         ['a', 'a', 'b']
         """
-        return Stream(self._parts)
+        return Stream(self._parts, flag("filtering", filtering))
 
     def explain(self, obs: Observations, *, known: KnownStates | None = None) -> Trellis:
         """The Viterbi trellis, which prints as a table and saves as a picture.
@@ -736,6 +887,120 @@ class HMM(Immutable):
         )
         return summary.timeline(self._parts, obs, encoded.data, path, posterior)
 
+    def plot_densities(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None) -> Picture:
+        """Each column's histogram, with each state's density weighted by its share of the steps.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        lengths : sequence of int, optional
+            Those of several sequences that stand end to end in `obs`.
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to.
+
+        Returns
+        -------
+        Picture
+            It shows itself in a notebook, and has `.save(path)` and `.svg()`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], yinma.Gaussian([0, 10], 1))
+        >>> hmm.plot_densities(hmm.sample(200, seed=0)[0]).save("densities.svg")
+        """
+        return pictures.densities(self._parts, obs, self._read_rows(obs, lengths, by))
+
+    def plot_residuals(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None) -> Picture:
+        """Each column's `residuals`: by step, against normal quantiles, and their autocorrelation.
+
+        Parameters
+        ----------
+        obs : sequence of T steps
+            In any form that the class describes.
+        lengths : sequence of int, optional
+            Those of several sequences that stand end to end in `obs`.
+        by : label, optional
+            The column of one long table that says which sequence each row belongs to.
+
+        Returns
+        -------
+        Picture
+            It shows itself in a notebook, and has `.save(path)` and `.svg()`.
+
+        Raises
+        ------
+        ImpossibleSequenceError
+            If no path explains the observations.
+        YinmaError
+            If an observation, or another argument, is not one that the model takes.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> hmm = yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], yinma.Gaussian([0, 10], 1))
+        >>> hmm.plot_residuals(hmm.sample(200, seed=0)[0]).save("residuals.svg")
+        """
+        return pictures.residuals(self._parts, obs, self._read_rows(obs, lengths, by))
+
+    def plot_transitions(self, table: Covariates, covariate: Hashable = None) -> Picture:
+        """The probability of each move against a covariate. `Fit.plot_transitions` adds bands.
+
+        Parameters
+        ----------
+        table : table, mapping of columns, or (T, n) array
+            The covariates. One is drawn over its range here, and the others stay at their means.
+        covariate : label, optional
+            Which to draw, if there are several.
+
+        Returns
+        -------
+        Picture
+            It shows itself in a notebook, and has `.save(path)` and `.svg()`.
+
+        Raises
+        ------
+        YinmaError
+            If the transitions do not depend on that covariate, or it does not vary.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> moves = yinma.Logistic([[0, -2], [-1, 0]], [[0, 2], [0, 0]], covariates=["heat"])
+        >>> hmm = yinma.HMM([1, 0], moves, yinma.Poisson([1, 9]), columns=["faults"])
+        >>> hmm.plot_transitions({"heat": [-1, 3]}).save("transitions.svg")
+        """
+        return pictures.transitions(self._parts, table, covariate)
+
+    def heat_map(self) -> Picture:
+        """What each state emits, for many columns: their means, or the symbols' probabilities.
+
+        Returns
+        -------
+        Picture
+            It shows itself in a notebook, and has `.save(path)` and `.svg()`.
+
+        Raises
+        ------
+        YinmaError
+            If the means depend on lags or covariates.
+
+        Examples
+        --------
+        >>> import yinma
+        >>> marks = yinma.Bernoulli([[0.01, 0.02, 0.3], [0.9, 0.7, 0.1]])
+        >>> yinma.HMM([1, 0], [[0.9, 0.1], [0.2, 0.8]], marks).heat_map().save("marks.svg")
+        """
+        return pictures.heat_map(self._parts)
+
     def save(self, path: PathLike) -> None:
         """Write the model atomically.
 
@@ -848,6 +1113,12 @@ class HMM(Immutable):
         entries = read_sequence(known, "known")
         require_length("known", len(entries), len(batch.values))
         return self._parts.encode(batch, Batch(entries, argument="known"))
+
+    def _read_rows(self, obs: object, lengths: object, by: Hashable) -> Batch:
+        """One sequence, or with `lengths` or `by` several in one."""
+        if lengths is None and by is None:
+            return self._parts.read(obs)
+        return self._parts.read_many(obs, lengths, by)._replace(argument="obs")
 
     def _encode_many(self, seqs: object, lengths: object, by: Hashable) -> Encoded:
         return self._parts.encode(self._parts.read_many(seqs, lengths, by))

@@ -51,7 +51,7 @@ def densities(parts: Parts, obs: object, batch: Batch) -> Picture:
     weights = lattice.posteriors(*parts.engine_inputs(encoded), encoded.offsets)
     weights = weights if parts.expansion is None else parts.expansion.by_context(weights)
     families, pieces = emissions.by_column(), emissions.split(encoded.data)
-    columns = list(zip(column_titles(parts, obs), predictive.columns_of(emissions), strict=True))
+    columns = list(zip(column_titles(parts, obs, batch.columns), predictive.columns_of(emissions), strict=True))
     histograms, notes = [], _left_out(MOST_PANELS, len(columns))
     for title, (number, place) in columns[:MOST_PANELS]:
         family, data = families[number], pieces[number]
@@ -146,7 +146,7 @@ def residuals(parts: Parts, obs: object, batch: Batch) -> Picture:
     """The pseudo-residuals of the first columns that have any."""
     prediction = predictive.one_step_ahead(parts, batch._replace(rows=None))
     table = predictive.residuals(prediction, np.random.default_rng(0))
-    titles = column_titles(parts, obs)
+    titles = column_titles(parts, obs, batch.columns)
     pairs = zip(titles, table.reshape(len(table), len(titles)).T, strict=True)
     columns = [(title, own) for title, own in pairs if not np.isnan(own).all()]
     if not columns:

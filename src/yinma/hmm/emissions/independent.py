@@ -251,7 +251,7 @@ class ColumnFamilies(Family):
         return _split(self.by_column(), data)
 
     def names_in(self, batch: Batch) -> tuple[Counter[Any], ...]:
-        each = _batches(self.by_column(), batch)
+        each = batches_by_column(self.by_column(), batch)
         return tuple(names for part, own in each for names in part.names_in(own))
 
     def with_names(self, names: Sequence[Counter[Any]], unseen: bool = False) -> Self:
@@ -288,7 +288,7 @@ def _slices(widths: Iterable[int]) -> list[slice]:
     return [slice(*pair) for pair in pairwise(accumulate(widths, initial=0))]
 
 
-def _batches(parts: Sequence[Any], batch: Batch) -> Iterator[tuple[Any, Batch]]:
+def batches_by_column(parts: Sequence[Any], batch: Batch) -> Iterator[tuple[Any, Batch]]:
     """Each part with its own columns."""
     slices = _slices(map(_width, parts))
     rows = as_rows(batch.values, slices[-1].stop, batch.place)
@@ -299,7 +299,7 @@ def _batches(parts: Sequence[Any], batch: Batch) -> Iterator[tuple[Any, Batch]]:
 
 def _encode(parts: Sequence[Emissions | Family], batch: Batch) -> Data:
     """The parts' data side by side, column after column in memory, so that `_split` is cheap."""
-    pieces = [part.encode(own) for part, own in _batches(parts, batch)]
+    pieces = [part.encode(own) for part, own in batches_by_column(parts, batch)]
     columns = [np.atleast_2d(piece.values.T) for piece in pieces]
     inputs = [piece.inputs for piece in pieces if piece.inputs is not None]
     return Data(np.vstack(columns, dtype=np.float64).T, np.hstack(inputs) if inputs else None)
