@@ -7,7 +7,7 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.display.axes import Scale, frame, legend, round_values
-from yinma.display.canvas import INK, Command, Picture, Point, Shape, Text
+from yinma.display.canvas import INK, Command, Picture, Shape, Text
 from yinma.display.format import label
 from yinma.display.shapes import (
     COLOURS,
@@ -15,7 +15,6 @@ from yinma.display.shapes import (
     MARGIN,
     MUTED,
     RULE,
-    box,
     captions,
     outline,
     rectangle,

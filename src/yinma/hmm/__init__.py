@@ -28,8 +28,8 @@ from yinma.hmm.emissions import (
     VonMises,
 )
 from yinma.hmm.emissions.marginals import Marginal
-from yinma.hmm.predictive import Prediction
 from yinma.hmm.model import HMM
+from yinma.hmm.predictive import Prediction
 from yinma.hmm.training.baum_welch import fit_unsupervised
 from yinma.hmm.training.result import Fit
 from yinma.hmm.training.supervised import fit_supervised
@@ -52,13 +52,13 @@ __all__ = [
     "LogNormal",
     "Logistic",
     "Marginal",
-    "Prediction",
     "Multinomial",
     "NegativeBinomial",
     "Parameter",
     "Poisson",
     "Positive",
     "PositiveDefinite",
+    "Prediction",
     "Probability",
     "Real",
     "Regression",

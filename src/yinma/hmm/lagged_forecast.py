@@ -68,7 +68,9 @@ def forecast_paths(
     width = max(_MOST_COMPONENTS, chain.n_states)
     n_bytes = 8 * n_steps * width * (8 + 2 * len(inputs))
     limits.check_table(f"A forecast of {n_steps:,} steps with lags", n_bytes, "Ask for fewer.")
-    all_contexts = np.arange(chain.n_states) if parts.expansion is None else parts.expansion.contexts
+    all_contexts = (
+        np.arange(chain.n_states) if parts.expansion is None else parts.expansion.contexts
+    )
     log_weights, contexts = np.full((n_steps, width), -np.inf), np.zeros((n_steps, width), np.int64)
     moments = {number: np.ones((2, n_steps, width)) for number in inputs}
 
@@ -86,7 +88,7 @@ def forecast_paths(
             own_terms = (term[step, all_contexts[states] // n_alike] for term in terms[number])
             lags[number] = lags[number].advanced(parents, *own_terms)
         if len(states) > width:
-            firsts, groups = _groups(states, list(lags.values()), width)
+            firsts, groups = _groups(states, weights, list(lags.values()), width)
             totals = np.bincount(groups, weights)
             lags = {key: own.merged(groups, weights / totals[groups]) for key, own in lags.items()}
             states, weights = states[firsts], totals
@@ -113,15 +115,19 @@ def _moved(
     return parents[live], targets[taken][live], weights[live] / weights.sum()
 
 
-def _groups(states: Ints, lags: list[_Lags], most: int) -> tuple[Ints, Ints]:
-    """Up to `most` groups, by state and the ranks of the newest moments: a member of each, and all."""
+def _groups(states: Ints, weights: Floats, lags: list[_Lags], most: int) -> tuple[Ints, Ints]:
+    """Up to `most` groups, by state and newest moments: each one's first, and each member's."""
     keys = np.unique(states, return_inverse=True)[1]
     room = (most / (keys.max() + 1)) ** (1 / len(lags))
     n_spreads = math.floor(room ** (1 / 3))
     for means, covariances in lags:
-        for values, n_bins in (covariances[:, 0, 0], n_spreads), (means[:, 0], room // n_spreads):
-            ranks = np.searchsorted(np.sort(values), values)
-            keys = keys * int(n_bins) + ranks * int(n_bins) // len(values)
+        spreads = np.log(covariances[:, 0, 0])
+        for values, n_bins in (spreads, n_spreads), (means[:, 0], int(room / n_spreads)):
+            # Bins widen away from the bulk, which a few explosive paths would otherwise squeeze.
+            offsets = values - weights @ values
+            places = np.arcsinh(offsets / (2 * weights @ np.abs(offsets) or 1))
+            shares = (places - places.min()) / (np.ptp(places) or 1)
+            keys = keys * n_bins + np.minimum(shares * n_bins, n_bins - 1).astype(np.int64)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     return firsts, groups
 

@@ -533,7 +533,9 @@ class HMM(Immutable):
         so_far = lattice.filtered(*parts.engine_inputs(encoded))
         return forecast(self.start, parts.transitions, so_far[-1] if len(so_far) else None, steps)
 
-    def one_step_ahead(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None) -> Prediction:
+    def one_step_ahead(
+        self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None
+    ) -> Prediction:
         """The distribution of each observation, given those before it.
 
         Parameters
@@ -603,7 +605,14 @@ class HMM(Immutable):
         steps, batch = whole_number("steps", steps, least=0), self._parts.read(obs)
         return predictive.forecast_observations(self._parts, batch, steps, covariates)
 
-    def residuals(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None, seed: Seed = None) -> Floats:
+    def residuals(
+        self,
+        obs: Observations,
+        *,
+        lengths: Lengths | None = None,
+        by: Hashable = None,
+        seed: Seed = None,
+    ) -> Floats:
         """Normal pseudo-residuals, one step ahead: independent and standard if the model is right.
 
         Parameters
@@ -887,7 +896,9 @@ class HMM(Immutable):
         )
         return summary.timeline(self._parts, obs, encoded.data, path, posterior)
 
-    def plot_densities(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None) -> Picture:
+    def plot_densities(
+        self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None
+    ) -> Picture:
         """Each column's histogram, with each state's density weighted by its share of the steps.
 
         Parameters
@@ -919,7 +930,9 @@ class HMM(Immutable):
         """
         return pictures.densities(self._parts, obs, self._read_rows(obs, lengths, by))
 
-    def plot_residuals(self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None) -> Picture:
+    def plot_residuals(
+        self, obs: Observations, *, lengths: Lengths | None = None, by: Hashable = None
+    ) -> Picture:
         """Each column's `residuals`: by step, against normal quantiles, and their autocorrelation.
 
         Parameters

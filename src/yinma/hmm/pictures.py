@@ -22,6 +22,7 @@ from yinma.hmm.emissions.base import Emissions
 from yinma.hmm.emissions.categorical import Categorical
 from yinma.hmm.emissions.marginals import Mixture
 from yinma.hmm.emissions.multinomial import Multinomial
+from yinma.hmm.emissions.zero_mass import ZeroMassFamily
 from yinma.hmm.inputs.covariates import read_covariates
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
@@ -29,8 +30,8 @@ from yinma.hmm.parts import Parts
 from yinma.hmm.summary import column_titles
 from yinma.hmm.transitions.logistic import Logistic
 
-#: Gives the lower and upper (G, K, K) bounds of the transitions at (G, n) covariates.
-Band = Callable[[Floats], tuple[Floats, Floats]]
+#: Gives the lower and upper (G, K, K) bounds, given (G, n) covariates and the transitions there.
+Band = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 _MOST_BARS, _MOST_SYMBOLS, _CURVE_POINTS = 60, 10, 200
 #: Where each step has a distribution of its own, so many of them are averaged.
@@ -51,7 +52,9 @@ def densities(parts: Parts, obs: object, batch: Batch) -> Picture:
     weights = lattice.posteriors(*parts.engine_inputs(encoded), encoded.offsets)
     weights = weights if parts.expansion is None else parts.expansion.by_context(weights)
     families, pieces = emissions.by_column(), emissions.split(encoded.data)
-    columns = list(zip(column_titles(parts, obs, batch.columns), predictive.columns_of(emissions), strict=True))
+    columns = list(
+        zip(column_titles(parts, obs, batch.columns), predictive.columns_of(emissions), strict=True)
+    )
     histograms, notes = [], _left_out(MOST_PANELS, len(columns))
     for title, (number, place) in columns[:MOST_PANELS]:
         family, data = families[number], pieces[number]
@@ -101,26 +104,41 @@ def _of_numbers(
 
     if whole.zero_mass is not None:
         found, expected = share(float(np.mean(values == 0))), share(float(whole.zero_mass.sum()))
-        notes.append(f"{title}: zeros are not drawn. Their share is {found}; the model's {expected}.")
+        notes.append(
+            f"{title}: zeros are not drawn. Their share is {found}; the model's {expected}."
+        )
         if not len(values := values[values > 0]):
             return
-    bounds = _bar_bounds(values, whole)
     values = (values + np.pi) % (2 * np.pi) - np.pi if whole.is_circular else values
+    in_logs = isinstance(family, ZeroMassFamily) and _is_very_skewed(values)
+    values = np.log10(values) if in_logs else values
+    bounds = _bar_bounds(values, whole)
+    if isinstance(family, ZeroMassFamily) and not in_logs:
+        bounds[0] = max(bounds[0], 0)
     counts = np.histogram(values, bounds)[0]
     if n_beyond := len(values) - counts.sum():
         notes.append(f"{title}: the axis leaves out the {n_beyond:,} furthest of the values.")
     # Differences of the cdf treat masses, counts and unbounded densities alike.
     cuts = bounds if whole.is_discrete else np.linspace(bounds[0], bounds[-1], _CURVE_POINTS + 1)
-    below = np.column_stack([each.total_below(cuts) for each in states])
+    below = np.column_stack([each.total_below(10**cuts if in_logs else cuts) for each in states])
+    axis = Scale.between(bounds[0], bounds[-1], 5, whole=whole.is_discrete or in_logs)
+    if in_logs:
+        axis = axis._replace(ticks=[(power, f"{10**power:g}") for power, _ in axis.ticks])
     yield Histogram(
-        title,
-        Scale.between(bounds[0], bounds[-1], 5, whole=whole.is_discrete),
+        f"{title}, on a logarithmic axis" if in_logs else title,
+        axis,
         bounds,
         counts / n_values / np.diff(bounds),
         (cuts[1:] + cuts[:-1]) / 2,
         np.diff(below, axis=0) / np.diff(cuts)[:, None],
         whole.is_discrete,
     )
+
+
+def _is_very_skewed(amounts: Floats) -> bool:
+    """Whether most would crowd into the first bars, though they are recorded finely enough."""
+    least, median, high = np.quantile(amounts, [0, 0.5, 0.98])
+    return bool(high > 10 * median > 200 * least)
 
 
 def _bar_bounds(values: Floats, mixture: Mixture) -> Floats:
@@ -138,8 +156,7 @@ def _bar_bounds(values: Floats, mixture: Mixture) -> Floats:
         return np.linspace(low, high, n_bars + 1)
     n_units = round((high - low) / unit) + 1
     each = -(-n_units // (40 if mixture.is_discrete else n_bars))
-    bounds = low + unit * (each * np.arange(-(-n_units // each) + 1) - 0.5)
-    return np.asarray(bounds if mixture.zero_mass is None else np.maximum(bounds, 0))
+    return np.asarray(low + unit * (each * np.arange(-(-n_units // each) + 1) - 0.5))
 
 
 def residuals(parts: Parts, obs: object, batch: Batch) -> Picture:
@@ -181,8 +198,8 @@ def transitions(
         notes.append("The other covariates are at their means.")
     if parts.durations is not None:
         notes.append("The moves are those at the end of a stay.")
-    curves, bounds = moves.matrices_at(places), band and band(places)
-    names = parts.states.names
+    names, curves = parts.states.names, moves.matrices_at(places)
+    bounds = None if band is None else band(places, curves)
     return draw_transition_curves(names, places[:, column], curves, bounds, observed, notes)
 
 
@@ -206,6 +223,8 @@ def heat_map(parts: Parts) -> Picture:
             rows += [(next(titles), each.mean(), False) for each in mixtures]
     names, values, are_shares = zip(*rows[: heat.MOST_ROWS], strict=True)
     notes = ["Each state's probabilities, shaded from 0 to 1."] * any(are_shares)
-    notes += ["Each state's means, shaded from a row's least to its greatest."] * (not all(are_shares))
+    notes += ["Each state's means, shaded from a row's least to its greatest."] * (
+        not all(are_shares)
+    )
     notes += [f"Showing the first {len(names)} rows."] * (len(rows) > len(names))
     return heat.draw_heat_map(names, parts.states.names, np.array(values), are_shares, notes)

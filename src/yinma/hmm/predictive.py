@@ -50,7 +50,7 @@ class Prediction:
     def __init__(
         self, parts: Parts, log_weights: Floats, data: Data, paths: PathMixture | None = None
     ) -> None:
-        # `log_weights` are of the emissions' contexts, and `data` has the steps' lags and covariates.
+        # The weights are of the emissions' contexts. `data` has the steps' lags and covariates.
         self._parts, self._log_weights, self._paths = parts, log_weights, paths
         self._families, self._pieces = parts.emissions.by_column(), parts.emissions.split(data)
 
@@ -110,7 +110,9 @@ class Prediction:
         columns = columns_of(self._parts.emissions)
         labels = list(self._parts.columns or range(len(columns)))
         if column not in labels:
-            raise YinmaError(f"column is {short_repr(column)}", f"Give one of {short_repr(labels)}.")
+            raise YinmaError(
+                f"column is {short_repr(column)}", f"Give one of {short_repr(labels)}."
+            )
         return self._symbol_probabilities(columns[labels.index(column)].family)
 
     def _symbol_probabilities(self, number: int) -> Floats:
@@ -149,7 +151,11 @@ class Prediction:
                [13.92]])
         """
         levels = as_floats(q)
-        if levels is None or levels.ndim > 1 or not (levels.size and (abs(levels - 0.5) < 0.5).all()):
+        if (
+            levels is None
+            or levels.ndim > 1
+            or not (levels.size and (abs(levels - 0.5) < 0.5).all())
+        ):
             raise YinmaError(f"q is {short_repr(q)}", "Give probabilities, above 0 and under 1.")
         found = [
             self._side_by_side([each and each.quantile(level) for each in self._mixtures])
@@ -219,7 +225,9 @@ class Prediction:
                 numbers = read_numbers(own.values, 1, own.place)
                 along_paths += np.where(np.isnan(numbers), 0, paths.normals[number].logpdf(numbers))
             else:
-                table = log_density_table(family, _encoded(family, own, self._pieces[number].inputs))
+                table = log_density_table(
+                    family, _encoded(family, own, self._pieces[number].inputs)
+                )
                 scores += table.repeat(scores.shape[1] // family.n_contexts, axis=1)
         log_weights = self._log_weights
         if paths is not None:
@@ -244,7 +252,10 @@ class Prediction:
             if self._paths is not None and number in self._paths.normals:
                 shares, marginals = np.exp(self._paths.log_weights), [self._paths.normals[number]]
             else:
-                shares, marginals = summed_into(family.n_contexts, weights), family.marginals_at(own)
+                shares, marginals = (
+                    summed_into(family.n_contexts, weights),
+                    family.marginals_at(own),
+                )
             mixtures += [None if each is None else Mixture(shares, each) for each in marginals]
         if not any(mixtures):
             raise YinmaError(
@@ -265,7 +276,9 @@ def _encoded(family: Emissions, batch: Batch, inputs: Floats | None) -> Data:
         return family.encode(batch)
     values = read_numbers(batch.values, family.n_columns, batch.place)
     inputs = np.broadcast_to(inputs, (len(values), inputs.shape[1]))
-    return Data(np.where(np.isnan(inputs).any(axis=1, keepdims=True), np.nan, values), inputs.copy())
+    return Data(
+        np.where(np.isnan(inputs).any(axis=1, keepdims=True), np.nan, values), inputs.copy()
+    )
 
 
 def columns_of(emissions: Emissions) -> list[Column]:
@@ -303,7 +316,7 @@ def one_step_ahead(parts: Parts, batch: Batch) -> Prediction:
 
 
 def residuals(prediction: Prediction, rng: np.random.Generator | None) -> Floats:
-    """Of the observations that `one_step_ahead` was given. `rng` spreads those of discrete values."""
+    """Of the observations that `one_step_ahead` was given. `rng` spreads the discrete ones."""
 
     def scores() -> Iterator[Floats | None]:
         pairs = zip(prediction._families, prediction._pieces, strict=True)
@@ -328,7 +341,9 @@ def forecast_observations(parts: Parts, batch: Batch, n_steps: int, given: objec
     data = _unobserved(parts, batch, future)
 
     pieces = enumerate(zip(emissions.by_column(), emissions.split(data), strict=True))
-    lagged = {n: own.inputs for n, (family, own) in pieces if family.n_lags and own.inputs is not None}
+    lagged = {
+        n: own.inputs for n, (family, own) in pieces if family.n_lags and own.inputs is not None
+    }
     if any(np.isnan(inputs[:1]).any() for inputs in lagged.values()):
         raise YinmaError(
             f"the model has lags, and obs lacks one of its last {emissions.n_lags} steps",
@@ -356,7 +371,7 @@ def _ahead(chain: lattice.Chain, now: Floats | None, n_steps: int) -> Floats:
 
 
 def _unobserved(parts: Parts, batch: Batch, future: Batch) -> Data:
-    """The data of missing steps after `batch`, with their covariates and the lags that are known."""
+    """Missing steps after `batch`, with their covariates and the lags that are known."""
     emissions, n_steps = parts.emissions, len(future.values)
     steps: Ints = np.arange(len(batch.values))[max(len(batch.values) - emissions.n_lags, 0) :]
     recent = batch._replace(values=take(batch.values, steps))
@@ -364,6 +379,7 @@ def _unobserved(parts: Parts, batch: Batch, future: Batch) -> Data:
     rows = np.full((len(steps) + n_steps, emissions.n_columns), None)
     rows[: len(steps)] = as_rows(recent.values, emissions.n_columns, recent.place)
     covariates = {
-        label: np.vstack([recent.covariates[label], own]) for label, own in future.covariates.items()
+        label: np.vstack([recent.covariates[label], own])
+        for label, own in future.covariates.items()
     }
     return emissions.encode(Batch(rows, covariates=covariates))[len(steps) :]

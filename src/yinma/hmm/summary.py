@@ -53,7 +53,9 @@ def _by_column(parts: Parts, names: list[str]) -> list[list[str]]:
     """The emissions with a row for each column, if they have too many for lists; else no rows."""
     family, n_columns = parts.emissions, parts.emissions.n_columns
     arrays = {key: own for key, own in family.arguments().items() if isinstance(own, np.ndarray)}
-    if n_columns <= _COLUMNS_IN_A_LIST or {own.shape[1:] for own in arrays.values()} != {(n_columns,)}:
+    if n_columns <= _COLUMNS_IN_A_LIST or {own.shape[1:] for own in arrays.values()} != {
+        (n_columns,)
+    }:
         return []
     titles, rows = column_titles(parts, None)[:_MOST_LINES], []
     for key, values in arrays.items():

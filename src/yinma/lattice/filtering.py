@@ -55,7 +55,7 @@ def predicted(chain: Chain, scores: Scores, offsets: Ints | None = None) -> Floa
             if (end := min(end, chunk.steps.stop - 1)) > begin:
                 edges = chain.edges(begin + 1, end + 1)
                 result[begin + 1 : end + 1] = _arrivals(edges, done.log_alphas(begin, end))
-        result[chunk.first_and_last_steps()[0]] = chain.log_start[: chain.n_states]
+        result[chunk.bounds[:-1][np.diff(chunk.bounds) > 0]] = chain.log_start[: chain.n_states]
     return result - _log_sum(result)[:, None]
 
 

@@ -1,5 +1,6 @@
 """One column's distribution in each state, and its mixture over states that are uncertain."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,16 +63,20 @@ class Mixture:
         """(T,): NaN where there is none, and for angles the mean direction."""
         if self._resultants is not None:
             return np.angle(self._weights @ self._resultants)
-        means = self._components.mean()
-        return self._average(np.where(np.isinf(means), np.nan, means))
+        return self._average(self._moments[0])
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        with np.errstate(all="ignore"):  # SciPy divides by 0 on its way to a variance of 0
+            means, variances = self._components.stats("mv")
+        return np.where(np.isinf(means), np.nan, means), variances
 
     def variance(self) -> Floats:
         """(T,): for angles the circular one, which is 1 less the length of the mean resultant."""
         if self._resultants is not None:
             return np.asarray(1 - np.abs(self._weights @ self._resultants))
-        mean = self.mean()
-        with np.errstate(all="ignore"):  # SciPy divides by 0 on its way to a variance of 0
-            spreads = self._components.var() + (self._components.mean() - mean[:, None]) ** 2
+        mean, (means, variances) = self.mean(), self._moments
+        spreads = variances + (means - mean[:, None]) ** 2
         return self._average(spreads) + (0 if self.zero_mass is None else self.zero_mass * mean**2)
 
     def cdf(self, values: Floats) -> Floats:

@@ -115,7 +115,9 @@ class VonMises(Floored, name="von-mises"):
 
         pairs = self._by_column(np.maximum(self.concentrations, 1e-300), self.means)
         return [
-            Marginal(vonmises(kappa, means), resultants=i1e(kappa) / i0e(kappa) * np.exp(1j * means))
+            Marginal(
+                vonmises(kappa, means), resultants=i1e(kappa) / i0e(kappa) * np.exp(1j * means)
+            )
             for kappa, means in zip(*pairs, strict=True)
         ]
 

@@ -1,7 +1,7 @@
 """The outcome of Baum-Welch."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cached_property
 from numbers import Real
@@ -12,16 +12,19 @@ import numpy as np
 from yinma import limits
 from yinma.arrays import Array, Floats
 from yinma.checks import short_repr
+from yinma.display.canvas import Picture
 from yinma.errors import YinmaError
+from yinma.hmm import pictures
 from yinma.hmm.base.immutable import Immutable
 from yinma.hmm.base.multinomial import NEGLIGIBLE
+from yinma.hmm.inputs.aliases import Covariates
 from yinma.hmm.model import model_of, parts_of
 from yinma.hmm.training import report
 from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.em import EMRun
 from yinma.hmm.training.quasi_newton import Surface
 from yinma.hmm.training.screening import outlier_warning
-from yinma.hmm.training.uncertainty import Estimate, Interval, estimates
+from yinma.hmm.training.uncertainty import Estimate, Interval, estimates, transition_band
 
 #: In steps times parameters.
 _QUICK_ERRORS = 2_000_000
@@ -236,6 +239,45 @@ class Fit(Immutable):
             f"Log-likelihood {self.log_likelihood:.4f}; AIC {self.aic:.2f}; BIC {self.bic:.2f}",
         ]
         return "\n".join([*heading, "", *report.table(self._estimated(), level), *self.warnings])
+
+    def plot_transitions(
+        self, table: Covariates, covariate: Hashable = None, *, level: float = 0.95
+    ) -> Picture:
+        """The probability of each move against a covariate, with its confidence band.
+
+        Parameters
+        ----------
+        table : table, mapping of columns, or (T, n) array
+            The covariates. One is drawn over its range here, and the others stay at their means.
+        covariate : label, optional
+            Which to draw, if there are several.
+        level : float
+            The confidence at each point, between 0 and 1.
+
+        Returns
+        -------
+        Picture
+
+        Raises
+        ------
+        YinmaError
+            If the transitions do not depend on that covariate, or as for `intervals`.
+
+        Examples
+        --------
+        >>> import pandas as pd, yinma
+        >>> log = pd.DataFrame({"faults": [1, 0, 2, 11, 14, 9] * 8, "heat": [0, 1, 2, 3] * 12})
+        >>> family, moves = {"faults": yinma.Poisson}, yinma.Logistic.on(["heat"])
+        >>> fit = yinma.fit_unsupervised([log], 2, family=family, transitions=moves)
+        >>> fit.plot_transitions(log).save("transitions.svg")
+        """
+        level, parts = _read_level(level), parts_of(self.model)
+
+        def band(inputs: Floats, matrices: Floats) -> Interval:
+            return transition_band(self._estimated(), level, inputs, matrices)
+
+        is_fitted = "transitions" not in self._options.frozen
+        return pictures.transitions(parts, table, covariate, band if is_fitted else None, level)
 
     def _estimated(self) -> dict[str, Estimate]:
         if self._estimates:

@@ -1,6 +1,6 @@
 """Standard errors and intervals, from the observed information by the delta method."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -48,6 +48,8 @@ class Estimate(NamedTuple):
     is_fitted: Array
     #: The labels along each axis, or for sparse transitions of each edge.
     axes: list[Sequence[Any]]
+    #: For the transitions, (entries, R) rows whose products with each other are the covariances.
+    root: Floats | None = None
 
     def interval(self, level: float) -> Interval:
         """Wald's, on the scale of logarithms or log-odds if there are bounds to keep within."""
@@ -92,8 +94,26 @@ def estimates(surface: Surface, parts: Parts) -> dict[str, Estimate]:
             for axis in parameter.shared:
                 each.is_fitted.swapaxes(0, axis)[1:] = False
                 each.axes[axis] = ["all"] * value.shape[axis]
-            found[name] = each
+            is_move = key.startswith("transitions.")
+            found[name] = each._replace(root=slopes @ spread[own]) if is_move else each
     return found
+
+
+def transition_band(
+    found: Mapping[str, Estimate], level: float, inputs: Floats, matrices: Floats
+) -> Interval:
+    """Intervals of logistic transitions' (G, K, K) `matrices` at (G, n) covariates."""
+    own = found["transitions.intercepts"], found["transitions.coefficients"]
+    roots = []
+    for estimate in own:
+        assert estimate.root is not None
+        is_lost = (estimate.is_fitted & np.isnan(estimate.error)).reshape(-1, 1)
+        root = np.where(is_lost, np.nan, estimate.root)
+        roots.append(root.reshape(*matrices.shape[1:], -1, root.shape[1]))
+    logits = roots[0][:, :, 0] + np.einsum("gn,ijnr->gijr", inputs, roots[1])
+    slopes = matrices[..., None] * (logits - (matrices[..., None] * logits).sum(2, keepdims=True))
+    errors = np.linalg.norm(slopes, axis=3)
+    return Estimate(matrices, errors, (0.0, 1.0), errors > 0, []).interval(level)
 
 
 def _directions(information: Floats, is_bounded: Array) -> tuple[Floats, Floats, Array]:
