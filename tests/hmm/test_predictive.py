@@ -51,7 +51,7 @@ def prior_of(chain, path):
 
 
 def enumerated(chain, emitter, n_seen, n_steps):
-    """Each path's probability jointly with the steps seen, and its last step's mean and deviation."""
+    """Each path's probability jointly with the steps seen, and its last step's distribution."""
     family, rows = EMITTERS[emitter], []
     for path in map(np.array, product(range(2), repeat=n_steps)):
         weight, deviations = prior_of(chain, path), np.sqrt(family.variances[path])

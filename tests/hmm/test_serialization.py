@@ -103,6 +103,14 @@ def test_a_file_of_format_2_still_opens():
     assert HMM.load(SAVED / "hmm-2.yinma") == FORMAT_2
 
 
+def test_a_file_with_amounts_angles_and_marks_still_opens():
+    hmm = HMM.load(SAVED / "hmm-families-2.yinma")
+    kinds = "Bernoulli Gamma LogNormal VonMises StudentT NegativeBinomial"
+    assert [type(part).__name__ for part in hmm.emissions.parts] == kinds.split()
+    obs = [[0, 0, 1.2, -3, 0.4, 1], [1, 5.5, None, 0.3, 7, 41]]
+    assert hmm.score(obs) == pytest.approx(-17.19396724649582, rel=1e-12)
+
+
 def test_json_that_unpacks_past_the_limit_is_refused_before_it_is_held(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_MODEL_BYTES", 2**25)
     (tmp_path / "model.json.gz").write_bytes(gzip.compress(b"0,\n" * 2**20) * 16)

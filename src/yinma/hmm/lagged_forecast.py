@@ -89,7 +89,7 @@ def forecast_paths(
             lags[number] = lags[number].advanced(parents, *own_terms)
         if len(states) > width:
             firsts, groups = _groups(states, weights, list(lags.values()), width)
-            totals = np.bincount(groups, weights)
+            totals = _sums(groups, weights)
             lags = {key: own.merged(groups, weights / totals[groups]) for key, own in lags.items()}
             states, weights = states[firsts], totals
         used, widest = slice(len(states)), max(widest, len(states))

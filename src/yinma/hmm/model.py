@@ -647,7 +647,7 @@ class HMM(Immutable):
         array([0.5 ,  nan, 2.66])
         """
         rng = None if seed is None else generator(seed)
-        return predictive.residuals(self.one_step_ahead(obs, lengths=lengths, by=by), rng)
+        return predictive.residuals(self._parts, self._read_rows(obs, lengths, by), rng)
 
     def sample_paths(
         self, obs: Observations, n: int, seed: Seed = None, *, known: KnownStates | None = None

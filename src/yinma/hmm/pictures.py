@@ -55,7 +55,7 @@ def densities(parts: Parts, obs: object, batch: Batch) -> Picture:
     columns = list(
         zip(column_titles(parts, obs, batch.columns), predictive.columns_of(emissions), strict=True)
     )
-    histograms, notes = [], _left_out(MOST_PANELS, len(columns))
+    histograms, notes = list[Histogram](), _left_out(MOST_PANELS, len(columns))
     for title, (number, place) in columns[:MOST_PANELS]:
         family, data = families[number], pieces[number]
         own = predictive.summed_into(family.n_contexts, weights)
@@ -79,7 +79,7 @@ def _of_symbols(
     if len(shown) < n_symbols:
         notes.append(f"{title}: showing the {len(shown)} commonest of {n_symbols:,} symbols.")
     ticks = [(at, label(family.symbols[each], 56 // len(shown))) for at, each in enumerate(shown)]
-    bounds = np.arange(len(shown) + 1) - 0.5
+    bounds = np.linspace(-0.5, len(shown) - 0.5, len(shown) + 1)
     expected = family.probabilities.T[shown] * weights[seen].mean(axis=0)
     axis = Scale(bounds[0], bounds[-1], ticks)
     yield Histogram(title, axis, bounds, shares[shown], bounds[1:] - 0.5, expected, True)
@@ -161,8 +161,7 @@ def _bar_bounds(values: Floats, mixture: Mixture) -> Floats:
 
 def residuals(parts: Parts, obs: object, batch: Batch) -> Picture:
     """The pseudo-residuals of the first columns that have any."""
-    prediction = predictive.one_step_ahead(parts, batch._replace(rows=None))
-    table = predictive.residuals(prediction, np.random.default_rng(0))
+    table = predictive.residuals(parts, batch._replace(rows=None), np.random.default_rng(0))
     titles = column_titles(parts, obs, batch.columns)
     pairs = zip(titles, table.reshape(len(table), len(titles)).T, strict=True)
     columns = [(title, own) for title, own in pairs if not np.isnan(own).all()]

@@ -1,7 +1,7 @@
 """The distributions of observations given earlier ones, and the pseudo-residuals that follow."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -68,12 +68,12 @@ class Prediction:
     @property
     def mean(self) -> Floats:
         """The expected values. For angles, the mean directions."""
-        return self._side_by_side([each and each.mean() for each in self._mixtures])
+        return self._by_column(Mixture.mean)
 
     @property
     def variance(self) -> Floats:
         """The variances. For angles, the circular ones, from 0 to 1."""
-        return self._side_by_side([each and each.variance() for each in self._mixtures])
+        return self._by_column(Mixture.variance)
 
     @property
     def probabilities(self) -> Floats:
@@ -157,10 +157,7 @@ class Prediction:
             or not (levels.size and (abs(levels - 0.5) < 0.5).all())
         ):
             raise YinmaError(f"q is {short_repr(q)}", "Give probabilities, above 0 and under 1.")
-        found = [
-            self._side_by_side([each and each.quantile(level) for each in self._mixtures])
-            for level in levels.ravel()
-        ]
+        found = [self._by_column(partial(Mixture.quantile, level=each)) for each in levels.flat]
         return np.array(found) if levels.ndim else found[0]
 
     def cdf(self, values: Numbers) -> Floats:
@@ -188,8 +185,7 @@ class Prediction:
         """
         batch = self._read(values)
         numbers = read_numbers(batch.values, len(self._mixtures), batch.place)
-        pairs = zip(self._mixtures, numbers.T, strict=True)
-        return self._side_by_side([each and each.cdf(own) for each, own in pairs])
+        return self._by_column(Mixture.cdf, numbers)
 
     def log_density(self, values: Observations | float) -> Floats:
         """The log density, or log probability, of a whole observation at each step.
@@ -219,19 +215,19 @@ class Prediction:
         from scipy.special import logsumexp
 
         batch, paths = self._read(values), self._paths
-        scores, along_paths = np.zeros((len(batch.values), self._log_weights.shape[1])), 0.0
+        scores = np.zeros((len(batch.values), self._log_weights.shape[1]))
+        log_weights = self._log_weights if paths is None else paths.log_weights
         for number, (family, own) in enumerate(batches_by_column(self._families, batch)):
             if paths is not None and number in paths.normals:
                 numbers = read_numbers(own.values, 1, own.place)
-                along_paths += np.where(np.isnan(numbers), 0, paths.normals[number].logpdf(numbers))
+                table = np.where(np.isnan(numbers), 0, paths.normals[number].logpdf(numbers))
+                log_weights = log_weights + table
             else:
                 table = log_density_table(
                     family, _encoded(family, own, self._pieces[number].inputs)
                 )
                 scores += table.repeat(scores.shape[1] // family.n_contexts, axis=1)
-        log_weights = self._log_weights
         if paths is not None:
-            log_weights = paths.log_weights + along_paths
             scores = np.take_along_axis(scores, paths.contexts, axis=1)
         return np.asarray(logsumexp(scores + log_weights, axis=1) if len(scores) else np.empty(0))
 
@@ -248,6 +244,7 @@ class Prediction:
     def _mixtures(self) -> list[Mixture | None]:
         """One for each column; None for named symbols."""
         weights, mixtures = np.exp(self._log_weights), []
+        marginals: Sequence[object]
         for number, (family, own) in enumerate(zip(self._families, self._pieces, strict=True)):
             if self._paths is not None and number in self._paths.normals:
                 shares, marginals = np.exp(self._paths.log_weights), [self._paths.normals[number]]
@@ -264,7 +261,18 @@ class Prediction:
             )
         return mixtures
 
-    def _side_by_side(self, columns: Sequence[Floats | None]) -> Floats:
+    def _residuals(self, rng: np.random.Generator | None) -> Floats:
+        pairs = zip(self._families, self._pieces, strict=True)
+        numbers = np.hstack([family.numbers(own) for family, own in pairs])
+        shares = np.full(numbers.shape, 0.5) if rng is None else rng.random(numbers.shape)
+        return self._by_column(Mixture.normal_scores, numbers, shares)
+
+    def _by_column(self, method: Callable[..., Floats], *tables: Floats) -> Floats:
+        """Each mixture's answer, given its own column of each of the (T, D) `tables`."""
+        columns = [
+            None if mixture is None else method(mixture, *(table[:, at] for table in tables))
+            for at, mixture in enumerate(self._mixtures)
+        ]
         blank = np.full(next(len(each) for each in columns if each is not None), np.nan)
         table = np.column_stack([blank if each is None else each for each in columns])
         return table[:, 0] if len(columns) == 1 else table
@@ -289,7 +297,8 @@ def columns_of(emissions: Emissions) -> list[Column]:
 
 def summed_into(n_columns: int, weights: Floats) -> Floats:
     """(T, n_columns) weights of contexts, summed over the earliest states that those go back to."""
-    return weights.reshape(len(weights), n_columns, weights.shape[1] // n_columns).sum(axis=2)
+    stacked = weights.reshape(len(weights), n_columns, weights.shape[1] // n_columns)
+    return np.asarray(stacked.sum(axis=2))
 
 
 def _by_context(parts: Parts, logs: Floats) -> Floats:
@@ -315,17 +324,9 @@ def one_step_ahead(parts: Parts, batch: Batch) -> Prediction:
     return Prediction(parts, _by_context(parts, logs), data)
 
 
-def residuals(prediction: Prediction, rng: np.random.Generator | None) -> Floats:
-    """Of the observations that `one_step_ahead` was given. `rng` spreads the discrete ones."""
-
-    def scores() -> Iterator[Floats | None]:
-        pairs = zip(prediction._families, prediction._pieces, strict=True)
-        numbers = np.hstack([family.numbers(own) for family, own in pairs])
-        for mixture, values in zip(prediction._mixtures, numbers.T, strict=True):
-            shares = 0.5 if rng is None else rng.random(len(values))
-            yield mixture and mixture.normal_scores(values, shares)
-
-    return prediction._side_by_side(list(scores()))
+def residuals(parts: Parts, batch: Batch, rng: np.random.Generator | None) -> Floats:
+    """Normal pseudo-residuals. `rng` draws those of discrete values from their ranges."""
+    return one_step_ahead(parts, batch)._residuals(rng)
 
 
 def forecast_observations(parts: Parts, batch: Batch, n_steps: int, given: object) -> Prediction:

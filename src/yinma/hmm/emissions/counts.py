@@ -103,7 +103,7 @@ def estimated_rates(totals: Floats, sums: Floats, old: Floats, rules: FitOptions
     # A rate near 0 would all but rule out other counts. One that began under this floor is not
     # raised, so that no update lowers the likelihood.
     floor = rules.smoothing / np.maximum(totals.sum(axis=1), 1)
-    return np.maximum(rates, np.minimum(floor, old))
+    return np.asarray(np.maximum(rates, np.minimum(floor, old)))
 
 
 def rough_rates(data: Array, weights: Floats) -> Floats:

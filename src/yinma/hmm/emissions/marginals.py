@@ -121,7 +121,7 @@ class Mixture:
             below, above = np.where(reaches, below, middle), np.where(reaches, middle, above)
         return np.where(is_known, to_values(above), np.nan)
 
-    def normal_scores(self, values: Floats, shares: Floats | float) -> Floats:
+    def normal_scores(self, values: Floats, shares: Floats) -> Floats:
         """The normal quantile of each value's `cdf`, counting only `shares` of its own mass."""
         from scipy.special import logsumexp, ndtri, ndtri_exp
 

@@ -104,7 +104,7 @@ class VonMises(Floored, name="von-mises"):
 
     @staticmethod
     def cluster_points(values: Floats) -> Floats:
-        return np.nan_to_num(np.hstack([np.cos(values), np.sin(values)]))
+        return np.asarray(np.nan_to_num(np.hstack([np.cos(values), np.sin(values)])))
 
     def sample(self, states: Ints, rng: np.random.Generator) -> Floats:
         return rng.vonmises(self.means[states], self.concentrations[states])
