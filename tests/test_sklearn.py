@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -63,6 +64,18 @@ def test_tables_with_a_family_for_each_column():
     fitted = HMMClassifier(1, family=[yinma.Gaussian, yinma.Categorical])
     fitted.fit([table(0, "aab"), table(5, "ccb")], ["low", "high"])
     assert fitted.predict([table(5, "aaz")[["mood", "level"]]]).tolist() == ["high"]
+
+
+@pytest.mark.parametrize("family", [None, {"mood": yinma.Categorical}])
+def test_classes_may_differ_only_in_how_they_follow_a_covariate(family):
+    def table(sign, seed):
+        heat = np.random.default_rng(seed).normal(size=40)
+        return pd.DataFrame({"mood": np.where(sign * heat > 0, "up", "down"), "heat": heat})
+
+    moves = yinma.Logistic.on(["heat"])
+    fitted = clone(HMMClassifier(family=family, transitions=moves, restarts=2, max_iter=30))
+    fitted.fit([table(1, 0), table(-1, 0)], ["with", "against"])
+    assert fitted.predict([table(-1, 1), table(1, 1)]).tolist() == ["against", "with"]
 
 
 @pytest.mark.parametrize(

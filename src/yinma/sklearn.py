@@ -11,13 +11,13 @@ from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.extras import require
 from yinma.hmm import Gaussian, fit_unsupervised
-from yinma.hmm.emissions.base import Family
-from yinma.hmm.emissions.independent import FamilyLike, read_family
+from yinma.hmm.emissions.base import Emissions, Family
+from yinma.hmm.emissions.independent import FamilyLike
 from yinma.hmm.inputs.aliases import Seed, Sequences
-from yinma.hmm.inputs.observations import read_batch
 from yinma.hmm.inputs.values import as_array, as_floats, column_labels
 from yinma.hmm.training.baum_welch import MAX_ITER, TOL
-from yinma.hmm.training.dataset import Dataset, LocalShards, Shard
+from yinma.hmm.training.specification import Specification
+from yinma.hmm.transitions.logistic import LogisticOn
 
 _base = require("sklearn.base", "sklearn")
 _multiclass = require("sklearn.utils.multiclass", "sklearn")
@@ -41,7 +41,7 @@ class HMMClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore
         The probabilities of the classes, in sorted order. By default, their shares of `y`.
     smoothing : float
         Added to each expected count, so that one unusual symbol or move rules no class out.
-    end, outliers, min_variance, restarts, max_iter, tol
+    transitions, start, durations, end, outliers, min_variance, restarts, max_iter, tol
         As for `fit_unsupervised`. With `end`, a sequence's length is evidence too.
     random_state : int, Generator or RandomState, optional
         For the starting models.
@@ -71,6 +71,9 @@ class HMMClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore
         n_states: int | Mapping[Any, int] = 2,
         *,
         family: FamilyLike | None = None,
+        transitions: LogisticOn | None = None,
+        start: Literal["free", "stationary"] | None = None,
+        durations: type[Emissions] | None = None,
         priors: ArrayLike | None = None,
         smoothing: float = 0.1,
         end: bool = False,
@@ -84,6 +87,9 @@ class HMMClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore
     ) -> None:
         self.n_states = n_states
         self.family = family
+        self.transitions = transitions
+        self.start = start
+        self.durations = durations
         self.priors = priors
         self.smoothing = smoothing
         self.end = end
@@ -265,13 +271,12 @@ class HMMClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore
 
     def _family_for(self, sequences: list[Any]) -> Family:
         """The family with the symbols of all classes, so that their likelihoods compare."""
-        family = self.family
-        if family is None:
-            numbers = as_floats(read_batch(sequences, None, None, argument="X").values)
-            family = Gaussian if numbers is not None and (numbers % 1 > 0).any() else None
-        wanted = read_family(family)
-        symbols, _, _ = Dataset(LocalShards([Shard.read(sequences, family=wanted)])).names(wanted)
-        return wanted.with_names(symbols, unseen=True)
+        kind = Specification.of(self.family, self.transitions)
+        family, batch = kind.family, kind.read(sequences, None, None)
+        numbers = as_floats(batch.values) if self.family is None else None
+        if numbers is not None and (np.abs(np.modf(numbers)[0]) > 0).any():
+            family = Gaussian.family()
+        return family.with_names(family.names_in(batch), unseen=True)
 
     def _n_states_of(self, name: object) -> int:
         if not isinstance(self.n_states, Mapping):
