@@ -43,7 +43,9 @@ def _left_out(n_shown: int, n_columns: int) -> list[str]:
 
 
 def _nothing_to_plot() -> YinmaError:
-    return YinmaError("obs holds no observed value", "Give at least one to plot.")
+    return YinmaError(
+        "obs holds no observed value", "Give at least one. Zeros that have a mass are not drawn."
+    )
 
 
 def densities(parts: Parts, obs: object, batch: Batch) -> Picture:

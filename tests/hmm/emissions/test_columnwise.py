@@ -104,6 +104,19 @@ def test_updates_rise_to_the_maximum_whatever_is_frozen(name):
             assert best.fun > loss(vector) - 1e-5, frozen
 
 
+@EVERY_CASE
+def test_gradients_agree_with_finite_differences(name):
+    family = CASES[name][0]
+    data, weights = drawn(family)
+    vector = family.to_unconstrained()
+
+    def at(shift):
+        return objective(family.from_unconstrained(vector + shift), data, weights)
+
+    expected = [(at(step) - at(-step)) / 2e-5 for step in 1e-5 * np.eye(len(vector))]
+    assert_allclose(family.gradient(Data(data), weights, frozenset()), expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_no_update_of_the_t_distribution_falls(seed):
     rng = np.random.default_rng(seed)
@@ -188,7 +201,7 @@ def test_a_state_on_one_value_stops_at_the_floor(kind):
     values = np.random.default_rng(0).uniform(0.5, 3, 200).round(2)
     values[50:100] = 1.5
     fit = fit_unsupervised([values], 2, family=kind, restarts=3)
-    assert len(fit.collapsed) == 1 and not fit.warnings
+    assert fit.converged and len(fit.collapsed) == 1 and not fit.warnings
     # No recorded value is more than certain.
     assert fit.model.emissions.log_densities(np.array([[1.5]])).max() < np.log(100) + 0.01
 
@@ -215,3 +228,9 @@ def test_repeated_rows_change_no_result(monkeypatch):
     monkeypatch.setattr("yinma.hmm.emissions.repeats._FEWEST_STEPS", 10**9)
     assert_allclose(quick, fits(), rtol=1e-12)
     assert_allclose(*quick, rtol=1e-12)
+
+
+@pytest.mark.parametrize("kind", [Gamma, LogNormal])
+def test_a_state_of_zeros_comes_first(kind):
+    rain = np.random.default_rng(0).gamma(2, np.repeat([0, 1] * 5, 30))
+    assert fit_unsupervised([rain], 2, family=kind).model.emissions.zero_masses[0] > 0.99

@@ -156,6 +156,10 @@ class Probability(Parameter):
         free = self._distinct[self._is_free]
         return np.log(free) - np.log1p(-free)
 
+    def pulled_back(self, slopes: Floats) -> Floats:
+        """From the derivative in each entry's log-odds."""
+        return np.asarray(slopes.sum(axis=self.shared, keepdims=True)[self._is_free])
+
     def _constrain(self, vector: Floats) -> Floats:
         value = self._distinct.copy()
         value[self._is_free] = np.clip(np.exp(-np.logaddexp(0, -vector)), 1e-300, 1 - 2.0**-53)

@@ -20,7 +20,7 @@ from yinma.hmm.base.numerical import numerical_gradient
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.part import NONE_FROZEN, Part
 from yinma.hmm.emissions.numerical import WeightedSteps, maximize
-from yinma.hmm.emissions.repeats import RepeatedData, sum_by_row
+from yinma.hmm.emissions.repeats import RepeatedData, without_repeats
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
 from yinma.hmm.inputs.values import as_floats
@@ -493,8 +493,7 @@ def _bad_table(family: Emissions, table: object, n_steps: int) -> YinmaError:
 
 def sufficient_statistics(family: Emissions, data: Data, weights: Floats) -> Any:
     """`statistics` of the steps that are not missing."""
-    if isinstance(data, RepeatedData) and len(data) > len(data.distinct):
-        data, weights = data.distinct, sum_by_row(data.rows, weights, len(data.distinct))
+    data, weights = without_repeats(data, weights)
     if not family.handles_missing:
         data, weights = data[(seen := data.observed)], weights[seen]
     return family.statistics(data.values, weights, *data.arrays[1:])

@@ -68,6 +68,10 @@ class Bernoulli(Columnwise, name="bernoulli"):
         new = reestimated_chances(old, ones, totals, rules)
         return self._with(rules, totals + rules.smoothing, probabilities=new)
 
+    def _slopes(self, statistics: Floats) -> dict[str, Floats]:
+        totals, ones = statistics
+        return {"probabilities": ones - totals * self._by_column(self.probabilities)[0]}
+
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return {"probabilities": Probability(self.probabilities)}
 

@@ -12,7 +12,7 @@ from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.multinomial import NEGLIGIBLE, positive_ratio, smoothing_prior
 from yinma.hmm.base.options import FitOptions
-from yinma.hmm.emissions.base import Emissions, Family
+from yinma.hmm.emissions.base import Emissions, Family, sufficient_statistics
 from yinma.hmm.emissions.repeats import RepeatedData, with_repeats
 from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.data import Data
@@ -97,6 +97,14 @@ class Columnwise(Emissions):
         if cls.outside_support(distinct.values).any():
             refuse_steps(data.values, cls.outside_support(data.values), batch.place, cls.support)
         return data
+
+    @abstractmethod
+    def _slopes(self, statistics: Any) -> dict[str, Floats]:
+        """(D, K) derivatives of the weighted log densities, in each parameter's free numbers."""
+
+    def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
+        slopes = self._slopes(sufficient_statistics(self, data, weights)).items()
+        return self.pulled_back({name: own.T.reshape(self._shape) for name, own in slopes}, frozen)
 
     @abstractmethod
     def _column_densities(self, column: int, values: Floats) -> Floats:

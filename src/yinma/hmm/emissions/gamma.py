@@ -12,8 +12,8 @@ from yinma.hmm.base.numerical import maximized
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Positive
 from yinma.hmm.emissions.marginals import Marginal
-from yinma.hmm.emissions.special import gamma_shape, stirling_error
-from yinma.hmm.emissions.zero_mass import ZeroMassFamily
+from yinma.hmm.emissions.special import digamma_gap, gamma_shape, stirling_error
+from yinma.hmm.emissions.zero_mass import PositiveMoments, ZeroMassFamily
 from yinma.hmm.inputs.aliases import Numbers
 
 #: Under this ratio of deviation to mean, rounding would spoil the estimate of the shape.
@@ -89,26 +89,29 @@ class Gamma(ZeroMassFamily, name="gamma"):
     def _least_at(self, means: Floats) -> Floats:
         return np.maximum(self._floor / means, _LEAST_VARIATION)
 
-    def _updated_density(
-        self,
-        totals: Floats,
-        means: Floats,
-        log_means: Floats,
-        log_scatter: Floats,
-        rules: FitOptions,
-    ) -> Self:
-        def gaps(centres: Floats) -> Floats:
-            return np.asarray(np.log(centres) - log_means + (means / centres - 1))
+    def _typical(self) -> Floats:
+        return self.means
+
+    def _density_slopes(self, moments: PositiveMoments) -> dict[str, Floats]:
+        centres, shapes, _ = self._terms
+        by_shape = moments.totals * shapes * (digamma_gap(shapes) - _gaps(moments, centres))
+        by_mean = moments.totals * shapes * (moments.means / centres - 1)
+        return {"means": by_mean + 2 * by_shape, "deviations": -2 * by_shape}
+
+    def _updated_density(self, moments: PositiveMoments, rules: FitOptions) -> Self:
+        totals, means = moments.totals, moments.means
 
         def objective(trial: Self) -> float:
             centres, shapes, peaks = trial._terms
-            return float(np.vdot(totals, peaks - shapes * gaps(centres)) / max(totals.sum(), 1))
+            return float(
+                np.vdot(totals, peaks - shapes * _gaps(moments, centres)) / max(totals.sum(), 1)
+            )
 
         if "deviations" in rules.frozen:  # the shape then moves with the mean
             return maximized(self, objective, rules.frozen | {"zero_masses"})
         (old,) = self._by_column(self.means)
         centres = old if "means" in rules.frozen else np.where(means > 0, means, old)
-        shapes = gamma_shape(np.maximum(gaps(centres), _LEAST_VARIATION**2 / 4))
+        shapes = gamma_shape(np.maximum(_gaps(moments, centres), _LEAST_VARIATION**2 / 4))
         least = np.minimum(self._least_at(centres), self._spread())
         deviations = centres * np.maximum(shapes**-0.5, least)
         return self._with(rules, totals, means=centres, deviations=deviations)
@@ -129,3 +132,8 @@ class Gamma(ZeroMassFamily, name="gamma"):
 
         pairs = zip(*self._by_column(self.shapes, self.scales), strict=True)
         return self._with_zeros([gamma(shapes, scale=scales) for shapes, scales in pairs])
+
+
+def _gaps(moments: PositiveMoments, centres: Floats) -> Floats:
+    """The mean of r - 1 - log r, for r = value / centre: a log density's loss, over the shape."""
+    return np.asarray(np.log(centres) - moments.log_means + (moments.means / centres - 1))

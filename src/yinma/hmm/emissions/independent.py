@@ -18,7 +18,7 @@ from yinma.hmm.base.part import NONE_FROZEN, prefixed, under
 from yinma.hmm.base.transforms import Parameter
 from yinma.hmm.emissions.base import Emissions, Family, log_density_table, sufficient_statistics
 from yinma.hmm.emissions.categorical import Categorical, SymbolFamily
-from yinma.hmm.emissions.repeats import with_repeats
+from yinma.hmm.emissions.repeats import with_repeats, without_repeats
 from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
@@ -167,6 +167,7 @@ class Independent(Emissions, name="independent"):
         return StatisticsTuple(tuple(found))
 
     def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
+        data, weights = without_repeats(data, weights)
         each = self._each(*data.arrays)
         return np.concatenate(
             [part.gradient(own, _own(part, weights), frozen) for part, own in each]

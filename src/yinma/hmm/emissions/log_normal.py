@@ -11,7 +11,7 @@ from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Positive, Real
 from yinma.hmm.emissions.columnwise import averages
 from yinma.hmm.emissions.marginals import Marginal
-from yinma.hmm.emissions.zero_mass import ZeroMassFamily
+from yinma.hmm.emissions.zero_mass import PositiveMoments, ZeroMassFamily
 from yinma.hmm.inputs.aliases import Numbers
 
 #: Logarithms are no more exact than this.
@@ -71,14 +71,19 @@ class LogNormal(ZeroMassFamily, name="log-normal"):
     def _least_at(self, log_means: Floats) -> Floats:
         return np.maximum(np.log1p(self._floor * np.exp(-log_means)), _LEAST_DEVIATION)
 
-    def _updated_density(
-        self,
-        totals: Floats,
-        means: Floats,
-        log_means: Floats,
-        log_scatter: Floats,
-        rules: FitOptions,
-    ) -> Self:
+    def _typical(self) -> Floats:
+        return np.exp(self.log_means)
+
+    def _density_slopes(self, moments: PositiveMoments) -> dict[str, Floats]:
+        centres, deviations = self._by_column(self.log_means, self.log_deviations)
+        totals, offsets = moments.totals, moments.log_means - centres
+        return {
+            "log_means": totals * offsets / deviations**2,
+            "log_deviations": (moments.log_scatter + totals * offsets**2) / deviations**2 - totals,
+        }
+
+    def _updated_density(self, moments: PositiveMoments, rules: FitOptions) -> Self:
+        totals, _, log_means, log_scatter = moments
         centres = self._by_column(self.log_means)[0] if "log_means" in rules.frozen else log_means
         variances = np.maximum(averages(log_scatter, totals), 0) + (log_means - centres) ** 2
         least = np.minimum(self._least_at(centres), self._spread())

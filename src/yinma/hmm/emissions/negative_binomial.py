@@ -97,6 +97,15 @@ class NegativeBinomial(Columnwise, name="negative-binomial"):
                 sizes[at] = _likeliest_size(counts, weights[:, state], means[at], sizes[at])
         return self._with(rules, totals, means=means, sizes=sizes)
 
+    def _slopes(self, statistics: Histograms) -> dict[str, Floats]:
+        by_mean, by_size = np.empty((2, self.n_columns, self.n_states))
+        for column, (counts, weights) in enumerate(statistics.columns):
+            means, sizes = (each[column] for each in self._by_column(self.means, self.sizes))
+            offsets = ((counts[:, None] - means) * weights).sum(axis=0)
+            by_mean[column] = offsets * sizes / (sizes + means)
+            by_size[column] = (_size_scores(counts[:, None], means, sizes) * weights).sum(axis=0)
+        return {"means": by_mean, "sizes": by_size}
+
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return {"means": Positive(self.means), "sizes": Positive(self.sizes)}
 
@@ -138,19 +147,28 @@ def _histogram(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return counts[seen], sum_by_row(rows, weights, len(counts))[seen]
 
 
+def _log_of(ratio: Floats, less_one: Floats) -> Floats:
+    """The logarithm of a ratio, from whichever of its two forms has the digits."""
+    with np.errstate(all="ignore"):
+        return np.where(np.abs(less_one) < 0.5, np.log1p(less_one), np.log(ratio))
+
+
 def _log_probabilities(counts: Floats, means: Floats, sizes: Floats) -> Floats:
     """Loader's (2000) form, whose terms stay small where those of the gamma functions cancel."""
     trials, excess = counts + sizes, (counts - means) / (sizes + means)
-
-    def log_of(ratio: Floats, less_one: Floats) -> Floats:
-        return np.where(np.abs(less_one) < 0.5, np.log1p(less_one), np.log(ratio))
-
     growth = trials / (sizes + means)
-    at_zero = sizes * log_of(growth, excess)
-    rest = counts * log_of(growth * means / counts, -excess * sizes / counts)
+    at_zero = sizes * _log_of(growth, excess)
+    rest = counts * _log_of(growth * means / counts, -excess * sizes / counts)
     rest += stirling_error(trials) - stirling_error(sizes) - stirling_error(counts)
     rest += 0.5 * np.log(sizes / (2 * math.pi * counts * trials))
     return np.where(counts > 0, at_zero + rest, at_zero)
+
+
+def _size_scores(counts: Floats, means: Floats | float, sizes: Floats) -> Floats:
+    """The derivative of each log probability in the logarithm of the size."""
+    excess = (counts - means) / (sizes + means)
+    logs = _log_of((counts + sizes) / (sizes + means), excess)
+    return np.asarray(sizes * (logs - excess + digamma_gap(sizes) - digamma_gap(counts + sizes)))
 
 
 def _likeliest_size(counts: Floats, weights: Floats, mean: float, old: float) -> float:
@@ -158,14 +176,7 @@ def _likeliest_size(counts: Floats, weights: Floats, mean: float, old: float) ->
     from scipy.optimize import brentq
 
     def score(log_size: float) -> float:
-        size = np.array(math.exp(log_size))
-        excess = (counts - mean) / (size + mean)
-        with np.errstate(divide="ignore"):
-            logs = np.where(
-                excess > -0.5, np.log1p(excess), np.log((counts + size) / (size + mean))
-            )
-        terms = logs - excess + digamma_gap(size) - digamma_gap(counts + size)
-        return float(size * (weights @ terms))
+        return float(weights @ _size_scores(counts, mean, np.array(math.exp(log_size))))
 
     here = math.log(old)
     is_rising = score(here) > 0

@@ -73,6 +73,13 @@ def _number_rows(bits: Array, slots: Array, distinct: Array, rows: Ints) -> int:
     return n_distinct
 
 
+def without_repeats(data: Data, weights: Floats) -> tuple[Data, Floats]:
+    """Steps and their (T, K) weights, as fewer steps with the same weighted sums."""
+    if isinstance(data, RepeatedData) and len(data) > len(data.distinct):
+        return data.distinct, sum_by_row(data.rows, weights, len(data.distinct))
+    return data, weights
+
+
 def sum_by_row(rows: Ints, weights: Floats, n_rows: int) -> Floats:
     """(n_rows, K): the sum of the (T, K) weights of each row's steps."""
     sums = np.zeros((n_rows, weights.shape[1]))

@@ -101,11 +101,10 @@ class StudentT(Floored, name="student-t"):
     def updated(self, statistics: Floats, rules: FitOptions) -> Self:
         """Newton's step where it is short. Elsewhere that of EM, which is sure but slow."""
         locations, scales, degrees = self._parameters
-        means, is_free = (
-            averages(statistics[1:], statistics[0]),
-            [name not in rules.frozen for name in _NAMES],
-        )
+        means = averages(statistics[1:], statistics[0])
         least = np.log(np.minimum(self._least_spread() / scales, 1))
+        is_free = np.array([np.full(scales.shape, name not in rules.frozen) for name in _NAMES])
+        is_free[1] &= (least < -1e-9) | (_first_derivatives(means, degrees)[1] > 0)
         bounds = np.minimum(degrees, _FEWEST), np.maximum(degrees, _MOST)
         with np.errstate(all="ignore"):  # states without weight give NaN, and are left as they are
             newton, is_sound = _newton_step(means, degrees, bounds, is_free)
@@ -115,6 +114,12 @@ class StudentT(Floored, name="student-t"):
         shift, log_factor, new_degrees = newton
         new = locations + shift * scales, scales * np.exp(np.fmax(log_factor, least)), new_degrees
         return self._with(rules, statistics[0], **dict(zip(_NAMES, new, strict=True)))
+
+    def _slopes(self, statistics: Floats) -> dict[str, Floats]:
+        _, scales, degrees = self._parameters
+        slopes = _first_derivatives(averages(statistics[1:], statistics[0]), degrees)
+        units = 1 / scales, 1, degrees
+        return {n: statistics[0] * s * u for n, s, u in zip(_NAMES, slopes, units, strict=True)}
 
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return {
@@ -168,7 +173,7 @@ def _weighted_median(values: Floats, weights: Floats) -> float:
 
 
 def _em_step(
-    means: Floats, degrees: Floats, bounds: tuple[Floats, Floats], is_free: list[bool]
+    means: Floats, degrees: Floats, bounds: tuple[Floats, Floats], is_free: Array
 ) -> Floats:
     """(3, D, K): the location's shift in scales, the scale's log factor, and the new degrees.
 
@@ -182,8 +187,16 @@ def _em_step(
     return np.array([shift, 0.5 * np.log(variance), np.clip(new_degrees, *bounds)])
 
 
+def _first_derivatives(means: Floats, degrees: Floats) -> tuple[Floats, Floats, Floats]:
+    """Of the mean log density: in the location, counted in scales; the log scale; the degrees."""
+    log_term, _, zq, zzq, _, _ = means
+    by_log_scale = (degrees + 1) * zzq - 1
+    of_peak = digamma_gap(degrees / 2) - digamma_gap((degrees + 1) / 2) + np.log1p(1 / degrees)
+    return (degrees + 1) * zq, by_log_scale, (of_peak - log_term + by_log_scale / degrees) / 2
+
+
 def _newton_step(
-    means: Floats, degrees: Floats, bounds: tuple[Floats, Floats], is_free: list[bool]
+    means: Floats, degrees: Floats, bounds: tuple[Floats, Floats], is_free: Array
 ) -> tuple[Floats, Array]:
     """Like `_em_step`, and where the objective is concave.
 
@@ -191,18 +204,17 @@ def _newton_step(
     """
     from scipy.special import zeta
 
-    log_term, q, zq, zzq, z3qq, z4qq = means
+    _, q, zq, zzq, z3qq, z4qq = means
     n, more = degrees, degrees + 1
     zqq, zzqq = (zq - z3qq) / n, (zzq - z4qq) / n
     # Derivatives by the location (m), the log scale (s) and the degrees (n), and then 1 / n (e).
-    by_m, by_s = more * zq, more * zzq - 1
-    by_n = (digamma_gap(n / 2) - digamma_gap(more / 2) + np.log1p(1 / n) - log_term + by_s / n) / 2
+    by_m, by_s, by_n = _first_derivatives(means, degrees)
     by_nn = (zeta(2, more / 2) - zeta(2, n / 2)) / 4 + (1 - zzq) / (2 * n * n)
     by_nn += (zzq - more * zzqq) / (2 * n)
     by_e, by_ee = -(n**2) * by_n, n**4 * by_nn + 2 * n**3 * by_n
     by_me, by_se = -(n**2) * (zq - more * zqq), -(n**2) * (zzq - more * zzqq)
-    by_mm, by_ss = -more * (q - 2 * zzqq), -2 * more * n * zzqq
-    by_ms = -2 * more * n * zqq * (is_free[0] and is_free[1])
+    by_mm, by_ss = -more * (q - 2 * zzqq), np.where(is_free[1], -2 * more * n * zzqq, -1)
+    by_ms = -2 * more * n * zqq * (is_free[0] & is_free[1])
     determinant = by_mm * by_ss - by_ms**2
 
     def solve(first: Floats, second: Floats) -> Floats:

@@ -93,6 +93,18 @@ class VonMises(Floored, name="von-mises"):
         new = np.minimum(likeliest, np.maximum(self._least_spread() ** -2, old))
         return self._with(rules, totals, means=means, concentrations=np.where(old > 0, new, 0))
 
+    def _slopes(self, statistics: Floats) -> dict[str, Floats]:
+        from scipy.special import i0e, i1e
+
+        totals, (means, kappa) = (
+            self._totals(statistics),
+            self._by_column(self.means, self.concentrations),
+        )
+        cosines, sines = statistics[1].reshape(2, *totals.shape)
+        turned = (cosines + 1j * sines) * np.exp(-1j * means)
+        along = turned.real - totals * i1e(kappa) / i0e(kappa)
+        return {"means": kappa * turned.imag, "concentrations": kappa * along}
+
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return {"means": Real(self.means), "concentrations": Positive(self.concentrations)}
 

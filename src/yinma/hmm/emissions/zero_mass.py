@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,15 @@ from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
 from yinma.hmm.inputs.values import refuse_steps
+
+
+class PositiveMoments(NamedTuple):
+    """(D, K) each, of the values above 0: their weight, their mean, and their logarithms'."""
+
+    totals: Floats
+    means: Floats
+    log_means: Floats
+    log_scatter: Floats
 
 
 class ZeroMassFamily(Floored):
@@ -86,27 +95,43 @@ class ZeroMassFamily(Floored):
     def _totals(self, statistics: Moments) -> Floats:
         return statistics.weights[-self.n_columns :]
 
-    @abstractmethod
-    def _updated_density(
-        self,
-        totals: Floats,
-        means: Floats,
-        log_means: Floats,
-        log_scatter: Floats,
-        rules: FitOptions,
-    ) -> Self:
-        """The M-step above 0, from (D, K) moments of the values and of their logarithms."""
-
-    def updated(self, statistics: Moments, rules: FitOptions) -> Self:
-        n_columns = self.n_columns
+    def _split(self, statistics: Moments) -> tuple[Floats, Floats, PositiveMoments]:
+        """The (D, K) weights of the zeros and of all values, and the moments of those above 0."""
+        n_columns, totals = self.n_columns, statistics.weights[: self.n_columns]
         zero_shares, means, log_means = statistics.means.reshape(3, n_columns, -1)
         log_scatter = statistics.scatter[-n_columns:, 0]
-        new = self._updated_density(self._totals(statistics), means, log_means, log_scatter, rules)
+        positive = PositiveMoments(self._totals(statistics), means, log_means, log_scatter)
+        return zero_shares * totals, totals, positive
+
+    @abstractmethod
+    def _updated_density(self, moments: PositiveMoments, rules: FitOptions) -> Self:
+        """The M-step above 0."""
+
+    def updated(self, statistics: Moments, rules: FitOptions) -> Self:
+        zeros, totals, positive = self._split(statistics)
+        new = self._updated_density(positive, rules)
         if self.zero_masses is None:
             return new
-        (old,), totals = self._by_column(self.zero_masses), statistics.weights[:n_columns]
-        masses = reestimated_chances(old, zero_shares * totals, totals, rules)
+        masses = reestimated_chances(self._by_column(self.zero_masses)[0], zeros, totals, rules)
         return new._with(rules, totals + rules.smoothing, zero_masses=masses)
+
+    @abstractmethod
+    def _density_slopes(self, moments: PositiveMoments) -> dict[str, Floats]: ...
+
+    def _slopes(self, statistics: Moments) -> dict[str, Floats]:
+        zeros, totals, positive = self._split(statistics)
+        masses = self._masses.items()
+        own = {name: zeros - totals * self._by_column(each)[0] for name, each in masses}
+        return own | self._density_slopes(positive)
+
+    def centres(self) -> Floats:
+        """With the zeros, since a state that emits little else has no telling density."""
+        typical = self._typical() * (1 if self.zero_masses is None else 1 - self.zero_masses)
+        return typical.reshape(self.n_states, -1)
+
+    @abstractmethod
+    def _typical(self) -> Floats:
+        """A middle value of each density."""
 
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return {name: Probability(masses) for name, masses in self._masses.items()}
