@@ -108,13 +108,16 @@ def test_updates_rise_to_the_maximum_whatever_is_frozen(name):
 def test_gradients_agree_with_finite_differences(name):
     family = CASES[name][0]
     data, weights = drawn(family)
-    vector = family.to_unconstrained()
+    vector, options = family.to_unconstrained(), FitOptions(smoothing=2.0)
 
     def at(shift):
-        return objective(family.from_unconstrained(vector + shift), data, weights)
+        trial = family.from_unconstrained(vector + shift)
+        return objective(trial, data, weights) + trial.log_prior(options)
 
     expected = [(at(step) - at(-step)) / 2e-5 for step in 1e-5 * np.eye(len(vector))]
-    assert_allclose(family.gradient(Data(data), weights, frozenset()), expected, atol=1e-4)
+    for each in (family, Independent([family])):
+        found = each.gradient(Data(data), weights, frozenset()) + each.prior_gradient(options)
+        assert_allclose(found, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -8,7 +8,7 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Probability
-from yinma.hmm.emissions.columnwise import Columnwise, chances_prior, reestimated_chances
+from yinma.hmm.emissions.columnwise import Columnwise, reestimated_chances
 from yinma.hmm.emissions.marginals import Marginal
 from yinma.hmm.emissions.moments import weighted_sums
 from yinma.hmm.inputs.aliases import Numbers
@@ -75,8 +75,9 @@ class Bernoulli(Columnwise, name="bernoulli"):
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return {"probabilities": Probability(self.probabilities)}
 
-    def log_prior(self, options: FitOptions) -> float:
-        return chances_prior({"probabilities": self.probabilities}, options)
+    @property
+    def _chances(self) -> dict[str, Floats]:
+        return {"probabilities": self.probabilities}
 
     @classmethod
     def guess(cls, data: Array, weights: Floats, rng: np.random.Generator) -> Self:

@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -106,6 +105,20 @@ class Columnwise(Emissions):
         slopes = self._slopes(sufficient_statistics(self, data, weights)).items()
         return self.pulled_back({name: own.T.reshape(self._shape) for name, own in slopes}, frozen)
 
+    @property
+    def _chances(self) -> dict[str, Floats]:
+        """The parameters that are probabilities of yes or no. Smoothing is a beta prior on each."""
+        return {}
+
+    def log_prior(self, options: FitOptions) -> float:
+        pairs = ((name, np.append(each, 1 - each)) for name, each in self._chances.items())
+        return sum(smoothing_prior(name, both, options) for name, both in pairs)
+
+    def prior_gradient(self, options: FitOptions) -> Floats:
+        slopes = dict.fromkeys(self.parameter_names, np.zeros(self._shape))
+        slopes |= {name: options.smoothing * (1 - 2 * own) for name, own in self._chances.items()}
+        return self.pulled_back(slopes, options.frozen)
+
     @abstractmethod
     def _column_densities(self, column: int, values: Floats) -> Floats:
         """(K, T) log densities of (T,) values. Those of a missing value do not matter."""
@@ -188,9 +201,3 @@ def reestimated_chances(old: Floats, hits: Floats, totals: Floats, rules: FitOpt
     new = positive_ratio(hits + rules.smoothing, totals + 2 * rules.smoothing, old, rules)
     highest = _UNDER_ONE if rules.least_estimate or rules.smoothing else 1.0
     return np.where((old > 0) & (old < 1), np.minimum(new, highest), old)
-
-
-def chances_prior(parameters: Mapping[str, Floats], options: FitOptions) -> float:
-    """The log of the beta priors that smoothing stands for in `reestimated_chances`."""
-    pairs = ((name, np.append(each, 1 - each)) for name, each in parameters.items())
-    return sum(smoothing_prior(name, both, options) for name, both in pairs)

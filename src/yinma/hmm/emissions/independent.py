@@ -173,6 +173,11 @@ class Independent(Emissions, name="independent"):
             [part.gradient(own, _own(part, weights), frozen) for part, own in each]
         )
 
+    def prior_gradient(self, options: FitOptions) -> Floats:
+        zeros = (np.zeros(part.count_free(options.frozen)) for part in self.parts)
+        pairs = zip(zeros, self.parts, strict=True)
+        return np.concatenate([own + part.prior_gradient(options) for own, part in pairs])
+
     def updated(self, statistics: StatisticsTuple, rules: FitOptions) -> Self:
         pairs = zip(self.parts, statistics.parts, strict=True)
         return self._with(part.updated(own, rules) for part, own in pairs)

@@ -17,7 +17,6 @@ from yinma.hmm.emissions.base import Emissions, Family
 from yinma.hmm.emissions.columnwise import (
     CheckedFamily,
     Floored,
-    chances_prior,
     reestimated_chances,
     with_some_of_all,
 )
@@ -54,7 +53,7 @@ class ZeroMassFamily(Floored):
             self._require("zero_masses", (masses >= 0) & (masses <= 1), "Give a probability.")
 
     @property
-    def _masses(self) -> dict[str, Floats]:
+    def _chances(self) -> dict[str, Floats]:
         return {} if self.zero_masses is None else {"zero_masses": self.zero_masses}
 
     @staticmethod
@@ -120,7 +119,7 @@ class ZeroMassFamily(Floored):
 
     def _slopes(self, statistics: Moments) -> dict[str, Floats]:
         zeros, totals, positive = self._split(statistics)
-        masses = self._masses.items()
+        masses = self._chances.items()
         own = {name: zeros - totals * self._by_column(each)[0] for name, each in masses}
         return own | self._density_slopes(positive)
 
@@ -134,10 +133,7 @@ class ZeroMassFamily(Floored):
         """A middle value of each density."""
 
     def declared_parameters(self) -> Mapping[str, Parameter]:
-        return {name: Probability(masses) for name, masses in self._masses.items()}
-
-    def log_prior(self, options: FitOptions) -> float:
-        return chances_prior(self._masses, options)
+        return {name: Probability(masses) for name, masses in self._chances.items()}
 
     @classmethod
     @abstractmethod
