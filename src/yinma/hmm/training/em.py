@@ -1,7 +1,7 @@
 """One run of expectation-maximisation: E-steps and M-steps from one starting model."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,14 +20,17 @@ _ROUNDING = 1e-7
 #: With more parameters than this, measuring the curvature costs more than it saves.
 _MOST_TO_FINISH = 150
 _MOST_CLIMBS = 3
-#: EM hands over to BFGS after this many updates, or once one gains less than this.
-WARM_UP, _SLOW_GAIN = 20, 0.02
+#: EM may hand over to BFGS after this many updates, or once one gains less than this.
+_WARM_UP, _SLOW_GAIN = 25, 0.05
+#: A run has joined a known maximum if it is this close below it, with states that are as common
+#: and last as long, to within this share.
+_NEAR_BELOW, _ALIKE = 1.0, 0.08
 
 
 def needs_finish(parts: Parts) -> bool:
-    """Whether EM alone would be inexact or slow, so that BFGS should end each run."""
-    is_plain = not (parts.covariate_names or parts.emissions.n_lags or parts.durations)
-    return parts.start.is_stationary or not is_plain or parts.emissions.needs_finish
+    """Whether EM alone would be inexact or slow, so that BFGS should stand by to end each run."""
+    is_plain = not (parts.covariate_names or parts.durations or parts.start.is_stationary)
+    return parts.emissions.needs_finish or not is_plain
 
 
 class EMRun:
@@ -48,10 +51,10 @@ class EMRun:
         self,
         max_iter: int,
         tol: float,
-        best_run: "EMRun | None" = None,
+        should_stop: Callable[[float, float], bool] = lambda objective, gain: False,
         advance: Callable[[float], None] = lambda _: None,
     ) -> None:
-        """Update until an update gains no more than `tol` a step, or `best_run` is out of reach."""
+        """Update until an update gains no more than `tol` a step, or the run `should_stop`."""
         previous, n_steps = self.parts, self.data.n_steps
         for n_left in range(max_iter, 0, -1):
             counts = self.data.expectations(self.parts)
@@ -64,8 +67,7 @@ class EMRun:
                 self.earlier.pop()
             else:
                 self.counts = counts
-            at_this_pace = objective + gain * n_left
-            if self.decreased or self.converged or self._should_prune(best_run, at_this_pace):
+            if self.decreased or self.converged or should_stop(objective, gain):
                 self.log_likelihood = self.counts.log_likelihood
                 advance(n_left)
                 return
@@ -73,12 +75,40 @@ class EMRun:
             previous, self.parts = self.parts, self.parts.updated(counts, self.options)
             advance(1)
 
-    def warm_up(self, max_iter: int, tol: float, n_updates: int = WARM_UP) -> None:
-        """The updates that come before `finish`. If that cannot follow, all of them."""
-        if self._can_finish:
-            self.run(min(max_iter, n_updates), max(tol, _SLOW_GAIN / self.data.n_steps))
-        else:
-            self.run(max_iter, tol)
+    def converge(self, max_iter: int, tol: float, maxima: Sequence["EMRun"] = ()) -> "EMRun":
+        """Run by EM for as long as that is quick, and then by BFGS.
+
+        Gives this run, or the one of the known `maxima` that it was seen to be heading for.
+        """
+        joined: list[EMRun] = []
+        n_free, least_gain = self.parts.count_free(self.options.frozen), self._least_gain(tol)
+        slow_gain = max(_SLOW_GAIN, 1e-4 * self.data.n_steps)
+
+        def should_stop(objective: float, gain: float) -> bool:
+            joined.extend(each for each in maxima if self._has_joined(each, objective))
+            if joined or len(self.earlier) < 4 or n_free > _MOST_TO_FINISH:
+                return bool(joined)
+            # BFGS costs about a pass for each parameter, and a few more.
+            rate = min(gain / max(self.earlier[-1] - self.earlier[-2], least_gain), 1)
+            is_slow = gain * max(rate, 0) ** (n_free + 6) > least_gain
+            return (
+                is_slow and (gain < slow_gain or len(self.earlier) >= _WARM_UP) and self._can_finish
+            )
+
+        self.run(max_iter, min(tol, least_gain / self.data.n_steps), should_stop)
+        if not (joined or self.converged) and self._can_finish:
+            self._finish(max_iter, tol)
+        return joined[0] if joined else self
+
+    def _least_gain(self, tol: float) -> float:
+        """Far under `tol`, so that the estimates are good to a small part of their errors."""
+        return max(tol * self.data.n_steps / 50, 1e-12)
+
+    def _has_joined(self, other: "EMRun", objective: float) -> bool:
+        if not 0 <= other.rank[1] - objective < _NEAR_BELOW:
+            return False
+        own, theirs = (np.sort(run.parts.visits(run.counts)) for run in (self, other))
+        return bool((np.abs(own - theirs) < _ALIKE * theirs + 0.5).all())
 
     @cached_property
     def _can_finish(self) -> bool:
@@ -87,15 +117,9 @@ class EMRun:
             return False
         return self.parts.count_free(frozen) > 0
 
-    def finish(self, max_iter: int, tol: float) -> None:
-        """Go on to the maximum, within `max_iter` updates in all."""
-        if not self._can_finish:
-            return
-        options = self.options
-        if self.parts.count_free(options.frozen) > _MOST_TO_FINISH and not self.decreased:
-            self._go_on(max_iter, tol)
-            if not self.decreased:
-                return
+    def _finish(self, max_iter: int, tol: float) -> None:
+        """Climb to the maximum by BFGS, within `max_iter` updates in all."""
+        options, least_gain = self.options, self._least_gain(tol)
         is_at_floor = bool((self.steps_at_floor < np.inf).any())
         for _ in range(_MOST_CLIMBS):
             self.converged = self.decreased = False
@@ -104,7 +128,6 @@ class EMRun:
             surface = Surface(self.data, self.parts, options)
             if is_at_floor:
                 surface.hold_floors(self.resolution)
-            least_gain = tol * min(self.data.n_steps, 100)
             found, values, converged = surface.climb(max_iter - len(self.earlier), least_gain)
             # BFGS knows nothing of floors. If it ran past one, EM finds the way to it.
             floored = with_floors(found, self.resolution, options)
@@ -123,6 +146,7 @@ class EMRun:
         self.converged, self.decreased = self.converged or self.decreased, False
 
     def _go_on(self, max_iter: int, tol: float) -> None:
+        """More updates by EM."""
         earlier, self.earlier = self.earlier, []
         self.log_likelihood = None
         self.run(max(max_iter - len(earlier), 1), tol)
@@ -133,10 +157,10 @@ class EMRun:
         for name in ("steps_at_floor", "spurious", "rank"):
             vars(self).pop(name, None)
 
-    def _should_prune(self, best_run: "EMRun | None", at_this_pace: float) -> bool:
-        if best_run is None or len(self.earlier) < _FAIR_CHANCE:
-            return False
-        return (True, at_this_pace) < best_run.rank
+    def lags_behind(self, best: "EMRun", max_iter: int, objective: float, gain: float) -> bool:
+        """Whether the best run is out of reach, even if every update gained as much as the last."""
+        n_left = max_iter - len(self.earlier)
+        return len(self.earlier) >= _FAIR_CHANCE and (True, objective + gain * n_left) < best.rank
 
     @cached_property
     def steps_at_floor(self) -> Floats:

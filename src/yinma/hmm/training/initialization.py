@@ -1,7 +1,7 @@
 """Starting models for Baum-Welch. Each strategy shares the steps out among the states."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, islice
 from typing import Any, TypeAlias
 
@@ -87,9 +87,47 @@ def cluster_by_context(sample: InitSample, n_states: int, rng: Generator) -> Flo
     return one_hot(k_means(contexts[clusters], n_states, rng), n_states)
 
 
+def cut_levels(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """Groups of random sizes by the first column: a state may be a rare one, at either end."""
+    ranks = np.argsort(np.argsort(sample.points[:, 0], kind="stable")) / len(sample.points)
+    cuts = rng.dirichlet(np.ones(n_states)).cumsum()[:-1] * 0.9 + 0.05
+    return one_hot(cuts.searchsorted(ranks), n_states)
+
+
+def cut_sizes(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """Groups by how far the steps of a short stretch lie from the centre: calm and stormy."""
+    sizes = moving_average(np.abs(sample.points[:, :1]), 2)[:, 0]
+    ranks = np.argsort(np.argsort(sizes, kind="stable")) / len(sizes)
+    return one_hot((ranks**2 * n_states).astype(np.int64), n_states)
+
+
+def deal_stretches(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+    """A few long stretches, dealt out in turn, as if the series had breaks."""
+    n_steps, n_breaks = len(sample.points), rng.integers(n_states, 4 * n_states)
+    stretches = np.sort(rng.integers(n_steps, size=n_breaks)).searchsorted(np.arange(n_steps))
+    return one_hot(stretches % n_states, n_states)
+
+
 _NEAR, _MIDDLE, _WIDE = (partial(cluster_neighbourhoods, reach=reach) for reach in (2, 5, 10))
 _FOR_NUMBERS: list[Strategy] = [cluster_values, _NEAR, cut_quantiles, _WIDE, cluster_ranks]
 _FOR_SYMBOLS: list[Strategy] = [cluster_values, _NEAR, deal_symbols, _WIDE, _MIDDLE]
+#: For `varied_guess`, each with whether it sees a regression's residuals in place of its values.
+_VARIED: list[tuple[Strategy, bool]] = [
+    (cluster_values, False),
+    (_NEAR, False),
+    (cut_levels, True),
+    (cut_quantiles, False),
+    (cluster_values, True),
+    (cut_sizes, False),
+    (scatter_centres, False),
+    (_WIDE, False),
+    (cut_quantiles, True),
+    (cut_levels, False),
+    (deal_stretches, False),
+    (_NEAR, True),
+]
+#: Those that differ from one call to the next.
+_RANDOM = [cut_levels, scatter_centres, cut_quantiles, deal_stretches, cut_levels]
 N_STRATEGIES = len(_FOR_NUMBERS)
 
 
@@ -153,7 +191,26 @@ class Initializer:
             weights = split_merge(table, best.transitions.corner(n_states), sample.points, rng)
         else:
             weights = strategy_for(sample, attempt)(sample, n_states, rng)
-        weights = _respecting(self._known, weights)
+        return self._following(weights)
+
+    def varied_guess(self, attempt: int, best: Parts) -> Parts:
+        """`guess`, for a search that may be short or very long: unlike starts come first."""
+        n_states, is_late = len(self._states), attempt >= len(_VARIED)
+        if not self._sample.n_measurements or (is_late and attempt % 3 == 0 and n_states > 2):
+            return self.guess(attempt, best)
+        strategy, conditional = _RANDOM[attempt % len(_RANDOM)], bool(attempt % 2)
+        if not is_late:
+            strategy, conditional = _VARIED[attempt]
+        sample = self._conditional_sample if conditional else self._sample
+        return self._following(strategy(sample, n_states, self._rng))
+
+    @cached_property
+    def _conditional_sample(self) -> InitSample:
+        return InitSample(self._family, self._sample.data, conditional=True)
+
+    def _following(self, weights: Floats) -> Parts:
+        """The start whose transitions are those between the groups of neighbouring steps."""
+        weights, n_states = _respecting(self._known, weights), len(self._states)
         # Part of each row is uniform, so that no move starts out all but ruled out.
         moves = 0.8 * normalize_rows(weights[:-1].T @ weights[1:] + 1 / n_states) + 0.2 / n_states
         return self._parts(weights, moves)

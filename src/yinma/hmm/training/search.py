@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -23,6 +24,9 @@ RESTARTS = 12
 #: If the usual restarts disagree on it, it gets this many more.
 _RANDOM_RESTARTS = 48
 _SHORT_SERIES, _FEW_STEPS_A_MOVE = 500, 10
+#: Up to this length, a series with several maxima is worth those further starts too.
+_QUICK_SERIES = 5000
+_STARTS_A_MAXIMUM = 3
 #: Runs whose objectives are this close have found the same maximum.
 _SAME = 0.01
 #: How many of the best Markov fits are tried with durations.
@@ -44,14 +48,40 @@ class Search:
     ) -> EMRun:
         first = initializer.guess(0, None)
         data.check_covariates(kind.applied(first), self.options.frozen)
-        if kind.durations is None:
-            return self._restarts(data, initializer, first, kind, restarts)[0]
         # Durations make each step dearer by far, and seldom change which steps belong together.
-        runs = self._restarts(data, initializer, first, Specification(kind.family), restarts)
+        markov = kind if kind.durations is None else Specification(kind.family)
+        if needs_finish(start := markov.applied(first)):
+            runs = self._until_maxima_recur(data, initializer, start, markov, restarts)
+        else:
+            runs = self._plain_restarts(data, initializer, first, restarts)
+        if len(runs) > 1:  # a lone run's rank may take a pass
+            runs.sort(key=_rank, reverse=True)
+        if kind.durations is None:
+            return runs[0]
         starts = [kind.applied(run.parts) for run in _distinct(runs)[:_SEMI_MARKOV_RUNS]]
         return max((self._run(data, parts, None) for parts in starts), key=_rank)
 
-    def _restarts(
+    def _plain_restarts(
+        self, data: Dataset, initializer: Initializer, first: Parts, restarts: int | None
+    ) -> list[EMRun]:
+        """Runs by EM alone. Those that cannot catch up are cut short, so only leaders are kept."""
+        leaders, objectives = [self._run(data, first, None)], []
+
+        def try_from(guess: Parts) -> None:
+            run = self._run(data, guess, leaders[-1])
+            objectives.append(min(run, leaders[-1], key=_rank).rank[1])
+            if run.rank > leaders[-1].rank:
+                leaders[:] = [*leaders[1 - _SEMI_MARKOV_RUNS :], run]
+
+        for attempt in range(1, restarts or RESTARTS):
+            try_from(initializer.guess(attempt, leaders[-1].parts))
+        is_short = data.n_steps < min(_SHORT_SERIES, _FEW_STEPS_A_MOVE * len(first.states) ** 2)
+        if restarts is None and is_short and np.median(objectives) < leaders[-1].rank[1] - _SAME:
+            for attempt in range(_RANDOM_RESTARTS):
+                try_from(initializer.random_guess(attempt))
+        return leaders
+
+    def _until_maxima_recur(
         self,
         data: Dataset,
         initializer: Initializer,
@@ -59,21 +89,23 @@ class Search:
         kind: Specification,
         restarts: int | None,
     ) -> list[EMRun]:
-        """The runs, best first."""
-        runs = [best := self._run(data, kind.applied(first), None)]
+        """A run for each maximum that was found.
 
-        def try_from(guess: Parts) -> EMRun:
-            runs.append(self._run(data, kind.applied(guess), best))
-            return max(best, runs[-1], key=_rank)
-
-        for attempt in range(1, restarts or RESTARTS):
-            best = try_from(initializer.guess(attempt, best.parts))
-        n_moves = len(best.parts.states) ** 2
-        if restarts is None and data.n_steps < min(_SHORT_SERIES, _FEW_STEPS_A_MOVE * n_moves):
-            others = [run.rank[1] for run in runs if run is not best]
-            for attempt in range(_RANDOM_RESTARTS * (np.median(others) < best.rank[1] - _SAME)):
-                best = try_from(initializer.random_guess(attempt))
-        return sorted(runs, key=_rank, reverse=True) if len(runs) > 1 else runs
+        The more maxima turn up, the likelier it is that there are others, and the more starts are
+        tried: in proportion to the square of their number (Boender and Rinnooy Kan 1987).
+        """
+        maxima = [self._run(data, first, None)]
+        least = RESTARTS if len(first.states) > 2 else 0
+        most = RESTARTS + _RANDOM_RESTARTS * (data.n_steps <= _QUICK_SERIES)
+        for attempt in range(1, restarts or most):
+            if restarts is None and attempt >= max(least, _STARTS_A_MAXIMUM * len(maxima) ** 2):
+                break
+            guess = kind.applied(initializer.varied_guess(attempt, max(maxima, key=_rank).parts))
+            run = self._begin(data, guess).converge(self.max_iter, self.tol, maxima)
+            self.advance(self.max_iter * (attempt < (restarts or RESTARTS)))
+            same = [each for each in maxima if abs(each.rank[1] - run.rank[1]) < _SAME]
+            maxima = [*(each for each in maxima if each not in same), max([*same, run], key=_rank)]
+        return maxima
 
     def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:
         best = self._run(data, initial, None)
@@ -92,11 +124,14 @@ class Search:
     def _run(self, data: Dataset, parts: Parts, best: EMRun | None) -> EMRun:
         run = self._begin(data, parts)
         if needs_finish(parts):
-            run.warm_up(self.max_iter, self.tol)
-            run.finish(self.max_iter, self.tol)
+            run.converge(self.max_iter, self.tol)
             self.advance(self.max_iter)
+        elif best is None:
+            run.run(self.max_iter, self.tol, advance=self.advance)
         else:
-            run.run(self.max_iter, self.tol, best, self.advance)
+            run.run(
+                self.max_iter, self.tol, partial(run.lags_behind, best, self.max_iter), self.advance
+            )
         return run
 
 

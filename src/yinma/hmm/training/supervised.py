@@ -277,9 +277,7 @@ def _fit_chain(counts: LabelledCounts, plain: Parts, smoothing: float) -> Parts:
     options = FitOptions(frozenset({"emissions"}), smoothing)
     data.check_covariates(parts, options.frozen)
     run = EMRun(data, parts, options)
-    run.warm_up(_MAX_ITER, _TOL)
-    run.finish(_MAX_ITER, _TOL)
-    return run.parts
+    return run.converge(_MAX_ITER, _TOL).parts
 
 
 def _fit_family(
