@@ -87,10 +87,14 @@ def cluster_by_context(sample: InitSample, n_states: int, rng: Generator) -> Flo
     return one_hot(k_means(contexts[clusters], n_states, rng), n_states)
 
 
-def cut_levels(sample: InitSample, n_states: int, rng: Generator) -> Floats:
-    """Groups of random sizes by the first column: a state may be a rare one, at either end."""
+def cut_levels(
+    sample: InitSample, n_states: int, rng: Generator, shares: tuple[float, float] | None = None
+) -> Floats:
+    """Groups by the first column: of random sizes, or with the cuts spread between two `shares`."""
     ranks = np.argsort(np.argsort(sample.points[:, 0], kind="stable")) / len(sample.points)
-    cuts = rng.dirichlet(np.ones(n_states)).cumsum()[:-1] * 0.9 + 0.05
+    cuts = rng.dirichlet(np.ones(n_states)).cumsum()[:-1] * 0.94 + 0.03
+    if shares is not None:
+        cuts = np.sort(np.linspace(*shares, n_states - 1))
     return one_hot(cuts.searchsorted(ranks), n_states)
 
 
@@ -115,10 +119,11 @@ _FOR_SYMBOLS: list[Strategy] = [cluster_values, _NEAR, deal_symbols, _WIDE, _MID
 _VARIED: list[tuple[Strategy, bool]] = [
     (cluster_values, False),
     (_NEAR, False),
-    (cut_levels, True),
+    (partial(cut_levels, shares=(0.1, 0.5)), True),  # a rare state below the rest
+    (partial(cut_levels, shares=(0.9, 0.5)), True),
+    (cut_sizes, False),
     (cut_quantiles, False),
     (cluster_values, True),
-    (cut_sizes, False),
     (scatter_centres, False),
     (_WIDE, False),
     (cut_quantiles, True),
@@ -203,6 +208,12 @@ class Initializer:
             strategy, conditional = _VARIED[attempt]
         sample = self._conditional_sample if conditional else self._sample
         return self._following(strategy(sample, n_states, self._rng))
+
+    def one_state_log_density(self) -> float:
+        """The mean over the steps, under a rough fit that has just one state."""
+        data = self._sample.data
+        emissions = as_emissions(self._family.guess(data, np.ones((len(data), 1)), self._rng))
+        return float(state_log_densities(emissions, data).mean())
 
     @cached_property
     def _conditional_sample(self) -> InitSample:

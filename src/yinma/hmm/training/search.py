@@ -26,7 +26,9 @@ _RANDOM_RESTARTS = 48
 _SHORT_SERIES, _FEW_STEPS_A_MOVE = 500, 10
 #: Up to this length, a series with several maxima is worth those further starts too.
 _QUICK_SERIES = 5000
-_STARTS_A_MAXIMUM = 3
+_STARTS_A_MAXIMUM, _RIVAL = 3, 4.0
+#: Two states that gain this much log-likelihood over one seldom leave room for another maximum.
+_CLEAR, _FEWEST_IF_CLEAR = 25.0, 3
 #: Runs whose objectives are this close have found the same maximum.
 _SAME = 0.01
 #: How many of the best Markov fits are tried with durations.
@@ -95,12 +97,18 @@ class Search:
         tried: in proportion to the square of their number (Boender and Rinnooy Kan 1987).
         """
         maxima = [self._run(data, first, None)]
-        least = RESTARTS if len(first.states) > 2 else 0
+        least = RESTARTS
+        if restarts is None and len(first.states) <= 2:
+            evidence = maxima[0].rank[1] - data.n_steps * initializer.one_state_log_density()
+            least = _FEWEST_IF_CLEAR if evidence > _CLEAR else RESTARTS // 2
         most = RESTARTS + _RANDOM_RESTARTS * (data.n_steps <= _QUICK_SERIES)
         for attempt in range(1, restarts or most):
-            if restarts is None and attempt >= max(least, _STARTS_A_MAXIMUM * len(maxima) ** 2):
+            best = max(maxima, key=_rank)
+            n_rivals = sum(each.rank[1] > best.rank[1] - _RIVAL for each in maxima)
+            n_maxima = min(len(maxima), n_rivals + 1)  # those far below count as one
+            if restarts is None and attempt >= max(least, _STARTS_A_MAXIMUM * n_maxima**2):
                 break
-            guess = kind.applied(initializer.varied_guess(attempt, max(maxima, key=_rank).parts))
+            guess = kind.applied(initializer.varied_guess(attempt, best.parts))
             run = self._begin(data, guess).converge(self.max_iter, self.tol, maxima)
             self.advance(self.max_iter * (attempt < (restarts or RESTARTS)))
             same = [each for each in maxima if abs(each.rank[1] - run.rank[1]) < _SAME]

@@ -89,8 +89,8 @@ class Transitions(Part, ABC):
     def edges(self) -> SparseTransitions:
         """The moves that every step has, for forecasts, long-run shares and pictures."""
         raise YinmaError(
-            f"{type(self).__name__} has no one matrix of transitions",
-            "This call needs transitions that are the same at every step.",
+            "the transitions depend on covariates, and this call needs one matrix for all steps",
+            "For the matrix at some values, use transitions.matrices(covariates).",
         )
 
     def propagate(self, shares: Floats) -> Floats:
