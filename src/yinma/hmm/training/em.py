@@ -20,6 +20,9 @@ _ROUNDING = 1e-7
 #: With more parameters than this, measuring the curvature costs more than it saves.
 _MOST_TO_FINISH = 150
 _MOST_CLIMBS = 3
+#: Runs whose objectives are this close have found the same maximum.
+SAME_MAXIMUM = 0.01
+_ROUGH_GAIN = 3e-4
 #: EM may hand over to BFGS after this many updates, or once one gains less than this.
 _WARM_UP, _SLOW_GAIN = 25, 0.05
 #: A run has joined a known maximum if it is this close below it, with states that are as common
@@ -85,19 +88,26 @@ class EMRun:
         slow_gain = max(_SLOW_GAIN, 1e-4 * self.data.n_steps)
 
         def should_stop(objective: float, gain: float) -> bool:
-            joined.extend(each for each in maxima if self._has_joined(each, objective))
+            if len(self.earlier) < 2:
+                return False
+            rate = gain / max(self.earlier[-1] - self.earlier[-2], least_gain)
+            if rate < 1:  # a run that gathers pace may only be passing by
+                joined.extend(each for each in maxima if self._has_joined(each, objective))
             if joined or len(self.earlier) < 4 or n_free > _MOST_TO_FINISH:
                 return bool(joined)
             # BFGS costs about a pass for each parameter, and a few more.
-            rate = min(gain / max(self.earlier[-1] - self.earlier[-2], least_gain), 1)
-            is_slow = gain * max(rate, 0) ** (n_free + 6) > least_gain
+            is_slow = gain * min(abs(rate), 1) ** (n_free + 6) > least_gain
             return (
                 is_slow and (gain < slow_gain or len(self.earlier) >= _WARM_UP) and self._can_finish
             )
 
         self.run(max_iter, min(tol, least_gain / self.data.n_steps), should_stop)
         if not (joined or self.converged) and self._can_finish:
-            self._finish(max_iter, tol)
+            # Only a run that leads is worth the last digits.
+            if maxima:
+                self._finish(max_iter, tol, max(least_gain, _ROUGH_GAIN))
+            if all(self.rank > (each.rank[0], each.rank[1] + SAME_MAXIMUM) for each in maxima):
+                self._finish(max_iter, tol, least_gain)
         return joined[0] if joined else self
 
     def _least_gain(self, tol: float) -> float:
@@ -117,9 +127,9 @@ class EMRun:
             return False
         return self.parts.count_free(frozen) > 0
 
-    def _finish(self, max_iter: int, tol: float) -> None:
+    def _finish(self, max_iter: int, tol: float, least_gain: float) -> None:
         """Climb to the maximum by BFGS, within `max_iter` updates in all."""
-        options, least_gain = self.options, self._least_gain(tol)
+        options = self.options
         is_at_floor = bool((self.steps_at_floor < np.inf).any())
         for _ in range(_MOST_CLIMBS):
             self.converged = self.decreased = False

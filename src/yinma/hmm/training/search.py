@@ -12,7 +12,7 @@ from yinma.hmm.inputs.aliases import Seed
 from yinma.hmm.inputs.parameters import generator
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset
-from yinma.hmm.training.em import EMRun, needs_finish
+from yinma.hmm.training.em import SAME_MAXIMUM, EMRun, needs_finish
 from yinma.hmm.training.escapes import escapes
 from yinma.hmm.training.initialization import Initializer
 from yinma.hmm.training.quasi_newton import with_floors
@@ -26,11 +26,9 @@ _RANDOM_RESTARTS = 48
 _SHORT_SERIES, _FEW_STEPS_A_MOVE = 500, 10
 #: Up to this length, a series with several maxima is worth those further starts too.
 _QUICK_SERIES = 5000
-_STARTS_A_MAXIMUM, _RIVAL = 3, 4.0
+_STARTS_A_MAXIMUM = 3
 #: Two states that gain this much log-likelihood over one seldom leave room for another maximum.
 _CLEAR, _FEWEST_IF_CLEAR = 25.0, 3
-#: Runs whose objectives are this close have found the same maximum.
-_SAME = 0.01
 #: How many of the best Markov fits are tried with durations.
 _SEMI_MARKOV_RUNS = 3
 
@@ -78,7 +76,11 @@ class Search:
         for attempt in range(1, restarts or RESTARTS):
             try_from(initializer.guess(attempt, leaders[-1].parts))
         is_short = data.n_steps < min(_SHORT_SERIES, _FEW_STEPS_A_MOVE * len(first.states) ** 2)
-        if restarts is None and is_short and np.median(objectives) < leaders[-1].rank[1] - _SAME:
+        if (
+            restarts is None
+            and is_short
+            and np.median(objectives) < leaders[-1].rank[1] - SAME_MAXIMUM
+        ):
             for attempt in range(_RANDOM_RESTARTS):
                 try_from(initializer.random_guess(attempt))
         return leaders
@@ -94,25 +96,30 @@ class Search:
         """A run for each maximum that was found.
 
         The more maxima turn up, the likelier it is that there are others, and the more starts are
-        tried: in proportion to the square of their number (Boender and Rinnooy Kan 1987).
+        tried: in proportion to the square of their number (Boender and Rinnooy Kan 1987). With two
+        states it also suffices that half of the starts reach the best.
         """
-        maxima = [self._run(data, first, None)]
-        least = RESTARTS
-        if restarts is None and len(first.states) <= 2:
+        maxima, n_hits = [self._run(data, first, None)], [1]
+        least, is_small = RESTARTS, len(first.states) <= 2
+        if restarts is None and is_small:
             evidence = maxima[0].rank[1] - data.n_steps * initializer.one_state_log_density()
             least = _FEWEST_IF_CLEAR if evidence > _CLEAR else RESTARTS // 2
         most = RESTARTS + _RANDOM_RESTARTS * (data.n_steps <= _QUICK_SERIES)
         for attempt in range(1, restarts or most):
             best = max(maxima, key=_rank)
-            n_rivals = sum(each.rank[1] > best.rank[1] - _RIVAL for each in maxima)
-            n_maxima = min(len(maxima), n_rivals + 1)  # those far below count as one
-            if restarts is None and attempt >= max(least, _STARTS_A_MAXIMUM * n_maxima**2):
+            is_usual = is_small and 2 * n_hits[maxima.index(best)] >= max(attempt, RESTARTS // 2)
+            is_enough = is_usual or attempt >= _STARTS_A_MAXIMUM * len(maxima) ** 2
+            if restarts is None and attempt >= least and is_enough:
                 break
             guess = kind.applied(initializer.varied_guess(attempt, best.parts))
             run = self._begin(data, guess).converge(self.max_iter, self.tol, maxima)
             self.advance(self.max_iter * (attempt < (restarts or RESTARTS)))
-            same = [each for each in maxima if abs(each.rank[1] - run.rank[1]) < _SAME]
-            maxima = [*(each for each in maxima if each not in same), max([*same, run], key=_rank)]
+            gaps = [abs(each.rank[1] - run.rank[1]) for each in maxima]
+            if min(gaps) <= SAME_MAXIMUM:
+                n_hits[gaps.index(min(gaps))] += 1
+            else:
+                maxima.append(run)
+                n_hits.append(1)
         return maxima
 
     def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:

@@ -141,11 +141,12 @@ def _directions(information: Floats, is_bounded: Array) -> tuple[Floats, Floats,
 
 def _jacobian(parameter: Parameter, origin: Floats) -> Floats:
     """(entries, free numbers), by central differences."""
-    slopes = np.empty((parameter.value.size, len(origin)))
+    slopes = np.zeros((parameter.value.size, len(origin)))
     for at, direction in enumerate(np.eye(len(origin))):
         step = 1e-5 * (1.0 if parameter.bounds[0] > -np.inf else abs(origin[at]) or 1.0)
         above, below = (parameter.from_unconstrained(origin + h * direction) for h in (step, -step))
-        slopes[:, at] = (above - below).ravel() / (2 * step)
+        moved = above != below  # an impossible move's -inf stays where it is
+        slopes[moved.ravel(), at] = (above[moved] - below[moved]) / (2 * step)
     return slopes
 
 
