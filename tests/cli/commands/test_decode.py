@@ -104,3 +104,9 @@ def test_a_model_finds_its_own_columns():
     message = refusal("decode", "plane.json", "table.csv", "--field", "x")
     assert "has the columns ['x', 'y']" in message
     assert run("decode", "plane.json", "-t", "0,5 5,0") == "0 1\n"
+
+
+def test_a_model_with_durations_is_drawn_without_a_trellis():
+    HMM([1, 0], [[0, 1], [1, 0]], [[1], [1]], durations=[[0, 1], [1, 0]]).save("m.json")
+    assert run("decode", "m.json", "-t", "0 0 0 0", "--plot", "states.svg") == "0 0 1 0\n"
+    assert Path("states.svg").exists()

@@ -202,7 +202,8 @@ def _draw(job: DecodeJob, sequences: list[Steps], plot: str) -> None:
     if not sequences:
         raise YinmaError("--plot has nothing to draw", "Give a line of observations.")
     hmm, steps = job.hmm, sequences[0]
-    as_trellis = job.explain or (hmm.symbols is not None and len(steps) <= _TRELLIS_STEPS)
+    has_trellis = hmm.symbols is not None and hmm.durations is None
+    as_trellis = job.explain or (has_trellis and len(steps) <= _TRELLIS_STEPS)
     (hmm.explain(steps) if as_trellis else hmm.plot(steps)).save(plot)
     if len(sequences) > 1:
         note(f"{plot} shows the first sequence only.")
