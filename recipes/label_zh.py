@@ -16,7 +16,7 @@ import text_zh
 from common import parse_options
 from encoder import Example, Teacher
 from scores_zh import HEADS, save_scores, scores_path
-from text_zh import Sentence, Span
+from text_zh import LAC_NAMES, Sentence, Span
 from transformers import AutoTokenizer
 
 from yinma.io.text import read_lines
@@ -32,7 +32,6 @@ TREEBANKS = {
     "open/zh-gsdsimp/train.conllu.gz": ("upos:gsd", 1, 2_500),
 }
 MODEL_LABELLED_CHARACTERS = 420_000
-LAC_NAMES = {"PER": "nr", "LOC": "ns", "ORG": "nt", "TIME": "t"}
 NUMERALS = "0123456789.零〇一二两三四五六七八九十百千万亿几半"
 
 

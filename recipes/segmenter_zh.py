@@ -26,7 +26,7 @@ TEST_SETS = {
     "GSDSimp": "open/zh-gsdsimp/test.conllu.gz",
     "CFL": "open/zh-cfl/test.conllu.gz",
 }
-CALIBRATION_SETS = ("open/zh-hk/all.conllu.gz", "open/zh-gsdsimp/dev.conllu.gz")
+CALIBRATION_SETS = ("open/zh-hk/all.conllu.gz", "open/zh-pud/all.conllu.gz")
 SOURCES = [
     "jieba 0.42.1's word list: MIT",
     "CC-CEDICT by MDBG, 2023-11-07: CC BY-SA 4.0",

@@ -27,8 +27,8 @@ SOURCES = [
     "CC-CEDICT by MDBG, 2023-11-07, whose glosses list English verbs: CC BY-SA 4.0",
 ]
 MODELS = {
-    "en": ("upos", 220_000),
-    "en-penn": ("xpos", 130_000),
+    "en": ("upos", 170_000),
+    "en-penn": ("xpos", 150_000),
 }  # a column, and the features to keep
 EPOCHS = 10
 TREEBANK_COPIES = 2

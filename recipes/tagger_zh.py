@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 
+import text_zh
 from common import LICENCE, parse_options, text_sources
-from conventions_zh import pku_tags, universal_tags
+from conventions_zh import both_tags
 from lexicons_zh import cedict_entries, jieba_entries
 from scores_zh import scored_sentences
 from segmenter_zh import held_out_sentences
-from text_zh import TEACHERS, Span
+from text_zh import LAC_NAMES, TEACHERS, Span
 from words_zh import NameMaker
 
 from yinma import Segmenter, Tagger
@@ -32,9 +33,10 @@ SOURCES = [
     "CC-CEDICT by MDBG, 2023-11-07, as a lexicon: CC BY-SA 4.0",
 ]
 MODELS = {
-    "zh": ("upos", 200_000),
-    "zh-pku": ("xpos", 130_000),
+    "zh": ("upos", 170_000),
+    "zh-pku": ("xpos", 170_000),
 }  # a column, and the features to keep
+CALIBRATION_SETS = ("open/zh-hk/all.conllu.gz", "open/zh-pud/all.conllu.gz")
 EPOCHS = 8
 LONGEST_LISTED = 4  # a longer word's own characters say enough
 FINE_JIEBA_TAGS = ("nr", "ns", "nt", "nz", "vn")
@@ -79,16 +81,17 @@ def training_set(data: Path, cache: Path, segmenter: Segmenter) -> list[Sentence
         ]
         if chooser.random() < 0.1:
             spans = list(divided(spans, sentence.simplified))
-        upos = universal_tags([sentence.simplified[slice(*span)] for span in spans], spans, scores)
-        words = (sentence.text[slice(*span)] for span in spans)
-        tagged = list(zip(words, upos, pku_tags(upos, spans, scores), strict=True))
+        tags = both_tags([sentence.simplified[slice(*span)] for span in spans], spans, scores)
+        tagged = [
+            (sentence.text[slice(*span)], *pair) for span, pair in zip(spans, tags, strict=True)
+        ]
         versions = as_typed(tagged, chooser, maker)
         sentences += [each for each in versions if (word for word, *_ in each) not in held_out]
     return sentences
 
 
 def as_typed(sentence: Sentence, chooser: random.Random, maker: NameMaker) -> Iterator[Sentence]:
-    """The sentence, at times without its stop, with an emoji or with new names; and clauses."""
+    """The sentence, at times without its stop or with emoji, names or signs; and clauses."""
     if len(sentence) > 1 and sentence[-1][1] == "PUNCT" and chooser.random() < 0.25:
         sentence = sentence[:-1]
     if chooser.random() < 0.003:
@@ -102,6 +105,9 @@ def as_typed(sentence: Sentence, chooser: random.Random, maker: NameMaker) -> It
             )
             for word, upos, tag in sentence
         ]
+    if chooser.random() < 0.03:
+        sign = chooser.choice("-－+")
+        sentence = [(sign * word.isdecimal() + word, upos, tag) for word, upos, tag in sentence]
     yield sentence
     commas = [place for place, (word, *_) in enumerate(sentence) if word in "，,"]
     for before, after in pairwise([-1, *commas, len(sentence)] if commas else []):
@@ -147,14 +153,28 @@ def pku_scores(tag_text, gold: list[list[tuple[str, str]]]) -> dict[str, float]:
     }
 
 
-def finished(name: str, tagger: Tagger, data: Path) -> tuple[Tagger, dict[str, float]]:
-    """The tagger calibrated on gold, and its scores. Both need corpora that are for research."""
+def calibration_set(name: str, data: Path, cache: Path) -> list[list[tuple[str, str]]]:
+    """A model agrees with its teacher more often than it is right, so it needs another judge.
+
+    No open corpus has the tags of `zh-pku`, so LAC judges that, on text that it did not learn from.
+    """
     if name == "zh":
-        beginner = read_tagged(data / "research/zh-beginner/dev.conllu.gz")
-        tagger = tagger.calibrated(data / "open/zh-hk/all.conllu.gz")
-        return tagger, {"Beginner accuracy": tagger.evaluate(beginner).accuracy}
-    daily = read_tagged(data / "research/pku/train.txt.gz")
-    return tagger, pku_scores(tagger.tag, daily[-1500:])
+        return [each for path in CALIBRATION_SETS for each in read_tagged(data / path)]
+    unread = (each for each in text_zh.sentences(data, cache) if not each.is_sampled)
+    return [
+        [(each.text[slice(*span)], LAC_NAMES.get(tag, tag)) for span, tag in each.lac.items()]
+        for each in unread
+        if set(each.lac) == set(each.wapic) and "xc" not in each.lac.values()
+    ]
+
+
+def scores_of(name: str, tagger: Tagger, data: Path) -> dict[str, float]:
+    if not (data / "research").exists():
+        return {}
+    if name == "zh":
+        beginner = data / "research/zh-beginner/dev.conllu.gz"
+        return {"Beginner accuracy": tagger.evaluate(beginner).accuracy}
+    return pku_scores(tagger.tag, read_tagged(data / "research/pku/train.txt.gz")[-1500:])
 
 
 def main() -> None:
@@ -165,7 +185,8 @@ def main() -> None:
     for place, (name, (column, max_features)) in enumerate(MODELS.items(), 1):
         tagged = [[(word[0], word[place]) for word in sentence] for sentence in sentences]
         tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_features=max_features)
-        tagger, scores = finished(name, tagger, options.data)
+        tagger = tagger.calibrated(calibration_set(name, options.data, options.cache))
+        scores = scores_of(name, tagger.with_segmenter(segmenter), options.data)
         print(name, scores)
         tagger.with_metadata(
             name=name,

@@ -19,6 +19,7 @@ TEACHERS = [
     "Baidu's LAC 2.1.2 (Apache-2.0)",
     "google-bert/bert-base-chinese (Apache-2.0), fine-tuned on their labels and on four treebanks",
 ]
+LAC_NAMES = {"PER": "nr", "LOC": "ns", "ORG": "nt", "TIME": "t"}
 LONGEST_SENTENCE = 120
 SENTENCE = re.compile(r"[^。！？!?]+[。！？!?]*[”’」』）)]*")
 CLAUSES = re.compile(rf".{{1,{LONGEST_SENTENCE - 1}}}(?:[，；,;]|$)")

@@ -15,7 +15,7 @@ def spans(words):
 def test_a_words_confidence_is_the_share_of_all_readings_that_have_it(small, text):
     readings = small.nbest(text, 5000)
     arrays = small.contents()[0]
-    scores = np.array([each.score for each in readings]) / arrays["unit"] / arrays["temperature"]
+    scores = np.array([each.score for each in readings]) / arrays["unit"] / arrays["calibration"][0]
     weights = np.exp(scores - np.logaddexp.reduce(scores))
     shares = Counter()
     for reading, weight in zip(readings, weights, strict=True):
@@ -36,3 +36,9 @@ def test_confidences_of_any_text(small, n_pieces):
     found = small.confidence(text)
     assert [word for word, _ in found] == small.cut(text)
     assert all(0 < probability <= 1 for _, probability in found)
+
+
+def test_gold_of_another_standard_caps_all_but_forced_words(small):
+    gold = [["北京", "。"]] * 160 + [["北", "京", "。"]] * 40
+    found = dict(small.calibrated(gold).confidence("北京。"))
+    assert found == pytest.approx({"北京": 0.8, "。": 1}, abs=0.02)

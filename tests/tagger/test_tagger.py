@@ -102,7 +102,7 @@ def test_user_words_match_however_they_are_typed(tagger, spelling):
 def test_a_tags_confidence_is_the_share_of_all_readings_that_have_it(tagger):
     words = ["watch", "book", "zorb", "cook"]
     readings = tagger.nbest(words, 5000)
-    scores = np.array([each.score for each in readings]) / tagger.contents()[0]["temperature"]
+    scores = np.array([each.score for each in readings]) / tagger.contents()[0]["calibration"][0]
     weights = np.exp(scores - np.logaddexp.reduce(scores))
     found = tagger.confidence(words)
     assert [(word, tag) for word, tag, _ in found] == tagger.tag(words)

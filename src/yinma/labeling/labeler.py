@@ -1,4 +1,4 @@
-"""The base of `Segmenter` and `Tagger`: files, metadata and the temperature."""
+"""The base of `Segmenter` and `Tagger`: files, metadata and the calibration."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -16,6 +16,7 @@ from yinma.checks import short_repr
 from yinma.errors import YinmaError, did_you_mean
 from yinma.io import model_file
 from yinma.io.text import PathLike, as_path
+from yinma.labeling.calibration import Calibration
 from yinma.labeling.options import CONTEXTS, METHODS
 
 # These describe one model, and are not true of another that is trained on from it.
@@ -27,8 +28,7 @@ class Labeler(ABC):
 
     _kind: ClassVar[str]
     _fixed_metadata: ClassVar[frozenset[str]] = frozenset({"method", "context"})
-    #: What scores are divided by to give log probabilities. Format 1 did not record it.
-    _temperature: float | None
+    _calibration: Calibration | None
     _metadata: dict[str, Any]
 
     @classmethod
@@ -126,14 +126,14 @@ class Labeler(ABC):
         vars(other).update(vars(self), **attributes)
         return other
 
-    def _known_temperature(self) -> float:
-        if self._temperature is None:
+    def _known_calibration(self) -> Calibration:
+        if self._calibration is None:
             raise YinmaError(
                 f"this {self._kind} was saved by yinma 0.1, which did not record what its scores "
                 "are worth",
                 "Train it again, or call .calibrated(gold) with sentences that are new to it.",
             )
-        return self._temperature
+        return self._calibration
 
     @classmethod
     def _checked_initial(cls, initial: object) -> Self:
@@ -149,22 +149,12 @@ class Labeler(ABC):
         kept = {name: value for name, value in self._metadata.items() if name not in _NOT_INHERITED}
         return deepcopy(kept) | {"initial": self._metadata.get("name", f"a user's {self._kind}")}
 
-    def _temperature_array(self) -> dict[str, Array]:
-        return {} if self._temperature is None else {"temperature": np.array([self._temperature])}
+    def _calibration_array(self) -> dict[str, Array]:
+        return {} if self._calibration is None else {"calibration": np.array(self._calibration)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         saved = model_file.Saved(self._kind, *self.contents(), Path("a pickle"))
         return type(self).from_saved, (saved,)
-
-
-def saved_temperature(saved: model_file.Saved) -> float | None:
-    """A file's temperature, if it has one."""
-    if "temperature" not in saved.arrays:
-        return None
-    temperature = float(saved.array("temperature", np.float64, (1,))[0])
-    if not 1e-3 < temperature < 1e6:
-        raise saved.damaged("its temperature is out of range")
-    return temperature
 
 
 def check_metadata(saved: model_file.Saved, **allowed: tuple[object, ...]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, as_kernel_array, offsets_of
 from yinma.errors import YinmaError
-from yinma.labeling.calibration import fit_temperature
+from yinma.labeling.calibration import calibrate, label_judge
 from yinma.labeling.lattice import Lattice
 from yinma.lattice import Chain
 from yinma.limits import check_table
@@ -84,7 +84,8 @@ def train(
     if len(held_out):
         growth = _growth(early.scores, trainer.lattice(held_out).scores)
         gold = examples.gold[trainer.steps_of(held_out)]
-        temperature = growth * fit_temperature(early, gold, temperature / growth)
+        fitted = calibrate(label_judge(early, gold), temperature / growth, with_ceiling=False)
+        temperature = growth * fitted.temperature
     return Weights(trainer.mean_rows(slice(None)), trainer.mean_transitions(), temperature)
 
 

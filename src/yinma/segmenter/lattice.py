@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from yinma import lattice
-from yinma.arrays import Array, Floats, Ints
+from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.labeling.lattice import Lattice
 from yinma.limits import check_table
 from yinma.segmenter.predict import CompiledSegmenter, find_words
@@ -52,5 +52,13 @@ def word_probabilities(tempered: Lattice, bounds: Ints) -> Floats:
     onward = np.log(filtered[inner, :E] + np.finfo(float).tiny)
     onward += tempered.chain.log_weights.T[states[inner + 1], :E]
     factors[inner] = np.exp(onward[np.arange(len(inner)), states[inner]] - np.logaddexp(*onward.T))
-    probabilities: Floats = np.multiply.reduceat(factors, bounds[:-1]).clip(0, 1)
+    probabilities: Floats = np.multiply.reduceat(factors, bounds[:-1])
     return probabilities
+
+
+def forced_words(problem: Lattice, bounds: Ints) -> Array:
+    """Whether rules, or a user's words, decide each word's ends and all that lies between."""
+    is_open = np.isfinite(problem.scores[:, [B, M]]).all(axis=1)
+    n_open = offsets_of(np.append(is_open, False))
+    forced: Array = n_open[bounds[1:] + 1] == n_open[bounds[:-1]]
+    return forced

@@ -10,13 +10,14 @@ from yinma.checks import as_list, flag, short_repr
 from yinma.errors import YinmaError
 from yinma.io import model_file
 from yinma.io.text import PathLike
-from yinma.labeling.labeler import Labeler, check_metadata, saved_temperature
+from yinma.labeling.calibration import Calibration
+from yinma.labeling.labeler import Labeler, check_metadata
 from yinma.labeling.lattice import Reading
 from yinma.labeling.options import Method, checked_options
 from yinma.segmenter import batches, serialization
 from yinma.segmenter.fast_path import SEARCH, TOKENS, pack_arguments, short_cutter
 from yinma.segmenter.inputs import Sentences, check_text, sentences_of, split_list
-from yinma.segmenter.lattice import lattice_of, word_probabilities, words_on_path
+from yinma.segmenter.lattice import forced_words, lattice_of, word_probabilities, words_on_path
 from yinma.segmenter.predict import CompiledSegmenter
 from yinma.segmenter.user_dictionary import FORCED, SOFT, SPLIT, UserDictionary, UserTags
 from yinma.segmenter.weights import SegmenterTables, counted_temperature
@@ -50,14 +51,14 @@ class Segmenter(Labeler):
         compiled: CompiledSegmenter,
         vocabulary: Array,
         metadata: dict[str, Any],
-        temperature: float | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         if not isinstance(compiled, CompiledSegmenter):
             raise YinmaError(
                 f"{short_repr(compiled)} is no model", "Use Segmenter.load or Segmenter.train."
             )
         self.compiled, self._vocabulary = compiled, vocabulary
-        self._metadata, self._temperature = metadata, temperature
+        self._metadata, self._calibration = metadata, calibration
         self._arguments = pack_arguments(compiled)
 
     @classmethod
@@ -88,14 +89,14 @@ class Segmenter(Labeler):
     @classmethod
     def from_saved(cls, saved: model_file.Saved) -> Self:
         check_metadata(saved)
-        temperature = saved_temperature(saved)
-        if temperature is None and saved.metadata["method"] == "counts":
-            temperature = counted_temperature(saved.metadata["context"])
+        calibration = Calibration.from_saved(saved)
+        if calibration is None and saved.metadata["method"] == "counts":
+            calibration = Calibration(counted_temperature(saved.metadata["context"]))
         vocabulary = saved.array("vocabulary", "uint8", 1)
-        return cls(serialization.from_saved(saved), vocabulary, saved.metadata, temperature)
+        return cls(serialization.from_saved(saved), vocabulary, saved.metadata, calibration)
 
     def contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
-        arrays = serialization.to_arrays(self.compiled) | self._temperature_array()
+        arrays = serialization.to_arrays(self.compiled) | self._calibration_array()
         return arrays | {"vocabulary": self._vocabulary}, self._metadata
 
     @classmethod
@@ -159,7 +160,7 @@ class Segmenter(Labeler):
             start.compiled.tables.weights,
             start._vocabulary,
             start._inherited_metadata(),
-            start._known_temperature(),
+            start._known_calibration(),
         )
         return cls._of(
             training.train(sentences, options, lexicon, max_pairs, known), start.compiled.user
@@ -226,7 +227,7 @@ class Segmenter(Labeler):
     def _of(cls, trained: "Trained", user: UserDictionary | None = None) -> Self:
         tables = SegmenterTables(trained.weights)
         compiled = CompiledSegmenter(tables=tables, user=user or UserDictionary.none())
-        return cls(compiled, trained.vocabulary, trained.metadata, trained.temperature)
+        return cls(compiled, trained.vocabulary, trained.metadata, trained.calibration)
 
     def cut(self, text: str) -> list[str]:
         """Cut a text into words.
@@ -396,13 +397,14 @@ class Segmenter(Labeler):
         [('我们', True), ('喜欢', True), ('音乐', True)]
         """
         check_text("text", text)
-        temperature = self._known_temperature()
+        calibration = self._known_calibration()
         if not text:
             return []
         lattice, bounds = lattice_of(self.compiled, encode([text])[0])
-        probabilities = word_probabilities(lattice.at_temperature(temperature), bounds)
+        probabilities = word_probabilities(lattice.at_temperature(calibration.temperature), bounds)
         words = map(text.__getitem__, map(slice, bounds.tolist(), bounds[1:].tolist()))
-        return list(zip(words, probabilities.tolist(), strict=True))
+        capped = calibration.capped(probabilities, forced_words(lattice, bounds))
+        return list(zip(words, capped, strict=True))
 
     def calibrated(self, gold: Sentences) -> Self:
         """The same segmenter, with its confidences fitted to one kind of text and its standard.
@@ -429,11 +431,11 @@ class Segmenter(Labeler):
         >>> finer.confidence("博物馆")[0][1] < zh.confidence("博物馆")[0][1]
         True
         """
-        from yinma.segmenter.training import temperature_for
+        from yinma.segmenter.training import calibration_for
 
         sentences = sentences_of("gold", gold)
-        temperature = temperature_for(self.compiled, sentences, self._temperature)
-        return self._replace(_temperature=temperature)
+        calibration = calibration_for(self.compiled, sentences, self._calibration)
+        return self._replace(_calibration=calibration)
 
     def nbest(self, text: str, n: int) -> list[Reading[str]]:
         """The best ways to cut a text.
@@ -581,7 +583,7 @@ class Segmenter(Labeler):
 
     def _with_user(self, user: UserDictionary) -> Self:
         compiled = CompiledSegmenter(tables=self.compiled.tables, user=user)
-        return type(self)(compiled, self._vocabulary, self._metadata, self._temperature)
+        return type(self)(compiled, self._vocabulary, self._metadata, self._calibration)
 
     @cached_property
     def user_tags(self) -> Mapping[str, str]:

@@ -70,6 +70,10 @@ class TaggerBackend(ABC):
         tagged = list(zip(chain.from_iterable(sentences), labels, strict=True))
         return [tagged[begin:end] for begin, end in pairwise(spans.offsets.tolist())]
 
+    def is_forced(self, words: list[str]) -> Array:
+        """Whether each word has a tag from the user."""
+        return self.forced.of_spans(*_as_spans([words])) >= 0
+
     def lattice(self, sentences: list[list[str]]) -> Lattice:
         """The lattice of checked words, in the pieces that `tag_spans` decodes."""
         codes, spans = _as_spans(sentences)

@@ -11,7 +11,8 @@ from yinma.checks import as_ordered_list, short_repr
 from yinma.errors import YinmaError
 from yinma.io import model_file
 from yinma.io.text import PathLike
-from yinma.labeling.labeler import Labeler, saved_temperature
+from yinma.labeling.calibration import Calibration
+from yinma.labeling.labeler import Labeler
 from yinma.labeling.lattice import Lattice, Reading
 from yinma.labeling.options import Method, checked_options
 from yinma.tagger import serialization
@@ -54,7 +55,7 @@ class Tagger(Labeler):
         self,
         backend: TaggerBackend,
         metadata: dict[str, Any],
-        temperature: float | None = None,
+        calibration: Calibration | None = None,
         tokenizer: Tokenizer | None = None,
     ) -> None:
         if not isinstance(backend, TaggerBackend):
@@ -65,7 +66,7 @@ class Tagger(Labeler):
             forced = ForcedTags(tokenizer.user_tags, backend.tags, backend.vocabulary)
             backend = backend.with_forced_tags(forced)
         self._backend, self._own_tokenizer = backend, tokenizer
-        self._metadata, self._temperature = metadata, temperature
+        self._metadata, self._calibration = metadata, calibration
 
     @classmethod
     def load(cls, name_or_path: PathLike, *, segmenter: "Segmenter | None" = None) -> Self:
@@ -99,13 +100,13 @@ class Tagger(Labeler):
     def from_saved(cls, saved: model_file.Saved) -> Self:
         backend = serialization.saved_backend(saved)
         metadata = {name: value for name, value in saved.metadata.items() if name != "segmenter"}
-        usual = TEMPERATURE if metadata["method"] == "counts" else None
-        temperature = saved_temperature(saved) or usual
-        return cls(backend, metadata, temperature, serialization.saved_tokenizer(saved))
+        usual = Calibration(TEMPERATURE) if metadata["method"] == "counts" else None
+        calibration = Calibration.from_saved(saved) or usual
+        return cls(backend, metadata, calibration, serialization.saved_tokenizer(saved))
 
     def contents(self) -> tuple[dict[str, Array], dict[str, Any]]:
         arrays, more = serialization.contents(self._backend, self._own_tokenizer)
-        return arrays | self._temperature_array(), self._metadata | more
+        return arrays | self._calibration_array(), self._metadata | more
 
     @classmethod
     def train(
@@ -165,9 +166,9 @@ class Tagger(Labeler):
             return cls(*training.train(sentences, options, lexicon, max_features))
         start = cls._checked_initial(initial)
         options = checked_options(method, context, seed, epochs, start._metadata)
-        # A model without a temperature has older features too, which training will refuse.
+        # A model without a calibration has older features too, which training will refuse.
         known = training.Trained(
-            start._backend, start._inherited_metadata(), start._temperature or 1
+            start._backend, start._inherited_metadata(), start._calibration or Calibration(1)
         )
         return cls(
             *training.train(sentences, options, lexicon, max_features, known), start._own_tokenizer
@@ -282,7 +283,7 @@ class Tagger(Labeler):
             raise YinmaError(
                 f"segmenter is {short_repr(segmenter)}", "Give one from Segmenter.load."
             )
-        return type(self)(self._backend, self._metadata, self._temperature, segmenter)
+        return type(self)(self._backend, self._metadata, self._calibration, segmenter)
 
     def with_words(self, words_or_path: Words) -> Self:
         """A new tagger that keeps a user's words whole, and gives them their tags.
@@ -307,7 +308,7 @@ class Tagger(Labeler):
         [('Open', 'VERB'), ('Visual Studio', 'PRODUCT')]
         """
         tokenizer = self._tokenizer.with_words(words_or_path)
-        return type(self)(self._backend, self._metadata, self._temperature, tokenizer)
+        return type(self)(self._backend, self._metadata, self._calibration, tokenizer)
 
     def words(self, text: str) -> list[str]:
         """Split a text as `tag` does.
@@ -440,14 +441,17 @@ class Tagger(Labeler):
         >>> [(tag, p > 0.9) for _, tag, p in Tagger.load("en").confidence("We like music")]
         [('PRON', True), ('VERB', True), ('NOUN', True)]
         """
-        temperature, tagged = self._known_temperature(), self.tag(text_or_words)
-        lattice = self._backend.lattice([[word for word, _ in tagged]])
-        posterior = lattice.at_temperature(temperature).posterior()
+        calibration, tagged = self._known_calibration(), self.tag(text_or_words)
+        words = [word for word, _ in tagged]
+        posterior = (
+            self._backend.lattice([words]).at_temperature(calibration.temperature).posterior()
+        )
         # A tag of the user's own is scored as the model's first.
         place_of = {tag: place for place, tag in enumerate(self._backend.tags)}
         places = [place_of.get(tag, 0) for _, tag in tagged]
-        probabilities = posterior[range(len(tagged)), places].clip(0, 1).tolist()
-        return [(*pair, p) for pair, p in zip(tagged, probabilities, strict=True)]
+        is_forced = self._backend.is_forced(words)
+        capped = calibration.capped(posterior[range(len(tagged)), places], is_forced)
+        return [(*pair, p) for pair, p in zip(tagged, capped, strict=True)]
 
     def calibrated(self, gold: Sentences) -> Self:
         """The same tagger, with its confidences fitted to one kind of text and its standard.
@@ -474,10 +478,10 @@ class Tagger(Labeler):
         >>> humbler.confidence("I am here")[1][2] < en.confidence("I am here")[1][2]
         True
         """
-        from yinma.tagger.training import temperature_for
+        from yinma.tagger.training import calibration_for
 
-        temperature = temperature_for(self._backend, checked(gold, "gold"), self._temperature)
-        return self._replace(_temperature=temperature)
+        calibration = calibration_for(self._backend, checked(gold, "gold"), self._calibration)
+        return self._replace(_calibration=calibration)
 
     def nbest(self, text_or_words: str | Iterable[str], n: int) -> list[Reading[tuple[str, str]]]:
         """The best ways to tag a sentence.

@@ -7,7 +7,7 @@ import numpy as np
 
 from yinma.checks import short_repr, whole_number
 from yinma.errors import YinmaError
-from yinma.labeling.calibration import fit_temperature
+from yinma.labeling.calibration import Calibration, calibrate, label_judge
 from yinma.labeling.options import Options
 from yinma.tagger.backend import TaggerBackend
 from yinma.tagger.corpus import Sentences, Tagged, checked, numbered
@@ -29,7 +29,7 @@ class Trained(NamedTuple):
 
     backend: TaggerBackend
     metadata: dict[str, Any]
-    temperature: float
+    calibration: Calibration
 
 
 def train(
@@ -69,14 +69,14 @@ def _perceptron(
     start, known_words = None, []
     if initial is not None:
         assert isinstance(initial.backend, PerceptronModel)
-        start = initial.backend.current_parameters(), initial.temperature
+        start = initial.backend.current_parameters(), initial.calibration.temperature
         known_words = initial.backend.vocabulary
     corpus = numbered(tagged, initial.backend.tags if initial else ())
     parameters, temperature = train_perceptron(corpus, options, lexicon, max_features, start)
     vocabulary = list(dict.fromkeys([*known_words, *corpus.vocabulary]))
     model = PerceptronModel(corpus.tags, vocabulary, parameters)
     facts = _facts(corpus.tags, corpus.vocabulary, np.bincount(corpus.word_ids))
-    return Trained(model, options.metadata() | facts, temperature)
+    return Trained(model, options.metadata() | facts, Calibration(temperature))
 
 
 def from_counts(counts: TagCounts, options: Options) -> Trained:
@@ -86,10 +86,12 @@ def from_counts(counts: TagCounts, options: Options) -> Trained:
     tags, vocabulary, words, trigrams = counts.numbered()
     model = TnTModel(tags, vocabulary, words, trigrams, options.context)
     facts = _facts(tags, vocabulary, np.bincount(words[:, 0], words[:, 2]))
-    return Trained(model, options.metadata() | facts, TEMPERATURE)
+    return Trained(model, options.metadata() | facts, Calibration(TEMPERATURE))
 
 
-def temperature_for(backend: TaggerBackend, gold: list[Tagged], guess: float | None) -> float:
+def calibration_for(
+    backend: TaggerBackend, gold: list[Tagged], known: Calibration | None
+) -> Calibration:
     """See `Tagger.calibrated`."""
     if not gold:
         raise YinmaError("gold is empty", "Give at least one sentence with a word in it.")
@@ -100,7 +102,8 @@ def temperature_for(backend: TaggerBackend, gold: list[Tagged], guess: float | N
     lattice = backend.lattice([[word for word, _ in sentence] for sentence in sample])
     place_of = {tag: place for place, tag in enumerate(backend.tags)}
     labels = np.array([place_of.get(tag, -1) for tag in tags])
-    return fit_temperature(lattice, labels, guess or _USUAL_TEMPERATURE)
+    guess = known.temperature if known else _USUAL_TEMPERATURE
+    return calibrate(label_judge(lattice, labels), guess, with_ceiling=True)
 
 
 def _facts(tags: list[str], vocabulary: list[str], counts: Iterable[int]) -> dict[str, Any]:

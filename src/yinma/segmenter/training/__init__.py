@@ -5,18 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yinma.arrays import Array
+from yinma.arrays import Array, Floats
 from yinma.checks import short_repr, whole_number
 from yinma.errors import YinmaError
 from yinma.io.model_file import pack_strings, unpack_strings
-from yinma.labeling.calibration import fit_temperature
+from yinma.labeling.calibration import Calibration, calibrate
 from yinma.labeling.options import Options
 from yinma.segmenter.inputs import Sentences, sentences_of
-from yinma.segmenter.lattice import lattice_of
+from yinma.segmenter.lattice import forced_words, lattice_of, word_probabilities
 from yinma.segmenter.predict import CompiledSegmenter
 from yinma.segmenter.training import hmm, perceptron
-from yinma.segmenter.training.corpus import count_words, label
-from yinma.segmenter.weights import EDGE, QuantizedWeights, counted_temperature
+from yinma.segmenter.training.corpus import count_words
+from yinma.segmenter.weights import QuantizedWeights, counted_temperature
+from yinma.text.characters import IS_SPACE
+from yinma.text.codepoints import encode
 from yinma.text.entries import WordList, Words, word_list
 from yinma.text.lookup.trie import LABELS
 
@@ -29,7 +31,7 @@ class Trained(NamedTuple):
     weights: QuantizedWeights
     vocabulary: Array  # the training words, packed
     metadata: dict[str, Any]
-    temperature: float
+    calibration: Calibration
 
 
 def train(
@@ -46,15 +48,19 @@ def train(
     checked = sentences_of("sentences", sentences)
     vocabulary = count_words(checked)
     listed = _checked_inputs(vocabulary, lexicon)
-    start = None if initial is None else (initial.weights, initial.temperature)
+    start = None if initial is None else (initial.weights, initial.calibration.temperature)
     weights, temperature = perceptron.learn(checked, vocabulary, listed, options, max_pairs, start)
     metadata = (
         options.metadata() | {"max_pairs": max_pairs} | _sizes(vocabulary, len(checked), listed)
     )
     if initial is None:
-        return Trained(weights, pack_strings(sorted(vocabulary)), metadata, temperature)
+        return Trained(
+            weights, pack_strings(sorted(vocabulary)), metadata, Calibration(temperature)
+        )
     known = sorted({*vocabulary, *unpack_strings(initial.vocabulary)})
-    return Trained(weights, pack_strings(known), initial.metadata | metadata, temperature)
+    return Trained(
+        weights, pack_strings(known), initial.metadata | metadata, Calibration(temperature)
+    )
 
 
 def from_counts(counts: hmm.BigramCounts, options: Options, lexicon: Words | None) -> Trained:
@@ -66,19 +72,30 @@ def from_counts(counts: hmm.BigramCounts, options: Options, lexicon: Words | Non
         hmm.estimate(counts, options.context, listed),
         pack_strings(sorted(counts.vocabulary)),
         options.metadata() | _sizes(counts.vocabulary, counts.n_sentences, listed),
-        counted_temperature(options.context),
+        Calibration(counted_temperature(options.context)),
     )
 
 
-def temperature_for(model: CompiledSegmenter, gold: list[list[str]], guess: float | None) -> float:
+def calibration_for(
+    model: CompiledSegmenter, gold: list[list[str]], known: Calibration | None
+) -> Calibration:
     """See `Segmenter.calibrated`."""
-    codes, states, _ = label(gold[:: 1 + len(gold) // _MOST_CALIBRATION_SENTENCES])
-    if np.all(states == EDGE):
+    sample = gold[:: 1 + len(gold) // _MOST_CALIBRATION_SENTENCES]
+    codes, offsets = encode(word for sentence in sample for word in [*sentence, "\n"])
+    if IS_SPACE[codes].all():
         raise YinmaError("gold is empty", "Give at least one sentence with a word in it.")
-    lattice, _ = lattice_of(model, codes)
-    # White space is never in doubt, so it takes the label that the lattice gives it.
-    states = np.where(states == EDGE, lattice.posterior().argmax(axis=1), states)
-    return fit_temperature(lattice, states, guess or perceptron.USUAL_TEMPERATURE / lattice.unit)
+    lattice, bounds = lattice_of(model, codes)
+    places = np.searchsorted(offsets := np.unique(offsets), bounds)
+    is_bound = offsets[places] == bounds
+    is_right = is_bound[:-1] & is_bound[1:] & (np.diff(places) == 1)
+    is_open = ~forced_words(lattice, bounds)
+
+    def judge(temperature: float) -> tuple[Floats, Array]:
+        probabilities = word_probabilities(lattice.at_temperature(temperature), bounds)
+        return probabilities[is_open], is_right[is_open]
+
+    guess = known.temperature if known else perceptron.USUAL_TEMPERATURE / lattice.unit
+    return calibrate(judge, guess, with_ceiling=True)
 
 
 def _checked_inputs(vocabulary: Counter[str], lexicon: Words | None) -> WordList:
