@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 #: The names of the bundled models, by kind.
-BUNDLED = {"segmenter": ("zh",), "tagger": ("zh", "en", "en-penn")}
+BUNDLED = {"segmenter": ("zh",), "tagger": ("zh", "zh-pku", "en", "en-penn")}
 MODELS = Path(str(files("yinma") / "models"))
 
 
