@@ -20,6 +20,7 @@ SECTIONS = {
     **dict.fromkeys(["confidence", "adaptation"], "correcting"),
     **dict.fromkeys(["cutting", "cutting_training"], "cutting"),
     **dict.fromkeys(["tagging", "tagging_training"], "tagging"),
+    **dict.fromkeys(["mining", "search_scores", "keyword_scores", "sentence_scores"], "mining"),
     **dict.fromkeys(["start_up", "bulk", "growth"], "commands"),
     **dict.fromkeys(["published", "published_marks"], "published"),
     **dict.fromkeys(["regimes", "response_times"], "fitting"),

@@ -3,8 +3,7 @@
 import logging
 import os
 import random
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,16 +14,11 @@ from ltp_extension.perceptron import Algorithm, CWSTrainer
 
 import yinma
 from benchmarks import corpora
-from benchmarks.measure import VERSUS, figure, once, race, scratch_folder, table, versus
+from benchmarks.measure import VERSUS, each, figure, once, race, scratch_folder, table, versus
 from yinma.text.corpora import read_segmented
 from yinma.text.wordlists import read_words
 
 jieba.setLogLevel(logging.ERROR)
-
-
-def each(function: Callable[[object], object], items: list) -> Callable[[], object]:
-    """A call for each item, with no loop overhead, and each result dropped at once."""
-    return lambda: deque(map(function, items), maxlen=0)
 
 
 def cutting(data: Path) -> str:

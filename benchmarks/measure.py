@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,11 @@ def race(
             if turn < 2 or sum(times[name][1:]) < seconds:
                 times[name].append(once(call))
     return {name: min(each) for name, each in times.items()}
+
+
+def each(function: Callable[[object], object], items: list) -> Callable[[], object]:
+    """A call for each item, with no loop overhead, and each result dropped at once."""
+    return lambda: deque(map(function, items), maxlen=0)
 
 
 def once(call: Callable[[], object]) -> float:

@@ -10,8 +10,7 @@ from rustling.hmm import HiddenMarkovModel
 
 import yinma
 from benchmarks import corpora
-from benchmarks.cutting import each
-from benchmarks.measure import VERSUS, race, scratch_folder, table, versus
+from benchmarks.measure import VERSUS, each, race, scratch_folder, table, versus
 
 
 def crf_features(words: list[str]) -> list[list[str]]:

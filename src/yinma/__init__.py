@@ -28,16 +28,19 @@ if TYPE_CHECKING:
         fit_supervised,
         fit_unsupervised,
     )
+    from yinma.keyphrases import IDF, KeywordExtractor, keywords
     from yinma.lattice import Path, Paths
     from yinma.lattice.api import forward_backward, forward_backward_many, viterbi, viterbi_many
     from yinma.loading import load
     from yinma.segmenter import Segmenter, cut, cut_for_search, tokenize
     from yinma.tagger import Tagger, tag
+    from yinma.text.sentences import sentences
 
 __version__ = "0.1.0"
 
 __all__ = [
     "HMM",
+    "IDF",
     "Bernoulli",
     "Categorical",
     "Emissions",
@@ -49,6 +52,7 @@ __all__ = [
     "GaussianMixture",
     "ImpossibleSequenceError",
     "Independent",
+    "KeywordExtractor",
     "LogNormal",
     "Logistic",
     "Multinomial",
@@ -69,7 +73,9 @@ __all__ = [
     "fit_unsupervised",
     "forward_backward",
     "forward_backward_many",
+    "keywords",
     "load",
+    "sentences",
     "tag",
     "tokenize",
     "viterbi",
@@ -84,14 +90,16 @@ _HOMES = {
     **dict.fromkeys(["forward_backward_many", "viterbi_many"], "lattice.api"),
     **dict.fromkeys(["Segmenter", "cut", "cut_for_search", "tokenize"], "segmenter"),
     **dict.fromkeys(["Tagger", "tag"], "tagger"),
+    **dict.fromkeys(["IDF", "KeywordExtractor", "keywords"], "keyphrases"),
     "load": "loading",
+    "sentences": "text.sentences",
 }
 
 if not TYPE_CHECKING:  # hidden, so that type checkers still catch a misspelt name
 
     def __getattr__(name: str) -> Any:
-        if name == "sklearn":
-            return import_module("yinma.sklearn")
+        if name in ("jieba", "sklearn"):
+            return import_module(f"yinma.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'yinma' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f"yinma.{_HOMES[name]}"), name)

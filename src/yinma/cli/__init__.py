@@ -7,6 +7,7 @@ from yinma.cli.commands.cut import cut
 from yinma.cli.commands.decode import decode
 from yinma.cli.commands.eval import evaluate
 from yinma.cli.commands.inspect import inspect
+from yinma.cli.commands.keywords import keywords
 from yinma.cli.commands.tag import tag
 from yinma.cli.commands.train import train
 from yinma.cli.process import Commands, run_as_process
@@ -17,7 +18,7 @@ __all__ = ["app", "main"]
 @click.group(
     "yinma",
     cls=Commands,
-    commands=[cut, tag, decode, train, evaluate, inspect],
+    commands=[cut, tag, keywords, decode, train, evaluate, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="yinma")

@@ -19,6 +19,7 @@ from yinma.tagger import Tagger
 from yinma.text import conllu
 from yinma.text.codepoints import Spans, encode
 from yinma.text.language import has_han, language_of
+from yinma.text.sentences import sentences as split_into_sentences
 from yinma.text.tagsets import is_universal
 from yinma.text.utf8 import encode_lines
 from yinma.text.wordlists import Entry
@@ -33,7 +34,8 @@ class TagJob(Job):
 
     `segmenter` and the user's `words` go to whichever tagger is used.
     `source` is "text", "words" or "conllu", and None tells text from CoNLL-U by looking. With
-    `keep_conllu`, CoNLL-U comes out as CoNLL-U whatever the output's format.
+    `keep_conllu`, CoNLL-U comes out as CoNLL-U whatever the output's format. `split_sentences`
+    makes a line of each sentence of raw text, and None does so for CoNLL-U alone.
     """
 
     tagger: Tagger | None
@@ -44,6 +46,7 @@ class TagJob(Job):
     keep_conllu: bool = False
     explain: bool = False
     confidence: bool = False
+    split_sentences: bool | None = None
 
     def run(self, blocks: Iterable[TextBlock], threads: int | None) -> Iterator[bytes]:
         is_conllu = self.source == "conllu"
@@ -54,6 +57,9 @@ class TagJob(Job):
         return super().run(blocks, threads)
 
     def convert(self, block: TextBlock) -> bytes:
+        split = self.split_sentences
+        if self.source != "words" and (self.output.name == "conllu" if split is None else split):
+            block = block._replace(text="".join(map(_sentence_lines, block.lines())))
         if self.explain:
             return convert_lines(self._explain, block)
         if self.source == "words":
@@ -183,6 +189,11 @@ def tag_column_for(tagger: Tagger | None) -> str:
     if isinstance(recorded, str) and recorded in conllu.COLUMNS:
         return recorded
     return "upos" if is_universal(tagger.tags) else "xpos"
+
+
+def _sentence_lines(line: str) -> str:
+    *others, last = split_into_sentences(line) or [""]
+    return "\n".join([*map(str.rstrip, others), last]) + "\n"
 
 
 def _look_for_conllu(blocks: Iterator[TextBlock]) -> tuple[bool, Iterable[TextBlock]]:

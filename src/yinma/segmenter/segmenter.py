@@ -305,6 +305,34 @@ class Segmenter(Labeler):
         """
         return self._cut_with(text, SEARCH)
 
+    def known_words(self, text: str) -> list[tuple[str, int, int]]:
+        """Find every word of the model's lexicon, or of the user's, wherever it stands in a text.
+
+        Parameters
+        ----------
+        text : str
+
+        Returns
+        -------
+        list of (word, start, end)
+            Words of 2 to 62 characters, by start and then by length. They may overlap, but none
+            cuts into a number, a word of another alphabet or a grapheme.
+
+        Raises
+        ------
+        YinmaError
+            If `text` is not a str.
+
+        Examples
+        --------
+        >>> Segmenter.load("zh").known_words("他研究生命")
+        [('研究', 1, 3), ('研究生', 1, 4), ('生命', 3, 5)]
+        """
+        from yinma.segmenter.known_words import known_words
+
+        check_text("text", text)
+        return known_words(self.compiled, text)
+
     def _cut_with(self, text: str, flags: int) -> list[Any]:
         words = short_cutter(flags)(text, self._arguments)
         return batches.cut_long(self.compiled, text, flags) if words is None else words

@@ -22,6 +22,11 @@ def has_han(text: str) -> bool:
     return not text.isascii() and _HAN_RUN.search(text) is not None
 
 
+def is_han(text: str) -> bool:
+    """Whether `text` is one or more Chinese characters, and nothing else."""
+    return _HAN_RUN.fullmatch(text) is not None
+
+
 def language_of(text: str) -> str:
     """Whether a text is mostly Chinese, "zh", or not, "en". Give words with spaces between them.
 

@@ -85,3 +85,17 @@ def test_confidences_are_the_librarys(source, split, tagger_file):
             (word, tag, pytest.approx(probability, 1e-5))
             for word, tag, probability in Tagger.load(tagger_file).confidence(split(line))
         ]
+
+
+def test_conllu_has_the_sentences_of_a_paragraph():
+    def texts(*options):
+        output = run("tag", "--format", "conllu", *options, input=paragraphs)
+        return [line[9:] for line in output.splitlines() if line.startswith("# text = ")]
+
+    paragraphs = "Dr. Lee came. We left.\n\n他来了。我们走了。\n"
+    assert texts() == ["Dr. Lee came.", "We left.", "他来了。", "我们走了。"]
+    assert texts("--no-sentences") == ["Dr. Lee came. We left.", "他来了。我们走了。"]
+    assert run("tag", "--sentences", input=paragraphs) == tagged_by_the_library(
+        "Dr. Lee came.\nWe left.\n\n他来了。\n我们走了。"
+    )
+    assert "raw text" in refusal("tag", "--sentences", "--input", "words", "-t", "a", status=2)

@@ -14,7 +14,7 @@ from yinma.cli.models import load_segmenter
 @click.option("-m", "--model", metavar="MODEL", help="A segmenter's file.  [default: zh]")
 @options.user_words
 @click.option("--soft", is_flag=True, help="Let the context overrule the words of -u.")
-@click.option("--search", is_flag=True, help="Put the shorter words inside each word before it.")
+@click.option("--search", is_flag=True, help="Give the terms of a search index, which overlap.")
 @options.explain
 @options.confidence
 @options.output_format("text", "json", "conllu")

@@ -26,6 +26,11 @@ from yinma.cli.inputs import Inputs
     type=click.Choice(["text", "words", "conllu"]),
     help="Raw text, words between spaces, or CoNLL-U.  [default: text or CoNLL-U, as it looks]",
 )
+@click.option(
+    "--sentences/--no-sentences",
+    default=None,
+    help="Split each line of raw text into sentences.  [default: only for --format conllu]",
+)
 @options.column
 @options.explain
 @options.confidence
@@ -35,6 +40,7 @@ def tag(
     model: str | None,
     segmenter_name: str | None,
     source: str | None,
+    sentences: bool | None,
     column: str | None,
     explain: bool,
     confidence: bool,
@@ -48,6 +54,8 @@ def tag(
     Universal tags, and XPOS for any other.
     """
     format = options.settle_format(format, explain, confidence)
+    if sentences and source in ("words", "conllu"):
+        raise click.UsageError(f"--sentences splits raw text. Leave out --input {source}.")
     inputs = Inputs(**shared)
     inputs.check(model, segmenter_name)
 
@@ -66,5 +74,6 @@ def tag(
         keep_conllu=format is None,
         explain=explain,
         confidence=confidence,
+        split_sentences=sentences,
     )
     inputs.run(job)
