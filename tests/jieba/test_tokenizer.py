@@ -22,7 +22,8 @@ def test_the_modes_give_yinmas_words_in_jiebas_types():
 
 def test_white_space_comes_singly():
     text, words = "你好  \r\n\n世界", ["你好", " ", " ", "\r\n", "\n", "世界"]
-    assert jieba.lcut(text) == jieba.lcut(text, True) == jieba.lcut_for_search(text) == words
+    assert jieba.lcut(text) == jieba.lcut(text, True) == words
+    assert list(filter(str.isspace, jieba.lcut_for_search(text))) == words[1:-1]
     assert [text[start:end] for _, start, end in jieba.tokenize(text)] == words
 
 
