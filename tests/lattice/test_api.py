@@ -177,6 +177,24 @@ def test_a_batch_gives_the_gradients_of_its_total():
             assert slope == pytest.approx(gradient[place], abs=1e-5)
 
 
+def test_a_batch_may_be_end_to_end_or_another_librarys_tensor():
+    class Tensor:
+        dtype, shape, ndim = object(), (2, 3, 2), 3
+
+        def __array__(self, dtype=None, copy=None):
+            return table.astype("f4")
+
+        def __iter__(self):
+            return iter(table)
+
+    table, moves = np.random.default_rng(0).integers(9, size=(2, 3, 2)), np.eye(2)
+    expected = yinma.viterbi_many(list(table), moves)
+    assert yinma.viterbi_many(Tensor(), moves, lengths=np.array([3, 3])) == expected
+    assert yinma.viterbi_many(table.reshape(6, 2), moves, lengths=[3, 3]) == expected
+    with pytest.raises(yinma.YinmaError, match="lengths sums to 5"):
+        yinma.viterbi_many(table.reshape(6, 2), moves, lengths=[3, 2])
+
+
 def test_an_empty_batch():
     assert yinma.viterbi_many([], np.zeros((2, 2))) == []
     assert yinma.forward_backward_many([[]], np.zeros((2, 2))).log_likelihoods.tolist() == [0]

@@ -201,6 +201,7 @@ def viterbi_many(
     Parameters
     ----------
     log_emissions : list of N (T, K) arrays, or padded (N, T, K) array
+        With `lengths`, also one (steps, K) array that holds the sequences end to end.
     log_transitions : (K, K) array or SciPy sparse matrix
         Or to vary by step, a list of N (T - 1, K, K) arrays or a padded (N, T - 1, K, K) one.
     log_start, log_end : (K,) arrays, optional

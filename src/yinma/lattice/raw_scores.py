@@ -66,7 +66,15 @@ def read_many(
     """The arguments of `viterbi_many`; the sequences' bounds; and their padded length."""
     if not is_ordered(log_emissions) or isinstance(log_emissions, str):
         raise YinmaError(f"log_emissions is {short_repr(log_emissions)}", _BATCH_REMEDY)
-    table, counts, longest = _unpadded("log_emissions", log_emissions, _lengths(lengths), 1)
+    counts = _lengths(lengths)
+    if counts is not None and getattr(log_emissions, "ndim", None) == 2:
+        if counts.sum() != len(log_emissions):
+            raise YinmaError(
+                f"lengths sums to {counts.sum()}, but log_emissions has {len(log_emissions)} steps",
+                "Give the length of each sequence in it.",
+            )
+        log_emissions = np.split(np.asanyarray(log_emissions), counts.cumsum())[:-1]
+    table, counts, longest = _unpadded("log_emissions", log_emissions, counts, 1)
     offsets = offsets_of(counts)
     if not _is_by_sequence(log_transitions):
         moves = _moves(log_transitions)
@@ -77,7 +85,8 @@ def read_many(
                 "Give (states, states), or to vary by step (sequences, steps - 1, states, states).",
             )
         table = table.reshape(len(table), n_states)
-        return _with_fixed_moves(table, moves, log_start, log_end), offsets, longest
+        # A copy, since the result may be read after the caller has updated their weights.
+        return _with_fixed_moves(table, moves.copy(), log_start, log_end), offsets, longest
     n_moves = np.maximum(counts - 1, 0)
     given = list(map(len, log_transitions))
     if given not in (n_moves.tolist(), [longest - 1] * len(counts)):

@@ -132,19 +132,18 @@ def hmm(
         settings |= {"n_states": states, "initial": start, "seed": seed}
 
     sequences = None
+    read_tables = partial(training_data.read_tables, inputs.sources(), by=by, labels=labels)
     if not is_labelled and inputs.are_fasta(input, fields, by, symbols):
         sequences = training_data.read_fasta(inputs.sources(), notation)
+    elif fields and start:
+        notation, symbolic = symbolic_columns(start, notation)
+        sequences, _ = read_tables(notation, fields, symbolic, known_states=start.states)
     elif fields:
-        if start:
-            notation, symbolic = symbolic_columns(start, notation)
-        else:
-            symbolic = _symbolic(notation, families, len(fields))
-        columns = [*fields, *([] if start else kind.covariate_fields)]
-        known = None if is_labelled else start.states if start else ()
-        sequences, headings = training_data.read_tables(
-            inputs.sources(), notation, columns, symbolic, by, labels, known
-        )
-        if start is None and (headings or kind.covariate_fields):
+        columns = [*fields, *kind.covariate_fields]
+        symbolic = _symbolic(notation, families, len(fields))
+        known = None if is_labelled else ()
+        sequences, headings = read_tables(notation, columns, symbolic, known_states=known)
+        if headings or kind.covariate_fields:
             # The model keeps the headings, so that `decode` finds its columns by itself.
             spelt = dict(zip(columns, headings or columns, strict=True))
             settings |= kind.spelt(spelt).settings(len(fields), [spelt[each] for each in fields])
