@@ -149,6 +149,18 @@ def test_baum_welch_from_the_command_line(client):
     assert there.transitions == pytest.approx(here.transitions)
 
 
+@pytest.mark.parametrize("family", [yinma.Gamma, yinma.Bernoulli, yinma.NegativeBinomial])
+def test_a_zero_on_one_worker_and_repeated_rows_fit_as_on_one_machine(client, family):
+    rng, states = np.random.default_rng(0), np.tile(np.repeat([0, 1], 50), (3, 25))
+    truth = {"Gamma": [[1, 9], 1], "Bernoulli": [[0.1, 0.8]], "NegativeBinomial": [[1, 9], 3]}
+    sequences = [family(*truth[family.__name__]).sample(path, rng) for path in states]
+    sequences[2][7] = 0
+    options = {"family": family, "restarts": 1, "max_iter": 4}
+    bag = dask.bag.from_sequence(sequences, npartitions=3)
+    there = cluster.fit_unsupervised(bag, 2, client=client, **options)
+    assert there.history == pytest.approx(yinma.fit_unsupervised(sequences, 2, **options).history)
+
+
 def test_a_model_reaches_each_worker_once_and_outlives_one(client, tmp_path):
     @dataclass
     class Echo(Job):

@@ -49,7 +49,8 @@ class Scale(NamedTuple):
 
     def shares(self, values: ArrayLike) -> Floats:
         """How far along the axis values lie, from 0 to 1. Those beyond it lie on its ends."""
-        return np.clip((np.asarray(values, float) - self.low) / (self.high - self.low), 0, 1)
+        along = (np.asarray(values, float) - self.low) / (self.high - self.low)
+        return np.asarray(np.clip(along, 0, 1))
 
 
 class Panel:
@@ -69,7 +70,7 @@ class Panel:
         rim = [*self.pixels(xs, lows), *self.pixels(xs, highs)[::-1]]
         self.shapes.append(Shape(outline(rim, True), colour))
 
-    def bars(self, lefts: Floats, rights: Floats, heights: Floats, colour: str, rim: str) -> None:
+    def bars(self, lefts: Array, rights: Array, heights: Floats, colour: str, rim: str) -> None:
         feet, tops = self.pixels(lefts, 0), self.pixels(rights, heights)
         pairs = zip(feet[heights != 0], (tops - feet)[heights != 0], strict=True)
         self.shapes.append(Shape([s for pair in pairs for s in rectangle(*pair)], colour, rim, 0.6))

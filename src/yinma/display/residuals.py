@@ -34,7 +34,10 @@ def draw_residuals(
             ]
         )
     if n_far := sum(int((np.abs(residuals) > _REACH).sum()) for _, residuals in columns):
-        notes = [*notes, f"Residuals beyond ±{_REACH}, of which there are {n_far:,}, are orange."]
+        notes = [
+            *notes,
+            f"Residuals beyond ±{_REACH}, of which there are {n_far:,}, lie on the frame.",
+        ]
     first = "Under the right model, residuals are independent and standard normal. Grey holds 95%."
     return grid("Pseudo-residuals", rows, [], [first, *notes])
 

@@ -84,7 +84,7 @@ class OnlineFilter:
     def predict(self, chain: Chain, step: int) -> Floats:
         """(K,) log probabilities after the moves into that step of `chain`. What ends is lost."""
         if self.log_probabilities is None:
-            return chain.log_start[: chain.n_states]
+            return np.asarray(chain.log_start[: chain.n_states])
         return np.asarray(_arrivals(chain.edges(step, step + 1), self.log_probabilities[None])[0])
 
     def push(self, chain: Chain, scores: Scores) -> None:

@@ -154,7 +154,7 @@ def _ranks(values: Floats) -> Ints:
 
 
 def _of_ranks(ranks: Ints) -> Floats:
-    return np.where(ranks < 0, _LEAST_INT - ranks, ranks).view(np.float64)
+    return np.asarray(np.where(ranks < 0, _LEAST_INT - ranks, ranks).view(np.float64))
 
 
 def _whole(values: Floats) -> Ints:
