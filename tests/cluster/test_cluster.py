@@ -157,7 +157,7 @@ def test_a_zero_on_one_worker_and_repeated_rows_fit_as_on_one_machine(client, fa
     sequences[2][7] = 0
     options = {"family": family, "restarts": 1, "max_iter": 4}
     bag = dask.bag.from_sequence(sequences, npartitions=3)
-    there = cluster.fit_unsupervised(bag, 2, client=client, **options)
+    there = cluster.fit_unsupervised(client, bag, 2, **options)
     assert there.history == pytest.approx(yinma.fit_unsupervised(sequences, 2, **options).history)
 
 

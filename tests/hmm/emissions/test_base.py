@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import yinma
 from tests.hmm.models import START, STICKY
 from yinma import HMM, Emissions, Independent, Poisson, YinmaError, fit_supervised, fit_unsupervised
-from yinma.cli.commands.train_hmm import _FamilyChoice
+from yinma.cli.hmm_options import _FamilyChoice
 from yinma.hmm import FAMILIES, Positive
 
 

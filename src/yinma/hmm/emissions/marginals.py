@@ -140,7 +140,7 @@ class Mixture:
                 logs = np.where(is_low[:, None], *(side(values[:, None]) for side in sides))
                 far = ndtri_exp(logsumexp(logs + np.log(self._weights), axis=1))
             scores = np.where(tails == 0, far, scores)
-        return np.where(is_low, scores, -scores)
+        return np.asarray(np.where(is_low, scores, -scores))
 
 
 def _wrapped(angles: Floats) -> Floats:
