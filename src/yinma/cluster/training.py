@@ -234,8 +234,9 @@ def fit_unsupervised(
     """
     notation = notation or _notation(family, initial)
     read = partial(_read_sequences, notation=notation, encoding=encoding)
-    kind = {"family": family, "transitions": options.get("transitions"), "initial": initial}
-    shards = _shards(client, seqs, read, partial(Shard.read, **kind, threads=1))
+    moves = options.get("transitions")
+    make = partial(Shard.read, family=family, transitions=moves, initial=initial, threads=1)
+    shards = _shards(client, seqs, read, make)
     data = Dataset(_RemoteShards(client, shards))
     return baum_welch(data, n_states, initial=initial, family=family, **options)
 

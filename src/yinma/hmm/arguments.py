@@ -106,10 +106,11 @@ def _read_durations(given: Any, transitions: Transitions, states: Vocabulary) ->
         stays = transitions.corner(len(states)).diagonal()
     else:
         sources, targets, probabilities = transitions.edges
-        stays = np.bincount(sources, probabilities * (sources == targets), len(states))
+        stays = np.zeros(len(states))
+        stays[sources[sources == targets]] = probabilities[sources == targets]
     if stays.any():
         raise YinmaError(
-            f"transitions lets {short_repr(states.names[np.argmax(stays > 0)])} follow itself, but "
+            f"transitions lets {short_repr(states.names[int(stays.argmax())])} follow itself, but "
             "durations says how long a state lasts",
             "Give the moves from a state to itself a probability of 0.",
         )

@@ -26,7 +26,7 @@ from yinma.hmm.inputs.observations import Batch, read_batch, read_sequence
 from yinma.hmm.inputs.parameters import logarithm
 from yinma.hmm.inputs.vocabulary import Vocabulary
 from yinma.hmm.transitions.base import Transitions
-from yinma.hmm.transitions.durations import Durations, StayCounts
+from yinma.hmm.transitions.durations import Durations, Hazards, StayCounts
 from yinma.hmm.transitions.expansion import Expansion, expansion_of
 from yinma.hmm.transitions.start import Start, stationary_of
 from yinma.lattice.splitting import add
@@ -64,7 +64,7 @@ class _MoveStatistics(NamedTuple):
     own: Any
     edges: Floats
 
-    def __add__(self, other: Any) -> "_MoveStatistics":  # type: ignore[override]
+    def __add__(self, other: Any) -> "_MoveStatistics":
         return _MoveStatistics(self.own + other.own, self.edges + other.edges)
 
 
@@ -116,8 +116,13 @@ class Parts(Part):
         if self.durations is None and not self.emissions.n_earlier_states:
             return None
         no_steps = np.empty((0, 0)) if self.transitions.covariate_names else None
-        hazards = self.durations and self.durations.hazards
-        return expansion_of(self._own_chain(no_steps), hazards, self.emissions.n_earlier_states)
+        return expansion_of(
+            self._own_chain(no_steps), self._hazards, self.emissions.n_earlier_states
+        )
+
+    @property
+    def _hazards(self) -> Hazards | None:
+        return None if self.durations is None else self.durations.hazards
 
     def state_ids(self, ids: Ints) -> Ints:
         """The model's states, for those of the engine."""
@@ -158,7 +163,7 @@ class Parts(Part):
     def _expanded(self, chain: lattice.Chain, decoding: bool) -> lattice.Chain:
         if self.expansion is None:
             return chain
-        return self.expansion.chain(chain, self.durations and self.durations.hazards, decoding)
+        return self.expansion.chain(chain, self._hazards, decoding)
 
     def scores(self, data: Data, constraints: StateConstraints | None = None) -> lattice.Scores:
         """The score of each of the engine's states at each step."""

@@ -97,7 +97,7 @@ class Real(Parameter):
         return value
 
     def pulled_back(self, slopes: Floats) -> Floats:
-        return slopes.sum(axis=self.shared, keepdims=True)[self._free].ravel()
+        return np.asarray(slopes.sum(axis=self.shared, keepdims=True)[self._free]).ravel()
 
 
 class Positive(Parameter):

@@ -17,7 +17,7 @@ from yinma.hmm.base.multinomial import NEGLIGIBLE, ratio
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Positive, Real
 from yinma.hmm.emissions.base import Emissions, Family, lasting_contexts
-from yinma.hmm.emissions.covariances import has_collapsed, least_variances
+from yinma.hmm.emissions.covariances import has_collapsed
 from yinma.hmm.emissions.gaussian import read_min_variance
 from yinma.hmm.emissions.regression_terms import (
     CrossProducts,
@@ -285,7 +285,15 @@ class Regression(Emissions, name="regression"):
         return ratio(squares, self._by_state(statistics.weights), self.variances)
 
     def _least(self, statistics: CrossProducts) -> Floats:
-        return least_variances(statistics.origin[:1], self._floor)
+        """(K,): the floor, or more where rounding hides residuals that are so small."""
+        squares = (
+            1e-14 * statistics.sums[:, 0, 0]
+            + 1e-30 * statistics.weights * statistics.means[:, 0] ** 2
+        )
+        rounding = self._by_state(squares) / np.maximum(
+            self._by_state(statistics.weights), NEGLIGIBLE
+        )
+        return np.maximum(rounding + 1e-280, self._floor)
 
     def prepared(self, resolution: Floats, options: FitOptions) -> Self:
         if "variances" in options.frozen:
@@ -297,8 +305,7 @@ class Regression(Emissions, name="regression"):
         if "variances" in options.frozen:
             return super().steps_at_floor(statistics, options)
         spread, least = self._likeliest(statistics, self._weights), self._least(statistics)
-        (squares, total), (_, weight) = statistics.sums.sum(axis=0)[np.ix_((0, -1), (0, -1))]
-        overall = (squares - total**2 / max(weight, NEGLIGIBLE)) / max(weight, NEGLIGIBLE)
+        overall = np.asarray(statistics.overall_variance())
         n_steps = self._by_state(statistics.weights)
         collapsed = has_collapsed(spread, least, overall) & (n_steps > NEGLIGIBLE)
         return np.where(collapsed, n_steps, np.inf)

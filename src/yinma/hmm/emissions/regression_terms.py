@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from yinma.arrays import Floats, Ints, aligned_array, as_kernel_array
-from yinma.native.jit import kernel
+from yinma.native.jit import inline, kernel
 
 
 class ResidualForms:
@@ -64,22 +64,23 @@ residual_forms = lru_cache(maxsize=8)(ResidualForms)
 
 @dataclass(frozen=True)
 class CrossProducts:
-    """(C, terms, terms) weighted `sums` of products of the terms, measured from an `origin`.
+    """(C, terms, terms) weighted `sums` of products of the terms, measured from (C, terms) `means`.
 
-    Measured from 0, data that lie far from it would lose their variance to rounding.
+    Measured from 0, data that lie far from it would lose their variance to rounding. The constant
+    term stays 1.
     """
 
-    origin: Floats
+    means: Floats
     sums: Floats
 
     @classmethod
     def of(cls, values: Floats, inputs: Floats, weights: Floats) -> "CrossProducts":
-        n_terms = inputs.shape[1] + 2
-        origin, terms = np.zeros((2, n_terms))
-        sums = np.zeros((n_terms, n_terms, weights.shape[1]))
-        arrays = (as_kernel_array(each, np.float64) for each in (values, inputs, weights))
-        _add_products(*arrays, origin, terms, sums)
-        return cls(origin, np.ascontiguousarray(sums.T))
+        shape = inputs.shape[1] + 2, weights.shape[1]
+        means, sums = np.zeros(shape), np.zeros((shape[0], *shape))
+        values, inputs = as_kernel_array(values, np.float64), as_kernel_array(inputs, np.float64)
+        weights = as_kernel_array(weights, np.float64)
+        _add_products(values, inputs, weights, means, np.empty(shape), sums)
+        return cls(means.T, np.ascontiguousarray(sums.T))
 
     @property
     def weights(self) -> Floats:
@@ -87,16 +88,25 @@ class CrossProducts:
         return self.sums[:, -1, -1]
 
     def __add__(self, other: "CrossProducts") -> "CrossProducts":
-        if not self.weights.any():
-            return other
-        shift = np.eye(len(self.origin))
-        shift[:, -1] += other.origin - self.origin
-        return CrossProducts(self.origin, self.sums + shift @ other.sums @ shift.T)
+        total = np.maximum(self.weights + other.weights, 1e-300)
+        means = self.means + (other.means - self.means) * (other.weights / total)[:, None]
+        return CrossProducts(means, self._sums_about(means) + other._sums_about(means))
+
+    def _sums_about(self, means: Floats) -> Floats:
+        shifts = np.tile(np.eye(means.shape[1]), (len(means), 1, 1))
+        shifts[:, :, -1] += self.means - means
+        return shifts @ self.sums @ shifts.mT
+
+    def overall_variance(self) -> float:
+        """That of the observations, whatever their states."""
+        total = max(self.weights.sum(), 1e-300)
+        offsets = self.means[:, 0] - self.weights @ self.means[:, 0] / total
+        return float((self.sums[:, 0, 0].sum() + self.weights @ offsets**2) / total)
 
     def centred(self, forms: Floats) -> Floats:
-        """(C, terms, any) forms, as they apply to terms that are measured from the origin."""
+        """(C, terms, any) forms, as they apply to terms that are measured from the means."""
         moved = forms.copy()
-        moved[:, -1] += self.origin @ forms
+        moved[:, -1:] += self.means[:, None] @ forms
         return moved
 
     def squares(self, forms: Floats) -> Floats:
@@ -111,8 +121,8 @@ def normal_log_densities(
     """(T, C), from (C, terms) forms and (C,) variances; 0 at a missing step."""
     table = aligned_array((len(values), len(forms)), float, None)
     scaled = np.ascontiguousarray(forms.T / np.sqrt(2 * variances))
-    arrays = (as_kernel_array(each, np.float64) for each in (values, inputs))
-    _densities(*arrays, scaled, -0.5 * np.log(2 * np.pi * variances), table)
+    values, inputs = as_kernel_array(values, np.float64), as_kernel_array(inputs, np.float64)
+    _densities(values, inputs, scaled, -0.5 * np.log(2 * np.pi * variances), table)
     return table
 
 
@@ -136,27 +146,40 @@ def _densities(
             table[step, context] = score if score == score else -np.inf if value == value else 0.0
 
 
+@inline
+def _term(values: Floats, inputs: Floats, step: int, column: int) -> float:
+    if column > inputs.shape[1]:
+        return 1.0
+    return float(inputs[step, column - 1] if column else values[step, 0])
+
+
 @kernel
 def _add_products(
-    values: Floats, inputs: Floats, weights: Floats, origin: Floats, terms: Floats, sums: Floats
+    values: Floats, inputs: Floats, weights: Floats, means: Floats, terms: Floats, sums: Floats
 ) -> None:
-    """Fill (terms, terms, C) `sums`. The `origin` becomes the first step that is not missing."""
-    n_inputs, n_contexts, is_first = inputs.shape[1], weights.shape[1], True
-    terms[n_inputs + 1] = 1.0
+    """Fill (terms, C) `means` and (terms, terms, C) `sums`. `terms` is scratch."""
+    n_inputs, n_contexts = inputs.shape[1], weights.shape[1]
     for step in range(len(values)):
-        if values[step, 0] != values[step, 0]:
-            continue
-        for column in range(n_inputs + 1):
-            term = inputs[step, column - 1] if column else values[step, 0]
-            if is_first:
-                origin[column] = term
-            terms[column] = term - origin[column]
-        is_first = False
-        for row in range(n_inputs + 2):
-            for column in range(row + 1):
-                product = terms[row] * terms[column]
+        if values[step, 0] == values[step, 0]:
+            for column in range(n_inputs + 2):
+                term = _term(values, inputs, step, column)
                 for context in range(n_contexts):
-                    sums[row, column, context] += product * weights[step, context]
+                    means[column, context] += term * weights[step, context]
+    for column in range(n_inputs + 2):
+        for context in range(n_contexts):
+            total = max(means[n_inputs + 1, context], 1e-300)
+            means[column, context] = means[column, context] / total if column <= n_inputs else 0.0
+
+    for step in range(len(values)):
+        if values[step, 0] == values[step, 0]:
+            for row in range(n_inputs + 2):
+                term = _term(values, inputs, step, row)
+                for context in range(n_contexts):
+                    terms[row, context] = term - means[row, context]
+                for column in range(row + 1):
+                    for context in range(n_contexts):
+                        product = terms[row, context] * terms[column, context]
+                        sums[row, column, context] += product * weights[step, context]
     for row in range(n_inputs + 2):
         for column in range(row):
             for context in range(n_contexts):

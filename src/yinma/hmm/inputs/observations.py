@@ -107,11 +107,11 @@ def _select(frame: Any, columns: Vocabulary | None, argument: str) -> Any:
     if given == list(range(len(given))) and 0 not in columns.index:
         return frame
     require_columns(argument, given, columns.names)
-    if given == list(columns.names):
-        return frame
-    if hasattr(frame, "iloc"):
-        return frame[list(columns.names)]
-    return frame.select(list(columns.names))
+    return frame if given == list(columns) else _columns_in(frame, list(columns))
+
+
+def _columns_in(frame: Any, labels: list[Any]) -> Any:
+    return frame[labels] if hasattr(frame, "iloc") else frame.select(labels)
 
 
 def require_columns(argument: str, given: Sequence[object], wanted: Sequence[object]) -> None:
@@ -162,7 +162,7 @@ def _read_long_table(table: Any, by: Hashable, columns: Vocabulary | None, argum
     rows = np.argsort(sequences, kind="stable")
     columns = columns or Vocabulary([label for label in labels if label != by], "column")
     require_columns(argument, labels, columns.names)
-    values = take(read_sequence(table, argument, columns), rows)
+    values = take(as_array(_columns_in(table, list(columns))), rows)
     offsets = offsets_of(np.bincount(sequences))
     return Batch(values, offsets, columns, argument, keys=list(numbers), rows=rows)
 

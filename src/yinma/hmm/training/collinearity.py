@@ -22,13 +22,17 @@ def covariate_factors(parts: Parts, encoded: Encoded) -> list[Floats]:
     """
     blocks = []
     if encoded.inputs is not None:
-        unused = [] if parts.start_varies else encoded.firsts
+        unused = encoded.firsts[:0] if parts.start_varies else encoded.firsts
         blocks.append(np.delete(encoded.inputs, unused, axis=0))
     families = zip(parts.emissions.by_column(), parts.emissions.split(encoded.data), strict=True)
     for family, own in families:
         if family.covariate_names and own.inputs is not None:
             blocks.append(own.inputs[own.observed, : len(_terms(family))])
-    return [np.linalg.qr(np.column_stack([np.ones(len(each)), each]), "r") for each in blocks]
+    return [_factor(np.column_stack([np.ones(len(each)), each])) for each in blocks]
+
+
+def _factor(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, "r"), np.float64)
 
 
 def covariate_groups(parts: Parts) -> list[tuple[str, list[str]]]:
@@ -50,7 +54,7 @@ def _terms(family: Emissions) -> list[str]:
 
 def require_independent(part: str, names: Sequence[str], factors: Floats) -> None:
     """Name the first covariate that is constant, or a linear function of earlier ones."""
-    factor = np.linalg.qr(factors, "r")
+    factor = _factor(factors)
     if len(factor) <= len(names):
         raise YinmaError(
             f"the {part} have {len(names) + 1} terms, but only {len(factor)} steps to fit them",
@@ -65,7 +69,7 @@ def require_independent(part: str, names: Sequence[str], factors: Floats) -> Non
             )
         if abs(factor[at, at]) <= _UNEXPLAINED * spreads[at]:
             weights = np.linalg.solve(factor[1:at, 1:at], factor[1:at, at]) * spreads[1:at]
-            others = [names[i] for i in np.flatnonzero(np.abs(weights) > 1e-4 * spreads[at])]
+            others = [names[int(i)] for i in np.flatnonzero(np.abs(weights) > 1e-4 * spreads[at])]
             raise YinmaError(
                 f"the covariate {name} of the {part} is collinear with {', '.join(others)}",
                 "Leave one of them out.",

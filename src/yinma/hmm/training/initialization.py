@@ -132,7 +132,7 @@ _VARIED: list[tuple[Strategy, bool]] = [
     (_NEAR, True),
 ]
 #: Those that differ from one call to the next.
-_RANDOM = [cut_levels, scatter_centres, cut_quantiles, deal_stretches, cut_levels]
+_RANDOM: list[Strategy] = [cut_levels, scatter_centres, cut_quantiles, deal_stretches, cut_levels]
 N_STRATEGIES = len(_FOR_NUMBERS)
 
 

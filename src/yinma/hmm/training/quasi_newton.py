@@ -92,6 +92,15 @@ class Surface:
         rows[:, self._is_held] = 0
         return (rows + rows.T) / 2
 
+    def information_along(self, axes: Floats) -> Floats:
+        """`information` in the basis of these columns, which are about a standard error long."""
+        origin, (_, gradient) = self.coordinates.origin, self.here
+        axes, rows = axes * ~self._is_held[:, None], np.zeros(axes.shape)
+        for at, axis in enumerate(axes.T):
+            value, moved = self.at(origin + _STEP * axis)
+            rows[at] = (gradient - moved) @ axes / _STEP if value > -np.inf else 0.0
+        return (rows + rows.T) / 2
+
     def climb(self, max_iter: int, least_gain: float) -> tuple[Parts, list[float], bool]:
         """The best model found, the objective before each step, and whether it converged."""
         from scipy.optimize import minimize

@@ -229,7 +229,7 @@ class Fit(Immutable):
         >>> print(fit.summary())
         Hidden Markov model: 2 states; Poisson emissions
         ...
-        rates        0         1.0000      0.2240   0.6447   1.5511
+        rates        0         0.9999      0.2236   0.6450   1.5500
         ...
         """
         level, outcome = _read_level(level), "converged" if self.converged else "NOT converged"

@@ -13,7 +13,8 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.checks import short_repr
-from yinma.hmm.emissions.base import Family
+from yinma.hmm.emissions.base import Emissions, Family
+from yinma.hmm.inputs.data import Data
 from yinma.hmm.training.dataset import Dataset, Encoder, Sample
 from yinma.hmm.training.support import FEWEST, LARGE_SHARE, LASTING, PLENTY, is_real_state
 
@@ -77,8 +78,24 @@ def screen(data: Dataset, encoder: Encoder, n_states: int) -> Screening | None:
         offsets = values[:, column] - medians[column]
         for group in _stray_groups(offsets, steps, most_far, data.n_steps):
             (lone if len(group) <= _MOST_LONE else doubtful)[group] = True
+    if len(suspects) and emissions.covariate_names:
+        is_explained = _has_far_covariate(emissions, sample.data)
+        lone, doubtful = lone & ~is_explained, doubtful & ~is_explained
     resolution = _resolutions(values[~lone], np.repeat(measured, widths), n_states)
     return Screening(steps, sample, lone, doubtful & ~lone, resolution)
+
+
+def _has_far_covariate(emissions: Emissions | Family, data: Data) -> Array:
+    """The steps at which a far value may be the work of a covariate, such as an event's dummy."""
+    is_far = np.zeros(len(data), bool)
+    families: Sequence[Emissions | Family] = emissions.by_column()
+    for family, own in zip(families, emissions.split(data), strict=True):
+        if own.inputs is not None:
+            covariates = own.inputs[:, : len(family.covariate_names)]
+            distances = np.abs(covariates - np.median(covariates, axis=0))
+            usual = np.quantile(distances, 1 - LARGE_SHARE, axis=0)
+            is_far |= (distances > _LEAST_GAP * usual).any(axis=1)
+    return is_far
 
 
 def outlier_warning(positions: Sequence[tuple[int, int]]) -> str:

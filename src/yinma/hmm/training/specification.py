@@ -95,6 +95,11 @@ class Specification(NamedTuple):
             observed = observed or [
                 label for label in given or () if label not in (by, ignored, *covariates)
             ]
+        if observed and family.n_columns not in (None, len(observed)):
+            raise YinmaError(
+                f"seqs has the columns {short_repr(observed)}, but family takes {family.n_columns}",
+                "Name the ones to model, as family={label: family}.",
+            )
         columns = with_covariates(Vocabulary(observed, "column") if observed else None, covariates)
         if columns is None:
             return read_batch(seqs, lengths, n_columns or family.n_columns, by=by)

@@ -15,8 +15,10 @@ from yinma.hmm.training.quasi_newton import Surface
 #: With less curvature, a logarithm or a log-odds has a standard error of over 10. It is then on
 #: its way to a boundary, where the likelihood has no parabola to measure.
 _FLAT = 0.01
-#: The same for numbers with units, once each has been scaled to a curvature of 1.
-_UNIDENTIFIED = 1e-9
+#: The same for numbers with units, along axes on which the curvature should be 1.
+_UNIDENTIFIED = 1e-3
+#: Correlations that leave less than this would magnify the error of the differences.
+_COLLINEAR = 1e-3
 _AT_LIMIT = 1e-9
 
 
@@ -76,7 +78,7 @@ def _stretch(value: Floats, bounds: tuple[float, float]) -> Floats:
 def estimates(surface: Surface, parts: Parts) -> dict[str, Estimate]:
     """Each free parameter, under the name that users know."""
     coordinates = surface.coordinates
-    spread, flat, unidentified = _directions(surface.information(), coordinates.is_bounded)
+    spread, flat, unidentified = _directions(surface)
     found: dict[str, Estimate] = {}
     for key, parameter in coordinates.parameters.items():
         own, value = coordinates.places[key], parameter.value
@@ -87,7 +89,9 @@ def estimates(surface: Surface, parts: Parts) -> dict[str, Estimate]:
         if parameter.bounds[0] > -np.inf:
             is_lost |= np.abs(slopes @ flat[own]).sum(axis=1) > 0.1 * stretch
             is_lost |= (stretch < _AT_LIMIT) & (parameter.bounds[1] == 1)
-        is_fitted = (slopes.any(axis=1) | (value.ravel() == 1)).reshape(value.shape)
+        is_fitted = (slopes.any(axis=1) | ((value.ravel() == 1) & bool(parameter.size))).reshape(
+            value.shape
+        )
         error = np.where(is_lost, np.nan, error).reshape(value.shape)
         estimate = Estimate(value, error, parameter.bounds, is_fitted, [])
         for name, each in _named(parts, key, estimate):
@@ -116,27 +120,36 @@ def transition_band(
     return Estimate(matrices, errors, (0.0, 1.0), errors > 0, []).interval(level)
 
 
-def _directions(information: Floats, is_bounded: Array) -> tuple[Floats, Floats, Array]:
+def _directions(surface: Surface) -> tuple[Floats, Floats, Array]:
     """A square root of the covariance; the flat directions; the numbers that nothing determines.
 
     The numbers with units are profiled out first, so that what counts as flat needs no scale.
     """
-    plain, bounded = np.flatnonzero(~is_bounded), np.flatnonzero(is_bounded)
+    information, is_bounded = surface.information(), surface.coordinates.is_bounded
+    plain, block = np.flatnonzero(~is_bounded), np.ix_(~is_bounded, ~is_bounded)
     curvatures = information.diagonal()[plain]
     scales = (curvatures > 0) / np.sqrt(np.where(curvatures > 0, curvatures, 1))
-    values, vectors = np.linalg.eigh(information[np.ix_(plain, plain)] * scales * scales[:, None])
+    values, vectors = np.linalg.eigh(information[block] * scales * scales[:, None])
+    axes, turn = np.eye(len(information)), vectors / np.sqrt(np.maximum(np.abs(values), 1e-10))
+    axes[block] = scales[:, None] * turn
+    if (np.abs(values) < _COLLINEAR).any():  # as with a covariate that lies far from 0
+        information = surface.information_along(axes)
+    else:
+        information = axes.T @ information @ axes
+
+    values, vectors = np.linalg.eigh(information[block])
     is_curved = values > _UNIDENTIFIED
-    unidentified = np.zeros(len(information), bool)
-    unidentified[plain] = (np.abs(vectors[:, ~is_curved]) > 1e-3).any(axis=1)
-    root = np.zeros((len(information), is_curved.sum()))
-    root[plain] = scales[:, None] * vectors[:, is_curved] / np.sqrt(values[is_curved])
+    lost, unidentified = np.abs(turn @ vectors[:, ~is_curved]), np.zeros(len(axes), bool)
+    unidentified[plain] = (lost > 1e-3 * lost.max(axis=0, initial=0)).any(axis=1)
+    root = np.zeros((len(axes), is_curved.sum()))
+    root[plain] = vectors[:, is_curved] / np.sqrt(values[is_curved])
 
     # Each bounded number, with the way that the others follow it to stay at their best.
-    profiles = np.eye(len(information))[:, bounded] - root @ (root.T @ information[:, bounded])
+    profiles = np.eye(len(axes))[:, is_bounded] - root @ (root.T @ information[:, is_bounded])
     values, vectors = np.linalg.eigh(profiles.T @ information @ profiles)
     directions, is_curved = profiles @ vectors, values > _FLAT
     spread = np.hstack([root, directions[:, is_curved] / np.sqrt(values[is_curved])])
-    return spread, directions[:, ~is_curved], unidentified
+    return axes @ spread, axes @ directions[:, ~is_curved], unidentified
 
 
 def _jacobian(parameter: Parameter, origin: Floats) -> Floats:

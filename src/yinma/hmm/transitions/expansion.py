@@ -7,7 +7,6 @@ those is repeated for each of the K^p histories. Before the start, the history i
 """
 
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -31,7 +30,11 @@ class Expansion:
     """
 
     def __init__(self, n_states: int, sources: Ints, targets: Ints, lengths: Ints, order: int):
-        self._n_states, self._n_base_moves, self._n_slots = n_states, len(sources), lengths.sum()
+        self._n_states, self._n_base_moves, self._n_slots = (
+            n_states,
+            len(sources),
+            int(lengths.sum()),
+        )
         # The entries into the first step are edges too, with the start's probability as their move.
         states, n_moves = np.arange(n_states), len(sources)
         sources, targets = np.append(sources, states), np.append(targets, states)
@@ -107,7 +110,8 @@ class Expansion:
             own = base.moves(begin, end)
             if extra is None:
                 return own.take(self._moves, axis=1)
-            return np.hstack([own, np.zeros((len(own), 1))]).take(self._moves, axis=1) + extra
+            padded = np.hstack([own, np.zeros((len(own), 1))])
+            return np.asarray(padded.take(self._moves, axis=1) + extra)
 
         if base.varies:
             edges = self.sources, self.targets
@@ -154,7 +158,7 @@ class Expansion:
         return StayCounts(ended, _sums(self._ages, arrivals, self._n_slots))
 
 
-def _sums(groups: Ints, values: Floats, n_groups: Any) -> Floats:
+def _sums(groups: Ints, values: Floats, n_groups: int) -> Floats:
     return np.asarray(np.bincount(groups + 1, values, n_groups + 1)[1:], np.float64)
 
 

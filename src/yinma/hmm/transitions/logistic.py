@@ -98,11 +98,12 @@ class Logistic(Transitions):
         wanted = (*levels.shape, len(self.covariate_names))
         if wanted not in (slopes.shape, (*slopes.shape, 1)):
             raise YinmaError(f"coefficients has shape {slopes.shape}", f"Give shape {wanted}.")
-        is_possible = levels > -np.inf
         is_good = (np.abs(levels) <= LARGEST) | np.isneginf(levels)
         require("intercepts", levels, is_good, "Give a number, or -inf for an impossible move.")
         require("coefficients", slopes, np.abs(slopes) <= LARGEST, "Give a finite number.")
-        require("intercepts", levels.max(axis=1), is_possible.any(axis=1), "Allow it some move.")
+        require(
+            "intercepts", levels.max(axis=1), levels.max(axis=1) > -np.inf, "Allow it some move."
+        )
         self.n_states = len(levels)
         self._set(np.dstack([levels, slopes.reshape(wanted)]))
         self._seal()
@@ -212,11 +213,11 @@ class Logistic(Transitions):
         )
         terms = np.ones((n_terms, len(inputs)))
         terms[1:] = inputs.T
-        by_move = (
+        made, chances = (
             as_kernel_array(each.transpose(1, 2, 0), np.float64)
             for each in (moves, self.matrices_at(inputs))
         )
-        _add_moves(terms, *by_move, np.empty((2, len(inputs))), *vars(found).values())
+        _add_moves(terms, made, chances, np.empty((2, len(inputs))), *vars(found).values())
         return found
 
     def with_stationary_start(

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from yinma.arrays import Floats
+from yinma.arrays import Array, Floats
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.multinomial import reestimated, smoothing_prior
@@ -102,7 +102,7 @@ class StationaryStart(Start):
         return 0.0
 
 
-def _has_one_closed_class(is_possible: Floats) -> bool:
+def _has_one_closed_class(is_possible: Array) -> bool:
     """Whether some state can be reached from every other."""
     reaches = is_possible + np.eye(len(is_possible))
     for _ in range(len(reaches).bit_length()):
