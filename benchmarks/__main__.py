@@ -27,6 +27,8 @@ SECTIONS = {
     "genomes": "genomes",
     **dict.fromkeys(["coverage", "coverage_of_regimes"], "coverage"),
 }
+#: These need no peer, and do not depend on the machine that `setup` describes.
+UNTIMED = {"published", "published_marks", "coverage", "coverage_of_regimes"}
 PACKAGES = [
     "numpy",
     "numba",
@@ -84,7 +86,8 @@ def main() -> None:
     # These would slow a peer's BLAS, and everyone's start.
     handicaps = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
     environment = {name: value for name, value in os.environ.items() if name not in handicaps}
-    for name in ["setup", *(options.sections or SECTIONS)]:
+    chosen = options.sections or list(SECTIONS)
+    for name in chosen if UNTIMED.issuperset(chosen) else ["setup", *chosen]:
         command = [sys.executable, "-m", "benchmarks", "--child", str(options.data), name]
         text = (
             setup()
