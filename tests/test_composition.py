@@ -286,9 +286,9 @@ def test_a_cluster_gives_the_fit_of_one_machine(name, chain, client):
 
 def test_the_commands_options_reach_a_cluster(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    steps = table_of("autoregression").fillna({"y0": "NA"})
-    Path("plain").write_text(" ".join(map(str, steps.y0)))
-    Path("labelled").write_text(" ".join(steps.y0.astype(str) + "/" + steps.truth))
+    table = table_of("autoregression")
+    Path("plain").write_text(" ".join(map(str, table.y0)))
+    Path("labelled").write_text(" ".join(map("{}/{}".format, table.y0, table.truth)))
     kind = ["--lags", 1, "--start", "stationary", "--durations", "poisson"]
     for corpus in (["labelled"], ["plain", "--states", 3, "--restarts", 1, "--summary"]):
         command = ["train", "hmm", *corpus, *kind]
