@@ -238,8 +238,7 @@ class Regression(Emissions, name="regression"):
 
     def _by_state(self, by_context: Floats) -> Floats:
         """(K,) sums, which are pooled if the states share their variance."""
-        sums = by_context.reshape(self.n_states, -1).sum(axis=1)
-        return np.full(self.n_states, sums.sum()) if "variances" in self.shared else sums
+        return np.asarray(by_context @ _pooling(self.n_states, len(by_context), self.shared))
 
     def updated(self, statistics: CrossProducts, rules: FitOptions) -> Self:
         """Least squares under the present variances, and then the variances."""
@@ -252,25 +251,28 @@ class Regression(Emissions, name="regression"):
     def _least_squares(self, statistics: CrossProducts, frozen: frozenset[str]) -> Floats:
         """A Gauss-Newton step. It is exact unless, as in Hamilton's form, parameters multiply."""
         layout, weights, sums = self._layout, self._weights, statistics.sums
-        free = _free_weights(
-            self.n_states, self.coefficients.shape[1], self.n_lags, self.shared, frozen
+        shape = self.n_states, len(self.covariate_names), self.n_lags
+        free, precisions = (
+            _free_weights(*shape, self.shared, frozen),
+            1 / self.variances[layout.states],
         )
-        # Square roots of the sums keep the digits that normal equations would lose.
-        sizes = np.sqrt(sums.diagonal(axis1=1, axis2=2)) + 1e-150
-        correlations = sums / sizes[:, :, None] / sizes[:, None] + 1e-13 * np.eye(sizes.shape[1])
-        precisions = 1 / self.variances[layout.states]
+        # Square roots of the sums keep the digits that normal equations would lose. The ridge
+        # outweighs their rounding, where terms repeat each other.
+        ridge = (sums + 1e-270) * layout.identity
         try:
-            roots = np.linalg.cholesky(correlations)
-        except np.linalg.LinAlgError:  # rounding, among terms that repeat each other
-            roots = np.linalg.cholesky(correlations + 1e-8 * np.eye(sizes.shape[1]))
-        roots = roots.mT * (sizes * np.sqrt(precisions)[:, None])[:, None]
+            roots = np.linalg.cholesky(sums + 1e-13 * ridge)
+        except np.linalg.LinAlgError:
+            roots = np.linalg.cholesky(sums + 1e-8 * ridge)
+        roots = roots.mT * np.sqrt(precisions)[:, None, None]
         both = np.concatenate([layout.jacobian(weights) @ free, self._forms[..., None]], axis=2)
         system = (roots @ statistics.centred(both)).reshape(-1, both.shape[2])
-        lengths = np.sqrt((system[:, :-1] ** 2).sum(axis=0))
-        has_evidence = statistics.weights.reshape(self.n_states, -1).sum(axis=1) > NEGLIGIBLE
-        scales = (has_evidence.repeat(weights.shape[1]) @ free > 0) / np.maximum(lengths, 1e-100)
-        solution = np.linalg.lstsq(system[:, :-1] * scales, -system[:, -1], rcond=1e-12)[0]
-        step = (free @ (solution * scales)).reshape(weights.shape)
+        design = system[:, :-1]
+        scales = 1 / np.sqrt(np.einsum("rf,rf->f", design, design) + 1e-280)
+        has_evidence = np.bincount(layout.states, statistics.weights) > NEGLIGIBLE
+        if not has_evidence.all():
+            scales *= has_evidence.repeat(weights.shape[1]) @ free > 0
+        solution = np.linalg.lstsq(design * scales, system[:, -1], rcond=1e-12)[0]
+        step = -(free @ (solution * scales)).reshape(weights.shape)
         if not self.n_earlier_states:
             return np.asarray(weights + step)
         before = statistics.squares(self._forms) @ precisions
@@ -407,18 +409,11 @@ class RegressionFamily(Family):
 
     def guess(self, data: Data, weights: Floats, rng: np.random.Generator) -> Regression:
         """Least squares for each group, as if each step's state had lasted."""
-        (n_lags, demeaned), n_states = self._lags, weights.shape[1]
-        n_covariates = len(self.covariate_names)
-        values = data.values[data.observed] if data.observed.any() else np.zeros(1)
-        broad = Regression(
-            np.full(n_states, values.mean()),
-            values.var() or 1.0,
-            coefficients=np.zeros(n_covariates),
-            lag_coefficients=np.zeros(n_lags),
-            covariates=self.covariate_names,
-            shared=self.options.get("shared", ()),
-            demeaned=demeaned,
-            min_variance=self.options.get("min_variance"),
+        n_states, seen = weights.shape[1], ~np.isnan(data.values)
+        values = data.values[seen] if seen.any() else np.zeros(1)
+        levels = {"intercepts": values.mean(), "variances": values.var() or 1.0}
+        broad = _blank(n_states, **self.options).with_parameters(
+            {name: np.full(n_states, level) for name, level in levels.items()}
         )
         by_context = np.zeros((len(weights), broad.n_contexts))
         # A little of every step keeps a small group from fitting its few steps exactly.
@@ -432,6 +427,13 @@ class RegressionFamily(Family):
         own = emissions.covariates, emissions.n_lags, emissions.shared, emissions.demeaned
         theirs = Regression.family(*own, min_variance=emissions.min_variance).options
         return all(theirs.get(name) == value for name, value in self.options.items())
+
+
+@lru_cache(maxsize=8)
+def _blank(n_states: int, on: Sequence[Hashable] = (), lags: int = 0, **options: Any) -> Regression:
+    """A regression of this shape, which is checked once for all the starts of a fit."""
+    zeros = {"coefficients": np.zeros(len(on)), "lag_coefficients": np.zeros(lags)}
+    return Regression(np.zeros(n_states), 1, covariates=on, **zeros | options)
 
 
 def _read_shared(shared: object) -> tuple[str, ...]:
@@ -461,6 +463,13 @@ def _encode(batch: Batch, labels: Sequence[Hashable], n_lags: int, demeaned: boo
     if data.inputs is None or not (demeaned and labels):
         return data
     return Data(data.values, np.hstack([data.inputs, lagged(batch.inputs(labels), batch, n_lags)]))
+
+
+@lru_cache(maxsize=8)
+def _pooling(n_states: int, n_contexts: int, shared: tuple[str, ...]) -> Floats:
+    """(C, K): 1 where a context's residuals count towards a state's variance."""
+    pools = np.ones((n_states, n_states)) if "variances" in shared else np.eye(n_states)
+    return pools.repeat(n_contexts // n_states, axis=0)
 
 
 @lru_cache(maxsize=8)

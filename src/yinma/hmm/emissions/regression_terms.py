@@ -21,6 +21,7 @@ class ResidualForms:
         order, width = n_lags * demeaned, 1 + n_covariates + n_lags
         n_terms, contexts = width + order * n_covariates + 1, np.arange(n_states ** (order + 1))
         self.shape, self._size = (len(contexts), n_terms), n_states * width
+        self.identity = np.eye(n_terms)
         #: (C,): the present state of each context.
         self.states: Ints = contexts // n_states**order
         rows, own = contexts[:, None] * n_terms, self.states[:, None] * width
@@ -28,7 +29,7 @@ class ResidualForms:
         # The state's own prediction is subtracted from the observation.
         self._linear = np.zeros((len(contexts) * n_terms, self._size))
         self._linear[rows + np.r_[n_terms - 1, 1:width], own + np.arange(width)] = -1
-        self._constant = np.tile(np.eye(n_terms)[0], len(contexts))
+        self._constant = np.tile(self.identity[0], len(contexts))
         # Each lag gives back its coefficient times the mean that its own state had.
         products = [np.empty((3, 0), np.int64)]
         for lag in range(order):

@@ -98,9 +98,9 @@ def cut_levels(
     return one_hot(cuts.searchsorted(ranks), n_states)
 
 
-def cut_sizes(sample: InitSample, n_states: int, rng: Generator) -> Floats:
+def cut_sizes(sample: InitSample, n_states: int, rng: Generator, reach: int = 2) -> Floats:
     """Groups by how far the steps of a short stretch lie from the centre: calm and stormy."""
-    sizes = moving_average(np.abs(sample.points[:, :1]), 2)[:, 0]
+    sizes = moving_average(np.abs(sample.points[:, :1]), reach)[:, 0]
     ranks = np.argsort(np.argsort(sizes, kind="stable")) / len(sizes)
     return one_hot((ranks**2 * n_states).astype(np.int64), n_states)
 
@@ -123,6 +123,7 @@ _VARIED: list[tuple[Strategy, bool]] = [
     (partial(cut_levels, shares=(0.9, 0.5)), True),
     (cut_sizes, False),
     (cut_quantiles, False),
+    (partial(cut_sizes, reach=10), True),
     (cluster_values, True),
     (scatter_centres, False),
     (_WIDE, False),

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from yinma.hmm.base.options import FitOptions
+from yinma.hmm.base.transforms import Real
 from yinma.hmm.inputs.aliases import Seed
 from yinma.hmm.inputs.parameters import generator
 from yinma.hmm.parts import Parts
@@ -27,8 +28,9 @@ _SHORT_SERIES, _FEW_STEPS_A_MOVE = 500, 10
 #: Up to this length, a series with several maxima is worth those further starts too.
 _QUICK_SERIES = 5000
 _STARTS_A_MAXIMUM = 3
-#: Two states that gain this much log-likelihood over one seldom leave room for another maximum.
-_CLEAR, _FEWEST_IF_CLEAR = 25.0, 3
+#: Two states that differ only in their means, and gain this much log-likelihood over one state,
+#: seldom leave room for another maximum.
+_CLEAR, _FEWEST_IF_CLEAR, _FEWEST = 25.0, 3, 7
 #: How many of the best Markov fits are tried with durations.
 _SEMI_MARKOV_RUNS = 3
 
@@ -47,10 +49,13 @@ class Search:
         self, data: Dataset, initializer: Initializer, kind: Specification, restarts: int | None
     ) -> EMRun:
         first = initializer.guess(0, None)
-        data.check_covariates(kind.applied(first), self.options.frozen)
+        start = kind.applied(first)
+        data.check_covariates(start, self.options.frozen)
         # Durations make each step dearer by far, and seldom change which steps belong together.
-        markov = kind if kind.durations is None else Specification(kind.family)
-        if needs_finish(start := markov.applied(first)):
+        markov, start = (
+            (kind, start) if kind.durations is None else (Specification(kind.family), first)
+        )
+        if needs_finish(start):
             runs = self._until_maxima_recur(data, initializer, start, markov, restarts)
         else:
             runs = self._plain_restarts(data, initializer, first, restarts)
@@ -100,14 +105,15 @@ class Search:
         states it also suffices that half of the starts reach the best.
         """
         maxima, n_hits = [self._run(data, first, None)], [1]
-        least, is_small = RESTARTS, len(first.states) <= 2
-        if restarts is None and is_small:
+        is_small = len(first.states) <= 2
+        least = _FEWEST if is_small else RESTARTS
+        if restarts is None and is_small and _shares_its_spread(first):
             evidence = maxima[0].rank[1] - data.n_steps * initializer.one_state_log_density()
-            least = _FEWEST_IF_CLEAR if evidence > _CLEAR else RESTARTS // 2
+            least = _FEWEST_IF_CLEAR if evidence > _CLEAR else least
         most = RESTARTS + _RANDOM_RESTARTS * (data.n_steps <= _QUICK_SERIES)
         for attempt in range(1, restarts or most):
             best = max(maxima, key=_rank)
-            is_usual = is_small and 2 * n_hits[maxima.index(best)] >= max(attempt, RESTARTS // 2)
+            is_usual = is_small and 2 * n_hits[maxima.index(best)] >= max(attempt, _FEWEST)
             is_enough = is_usual or attempt >= _STARTS_A_MAXIMUM * len(maxima) ** 2
             if restarts is None and attempt >= least and is_enough:
                 break
@@ -152,6 +158,12 @@ class Search:
 
 def _rank(run: EMRun) -> tuple[bool, float]:
     return run.rank
+
+
+def _shares_its_spread(parts: Parts) -> bool:
+    """Whether the states differ only in their means, and so in fewer ways."""
+    own = parts.emissions.declared_parameters().values()
+    return bool(own) and all(isinstance(each, Real) or 0 in each.shared for each in own)
 
 
 def _distinct(runs: list[EMRun]) -> list[EMRun]:

@@ -136,7 +136,7 @@ class HomogeneousTransitions(Transitions):
     ) -> Floats:
         slopes, moves = stationary_slopes(self.corner(self.n_states), firsts), self.probabilities
         counts = statistics + (slopes[self._sources, self._targets] if self.is_sparse else slopes)
-        if (counts >= statistics / 2).all():
+        if (counts - statistics / 2).min() >= 0:
             return counts
         # Counts in proportion to the present probabilities shorten the update, and move neither
         # the gradient nor the maximum. These keep every count positive.

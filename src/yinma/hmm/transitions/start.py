@@ -98,6 +98,9 @@ class StationaryStart(Start):
     def updated(self, counts: Floats, options: FitOptions) -> Self:
         return self
 
+    def gradient(self, counts: Floats, options: FitOptions) -> Floats:
+        return np.empty(0)
+
     def log_prior(self, options: FitOptions) -> float:
         return 0.0
 
