@@ -432,8 +432,8 @@ class RegressionFamily(Family):
 @lru_cache(maxsize=8)
 def _blank(n_states: int, on: Sequence[Hashable] = (), lags: int = 0, **options: Any) -> Regression:
     """A regression of this shape, which is checked once for all the starts of a fit."""
-    zeros = {"coefficients": np.zeros(len(on)), "lag_coefficients": np.zeros(lags)}
-    return Regression(np.zeros(n_states), 1, covariates=on, **zeros | options)
+    options |= {"coefficients": np.zeros(len(on)), "lag_coefficients": np.zeros(lags)}
+    return Regression(np.zeros(n_states), 1, covariates=on, **options)
 
 
 def _read_shared(shared: object) -> tuple[str, ...]:
