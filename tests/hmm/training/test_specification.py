@@ -202,6 +202,14 @@ def test_errors_survive_a_pickle_but_not_changed_data():
         second.standard_errors()
 
 
+def test_symbols_that_were_overwritten_never_reach_a_kernel():
+    symbols = np.repeat([0, 1] * 5, 20)
+    fit = fit_unsupervised(symbols, 2, lengths=[200], restarts=1)
+    symbols[:] = 10**9
+    with pytest.raises(YinmaError, match="data have changed"):
+        fit.standard_errors()
+
+
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [

@@ -89,6 +89,9 @@ class Shard:
             cache = self._cache = key, encoded
         return cache[1]
 
+    def forget(self, _: object) -> None:
+        self._cache = None
+
     def outline(self, _: object) -> tuple[int, int, Any]:
         """The numbers of steps and of sequences, and the labels of the columns."""
         return len(self._batch.values), len(self._batch.bounds) - 1, self._batch.columns
@@ -231,6 +234,13 @@ class Dataset:
     def log_likelihood(self, parts: Parts) -> float:
         """Of all sequences, jointly with the known states."""
         return float(sum(self._ask("log_likelihood", parts)))
+
+    def recheck(self) -> None:
+        """Check the values afresh at their next use.
+
+        What was encoded may be a view of the caller's array, and kernels trust it.
+        """
+        self._ask("forget")
 
     @property
     def is_local(self) -> bool:

@@ -300,8 +300,11 @@ class Fit(Immutable):
             64 * self.n_parameters**2,
             "Freeze some of them.",
         )
-        surface = Surface(self._data, parts, options)
-        if not math.isclose(surface.here[0], self.history[-1], rel_tol=1e-9, abs_tol=1e-7):
+        self._data.recheck()
+        surface, objective = Surface(self._data, parts, options), math.nan
+        with suppress(YinmaError):  # the values passed these checks in the fit
+            objective = surface.here[0]
+        if not math.isclose(objective, self.history[-1], rel_tol=1e-9, abs_tol=1e-7):
             raise YinmaError(
                 "the data have changed since the fit, and standard errors need them as they were",
                 "Call standard_errors() first, or fit a copy.",
