@@ -38,7 +38,7 @@ LEGAL[np.ix_([B, M], [M, E])] = LEGAL[np.ix_([E, S, EDGE], [B, S])] = LEGAL[[E, 
 #: A counted model's score for one nat.
 PER_NAT = 128
 
-_SEARCH_MARGIN_NATS = 6.0
+_SEARCH_MARGIN_NATS = 5.0
 # A character alone matches far more texts than a word does, so it must be likelier.
 _SINGLE_MARGIN_SHARE = 0.5
 

@@ -131,6 +131,8 @@ def learn(
     scale = score_per_update or PAIR_STEP * perceptron.scale_for(learned.features)
     max_pairs += len(known_pairs)
     weights = _packed(learned.scaled(scale), bases, pairs, max_pairs, lexicon, unit=1 / scale)
+    if start:  # its scale is kept, and calibrating it must not have changed its search terms
+        weights = weights._replace(search_margin=start.search_margin)
     return weights, learned.temperature * scale
 
 
