@@ -120,3 +120,12 @@ def test_going_on_from_counts_is_counting_it_all(corpus):
     first = Tagger.train(corpus[:50], method="counts")
     both, whole = Tagger.train(corpus[50:], initial=first), Tagger.train(corpus, method="counts")
     assert both.confidence("we book a zorb") == whole.confidence("we book a zorb")
+
+
+def test_a_new_tag_begins_as_the_tag_that_it_replaces():
+    lines = ["Take/VERB aspirin/DRUG daily/ADV", "He/PRON needs/VERB aspirin/DRUG"]
+    lines += ["Aspirin/DRUG thins/VERB blood/NOUN", "Drink/VERB water/NOUN daily/ADV"]
+    corrected = [[tuple(word.split("/")) for word in line.split()] for line in lines]
+    adapted = Tagger.train(corrected, initial=Tagger.load("en"))
+    assert adapted.tag("She takes aspirin")[2] == ("aspirin", "DRUG")
+    assert adapted.tag("Take water daily")[1] == ("water", "NOUN")

@@ -155,7 +155,8 @@ class Tagger(Labeler):
 
         Examples
         --------
-        >>> corrected = [[("Take", "VERB"), ("aspirin", "DRUG"), ("daily", "ADV")]]
+        >>> lines = ["Take/VERB aspirin/DRUG daily/ADV", "He/PRON needs/VERB aspirin/DRUG"]
+        >>> corrected = [[tuple(word.split("/")) for word in line.split()] for line in lines]
         >>> Tagger.train(corrected, initial=Tagger.load("en")).tag("She takes aspirin")
         [('She', 'PRON'), ('takes', 'VERB'), ('aspirin', 'DRUG')]
         """
@@ -304,8 +305,8 @@ class Tagger(Labeler):
 
         Examples
         --------
-        >>> Tagger.load("en").with_words({"Visual Studio": "PRODUCT"}).tag("Open Visual Studio")
-        [('Open', 'VERB'), ('Visual Studio', 'PRODUCT')]
+        >>> Tagger.load("en").with_words({"Visual Studio": "PRODUCT"}).tag("Use Visual Studio")
+        [('Use', 'VERB'), ('Visual Studio', 'PRODUCT')]
         """
         tokenizer = self._tokenizer.with_words(words_or_path)
         return type(self)(self._backend, self._metadata, self._calibration, tokenizer)

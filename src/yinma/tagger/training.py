@@ -1,5 +1,6 @@
 """From a user's sentences and options to a model's parts, by either method."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from yinma.labeling.options import Options
 from yinma.tagger.backend import TaggerBackend
 from yinma.tagger.corpus import Sentences, Tagged, checked, numbered
 from yinma.tagger.perceptron.model import PerceptronModel
-from yinma.tagger.perceptron.training import train_perceptron
+from yinma.tagger.perceptron.training import train_perceptron, with_new_tags
 from yinma.tagger.tnt.counts import TagCounts
 from yinma.tagger.tnt.model import TEMPERATURE, TnTModel
 from yinma.text.entries import Words
@@ -66,17 +67,33 @@ def _perceptron(
     max_features: int,
     initial: Trained | None,
 ) -> Trained:
+    corpus = numbered(tagged, initial.backend.tags if initial else ())
     start, known_words = None, []
     if initial is not None:
         assert isinstance(initial.backend, PerceptronModel)
-        start = initial.backend.current_parameters(), initial.calibration.temperature
+        parents = _replaced_tags(initial.backend, tagged, corpus.tags[len(initial.backend.tags) :])
+        temperature = initial.calibration.temperature
+        widened = with_new_tags(initial.backend.current_parameters(), temperature, parents)
+        start = widened, temperature
         known_words = initial.backend.vocabulary
-    corpus = numbered(tagged, initial.backend.tags if initial else ())
     parameters, temperature = train_perceptron(corpus, options, lexicon, max_features, start)
     vocabulary = list(dict.fromkeys([*known_words, *corpus.vocabulary]))
     model = PerceptronModel(corpus.tags, vocabulary, parameters)
     facts = _facts(corpus.tags, corpus.vocabulary, np.bincount(corpus.word_ids))
     return Trained(model, options.metadata() | facts, Calibration(temperature))
+
+
+def _replaced_tags(backend: TaggerBackend, tagged: list[Tagged], new_tags: list[str]) -> list[int]:
+    """For each new tag, the number of the tag that `backend` most often gives in its place."""
+    if not new_tags:
+        return []
+    guessed = backend.tag_lists([[word for word, _ in each] for each in tagged], None, False)
+    confusions = Counter(
+        (tag, guess)
+        for gold, guesses in zip(tagged, guessed, strict=True)
+        for (_, tag), (_, guess) in zip(gold, guesses, strict=True)
+    )
+    return [int(np.argmax([confusions[tag, old] for old in backend.tags])) for tag in new_tags]
 
 
 def from_counts(counts: TagCounts, options: Options) -> Trained:

@@ -32,6 +32,7 @@ _MARGIN, _DROPOUT = 60, 0.15
 # In going on from a model, the features that name a word learn most. The others concern all
 # text, so they move slowly, and little is forgotten.
 _ADAPTING_UPDATES_A_NAT, _ADAPTING_MARGIN, _LEXICAL_RATE = 400, 800, 16
+_NEW_TAG_COST_NATS = 4  # so that a new tag wins only where it has been taught to
 _IS_LEXICAL = [
     *(template in (WORD, FORM) for template in range(N_TEMPLATES)),
     *(WORD in columns for columns in PAIRED[PAIRS]),
@@ -102,6 +103,22 @@ def train_perceptron(
         words, pairs = _strongest(words, pairs, max_features)
     transitions = perceptron.quantize(learned.transitions, scale, np.int32)
     return Parameters(extracted.dictionary, words, pairs, transitions), learned.temperature * scale
+
+
+def with_new_tags(parameters: Parameters, temperature: float, parents: list[int]) -> Parameters:
+    """Add a tag for each of `parents`, which begins as a less likely copy of that old tag.
+
+    So a drug's name already behaves as a noun does, and only the words remain to be learned.
+    """
+    n_tags = len(parameters.transitions) - 1
+    like = [*range(n_tags), *parents]
+    transitions = parameters.transitions[np.ix_([*like, n_tags], [*like, n_tags])]
+    transitions[:, n_tags:-1] -= round(_NEW_TAG_COST_NATS * temperature)
+    words, pairs = (
+        WeightTable(table.keys, table.weights.take(like, axis=2))
+        for table in (parameters.word_features, parameters.pair_features)
+    )
+    return parameters._replace(word_features=words, pair_features=pairs, transitions=transitions)
 
 
 def _joined(corpus: Corpus, random: np.random.Generator) -> Ints:
@@ -203,8 +220,7 @@ def _unpacked(
     ranges: list[_FeatureRange],
     examples: perceptron.Examples,
 ) -> perceptron.Weights:
-    """A model's weights for the ids of a new corpus, with zeros for its new features and tags."""
-    n_tags = len(parameters.transitions) - 1
+    """A model's weights for the ids of a new corpus, with zeros for its new features."""
     weights = np.zeros((examples.n_features, examples.n_states), np.float32)
     for table, its_ranges in (
         (parameters.word_features, ranges[:N_TEMPLATES]),
@@ -214,16 +230,12 @@ def _unpacked(
         for each in its_ranges:
             rows = look_up_all(index, each.keys) - 1
             known = table.weights[rows[rows >= 0]][:, each.positions]
-            each.rows_in(weights)[rows >= 0, :, :n_tags] = known
-    # A new tag begins with the transitions of the most open class.
-    like = [*range(n_tags), *[0] * (examples.n_states - n_tags), n_tags]
-    transitions = parameters.transitions[np.ix_(like, like)].astype(float)
-    return perceptron.Weights(weights, transitions, temperature)
+            each.rows_in(weights)[rows >= 0] = known
+    return perceptron.Weights(weights, parameters.transitions.astype(float), temperature)
 
 
 def _merged(old: WeightTable, new: WeightTable, ranges: list[_FeatureRange]) -> WeightTable:
     """`new`, and the features of `old` that training did not meet."""
     untouched = ~np.isin(old.keys, np.concatenate([each.keys for each in ranges]))
-    n_new_tags = new.weights.shape[2] - old.weights.shape[2]
-    widened = np.pad(old.weights[untouched], [(0, 0), (0, 0), (0, n_new_tags)])
-    return WeightTable(np.append(old.keys[untouched], new.keys), np.vstack([widened, new.weights]))
+    weights = np.vstack([old.weights[untouched], new.weights])
+    return WeightTable(np.append(old.keys[untouched], new.keys), weights)
