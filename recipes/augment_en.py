@@ -116,6 +116,8 @@ class Rewriter:
         if self.chance(0.003):
             name = self.draw("NNP").text.lower() + self.random.choice(["", "", "_x", "42"])
             sentence.insert(0, Word(f"@{name}", "PROPN", "NNP"))
+        if self.chance(0.002):
+            sentence.append(Word("#" + self.draw("NN").text, "PROPN", "NNP"))
         for place, word in enumerate(sentence):
             if word.xpos in ("NN", "NNP") and self.chance(0.001):
                 sentence[place] = word._replace(text=self.random.choice(self.foreign_words))

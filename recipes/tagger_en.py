@@ -26,12 +26,11 @@ SOURCES = [
     "commercial included",
     "CC-CEDICT by MDBG, 2023-11-07, whose glosses list English verbs: CC BY-SA 4.0",
 ]
-MODELS = {
-    "en": ("upos", 170_000),
-    "en-penn": ("xpos", 150_000),
-}  # a column, and the features to keep
+# A column, and how many features to keep, so that the wheel stays under 40 MB.
+MODELS = {"en": ("upos", 180_000), "en-penn": ("xpos", 125_000)}
 EPOCHS = 10
-TREEBANK_COPIES = 2
+TREEBANK_COPIES = 4
+FINAL_EPOCHS, FINAL_FEATURES = 3, 15_000  # on the treebank alone
 NEWS = ("wikinews", "wikipedia-current-events")
 LEAST_SHARE, LEAST_COUNT = 0.05, 3  # of a word's occurrences, for a tag to be in the lexicon
 EMOJI = (Kind.EMOJI, Kind.FLAG_HALF)
@@ -44,13 +43,13 @@ def treebank(data: Path, part: str) -> list[Sentence]:
 
 
 def model_labelled(path: Path) -> Iterator[Sentence]:
-    """The teacher's tags, but for emoji and handles, which its treebank is too old to have."""
+    """The teacher's tags, but for emoji, handles and hashtags: its treebank predates them."""
     for line in read_lines(path):
         sentence = [Word(*word.split(" ")) for word in line.split("\t")]
         for place, (text, _, _) in enumerate(sentence):
             if KINDS[ord(text[0])] in EMOJI:
                 sentence[place] = Word(text, "SYM", "NFP" if text not in "©®™" else "SYM")
-            elif text[0] == "@" and len(text) > 1:
+            elif text[0] in "@#" and text[1:2].isalpha():
                 sentence[place] = Word(text, "PROPN", "NNP")
         yield sentence
 
@@ -128,6 +127,12 @@ def main() -> None:
     for name, (column, max_features) in MODELS.items():
         tagged = in_column(sentences, column)
         tagger = Tagger.train(tagged, lexicon=listed, epochs=EPOCHS, max_features=max_features)
+        tagger = Tagger.train(
+            in_column(treebank(options.data, "train"), column),
+            initial=tagger.with_metadata(name="the model that learned from all the text"),
+            epochs=FINAL_EPOCHS,
+            max_features=FINAL_FEATURES,
+        )
         # A model agrees with its teacher more often than it is right, so calibrate on gold.
         tagger = tagger.calibrated(in_column(treebank(options.data, "dev"), column))
         scores = scores_of(tagger, treebank(options.data, "test"), column)
@@ -135,6 +140,7 @@ def main() -> None:
         tagger.with_metadata(
             name=name,
             column=column,
+            training_words=sum(map(len, sentences)),
             licence=LICENCE,
             teachers=["FacebookAI/roberta-base (MIT), fine-tuned on the treebank"],
             labels="the treebank's own, and open text that is model-labelled by the teacher",
