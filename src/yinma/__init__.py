@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from yinma.tagger import Tagger, tag
     from yinma.text.sentences import sentences
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "HMM",

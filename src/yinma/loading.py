@@ -14,11 +14,30 @@ if TYPE_CHECKING:
 
 
 def load(path: PathLike, *, encoding: str = "utf-8") -> HMM | Segmenter | Tagger:
-    """Open a file that `.save` or `yinma train` wrote, or an HMM typed by hand as `.json`.
+    """Open a model of any kind. The file is checked before it is used, and nothing in it is run.
 
-    The file is checked before it is used, and nothing in it is run. A file that is cut short,
-    changed, of another kind or from a newer yinma raises a `YinmaError` that says which.
-    `encoding` is that of JSON.
+    Parameters
+    ----------
+    path : str or Path
+        A file that `.save` or `yinma train` wrote, or an HMM typed by hand as `.json`.
+    encoding : str
+        That of JSON.
+
+    Returns
+    -------
+    HMM, Segmenter or Tagger
+
+    Raises
+    ------
+    YinmaError
+        If the file is missing, cut short, changed, or from a newer yinma. The message says which.
+
+    Examples
+    --------
+    >>> from yinma import HMM
+    >>> HMM([1.0], [[1.0]], [[0.5, 0.5]]).save("coin.json")
+    >>> load("coin.json").n_states
+    1
     """
     # Each kind is imported only when it is needed, to keep the start of a process short.
     if is_json(path):

@@ -1,17 +1,19 @@
 """Cutting and tagging Arrow strings in their own buffers, without making a Python string."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from yinma.arrays import Array, Ints
 from yinma.errors import YinmaError
-from yinma.frames.columns import Column
 from yinma.text.codepoints import Spans, batches
 from yinma.text.utf8 import decode_rows
 from yinma.threads import map_in_order
+
+#: An Arrow Array or ChunkedArray. pyarrow is optional, so it has no static type.
+ArrowColumn: TypeAlias = Any
 
 Words = TypeVar("Words")
 
@@ -19,7 +21,9 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 _TAGGED_WORD = pa.struct([("word", pa.large_string()), ("tag", pa.large_string())])
 
 
-def cut_array(array: Column, spans: Callable[[Array, Ints], Spans], threads: int | None) -> Column:
+def cut_array(
+    array: ArrowColumn, spans: Callable[[Array, Ints], Spans], threads: int | None
+) -> ArrowColumn:
     """A large_list<large_string>. Words join back into their text, so they share its bytes."""
     texts = _Texts(array)
 
@@ -32,16 +36,16 @@ def cut_array(array: Column, spans: Callable[[Array, Ints], Spans], threads: int
 
 
 def tag_array(
-    array: Column,
+    array: ArrowColumn,
     spans: Callable[[Array, Ints], tuple[Spans, Array]],
     tags: Sequence[str],
     threads: int | None,
-) -> Column:
+) -> ArrowColumn:
     """A large_list<struct<word, tag>>."""
     texts = _Texts(array)
     names = pa.array(tags, pa.large_string())
 
-    def tag(codes: Array, offsets: Ints, places: Ints) -> tuple[Column, Ints]:
+    def tag(codes: Array, offsets: Ints, places: Ints) -> tuple[ArrowColumn, Ints]:
         found, ids = spans(codes, offsets)
         edges = np.append(np.stack([found.starts, found.ends], axis=1), len(codes))
         words_and_gaps = texts.between(places.take(edges))
@@ -56,7 +60,7 @@ def tag_array(
 class _Texts:
     """Any Arrow strings as one buffer of UTF-8 and the (N + 1,) bounds of the rows in it."""
 
-    def __init__(self, array: Column) -> None:
+    def __init__(self, array: ArrowColumn) -> None:
         kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
         if kind not in _TEXT_TYPES and array.null_count < len(array):
             raise YinmaError(f"texts is a column of {array.type}", "Give a column of strings.")
@@ -99,11 +103,11 @@ class _Texts:
             offsets.append(rows[1:] + offsets[-1][-1])
         return parts, np.concatenate(offsets)
 
-    def between(self, edges: Ints) -> Column:
+    def between(self, edges: Ints) -> ArrowColumn:
         """The strings between successive places in the buffer."""
         buffers = [None, pa.py_buffer(edges), self.data]
         return pa.Array.from_buffers(pa.large_string(), len(edges) - 1, buffers)
 
-    def lists(self, rows: Ints, items: Column) -> Column:
+    def lists(self, rows: Ints, items: ArrowColumn) -> ArrowColumn:
         """`items` grouped by row, with the texts' nulls."""
         return pa.LargeListArray.from_arrays(rows, items, mask=self.nulls)

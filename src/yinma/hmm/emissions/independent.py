@@ -118,7 +118,16 @@ class Independent(Emissions, name="independent"):
 
     @classmethod
     def family(cls, *parts: FamilyLike, **options: object) -> "ColumnFamilies":
-        """One family to fit for each column. A trainer takes a plain list of them too."""
+        """One family to fit for each column. A trainer takes a plain list of them too.
+
+        Examples
+        --------
+        >>> from yinma import Gaussian, Poisson, fit_supervised
+        >>> family = Independent.family(Gaussian, Poisson)
+        >>> rows = [[0.5, 1], [1.5, 3], [7.5, 9], [9.5, 11]]
+        >>> fit_supervised([rows], ["aabb"], family=family).emissions.n_columns
+        2
+        """
         if options or not parts:
             raise YinmaError(
                 "Independent needs a family for each column",
