@@ -45,6 +45,7 @@ def start_up(_: Path) -> str:
         "`rjieba.cut`": (["-c", f"import rjieba; rjieba.cut({sentence})"], False),
         "`yinma.tag`, English": (["-c", "import yinma; yinma.tag('It works.')"], True),
         "`yinma.tag`, Chinese": (["-c", f"import yinma; yinma.tag({sentence})"], True),
+        "`jieba.posseg.lcut`": (["-c", f"import jieba.posseg as p; p.lcut({sentence})"], False),
         "`HMM.decode`": (
             ["-c", f"import yinma; yinma.load({str(FEVER)!r}).decode(['cold'])"],
             True,
