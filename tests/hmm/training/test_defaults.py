@@ -18,6 +18,7 @@ from yinma import (
 )
 from yinma.hmm.training.baum_welch import baum_welch
 from yinma.hmm.training.dataset import Dataset, LocalShards, Shard
+from yinma.hmm.training.em import EMRun
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -190,3 +191,15 @@ def test_covariances_too_large_to_hold_are_refused():
         with pytest.raises(YinmaError, match="over the limit"):
             fit_supervised([wide], ["aab"], family=kind.family(structure="full"))
     assert HMM([1], [[1]], Gaussian(wide[:1], 1)).sample(2)[0].shape == (2, 50_000)
+
+
+def test_restarts_that_close_in_on_the_best_stop_early_and_lose_nothing(monkeypatch):
+    truth = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([0, 3], [1, 1]))
+    series, passes, e_step = truth.sample(600, seed=3)[0], [], Dataset.expectations
+    monkeypatch.setattr(Dataset, "expectations", lambda *given: passes.append(1) or e_step(*given))
+    quick, n_quick = fit_unsupervised([series], 2, family=Gaussian), len(passes)
+    monkeypatch.setattr(EMRun, "_is_closing_in_on", lambda *_: False)
+    assert quick.log_likelihood == pytest.approx(
+        fit_unsupervised([series], 2, family=Gaussian).log_likelihood, abs=1e-3
+    )
+    assert n_quick < 0.8 * (len(passes) - n_quick)

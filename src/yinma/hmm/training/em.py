@@ -28,6 +28,8 @@ _WARM_UP, _SLOW_GAIN = 25, 0.05
 #: A run has joined a known maximum if it is this close below it, with states that are as common
 #: and last as long, to within this share.
 _NEAR_BELOW, _ALIKE = 1.0, 0.08
+#: A run whose gains shrink more slowly than this may be crossing a plateau.
+_BRISK_RATE = 0.8
 
 
 def needs_finish(parts: Parts) -> bool:
@@ -48,7 +50,7 @@ class EMRun:
         self.data, self.parts, self.options, self.resolution = data, parts, options, resolution
         self.earlier: list[float] = []
         self.log_likelihood: float | None = None
-        self.converged = self.decreased = False
+        self.converged = self.decreased = self.repeats_best = False
 
     def run(
         self,
@@ -167,10 +169,26 @@ class EMRun:
         for name in ("steps_at_floor", "spurious", "rank"):
             vars(self).pop(name, None)
 
-    def lags_behind(self, best: "EMRun", max_iter: int, objective: float, gain: float) -> bool:
-        """Whether the best run is out of reach, even if every update gained as much as the last."""
+    def cannot_beat(self, best: "EMRun", max_iter: int, objective: float, gain: float) -> bool:
+        """Whether this run is closing in on the best one, or lags too far behind it.
+
+        It lags if it would fall short even were every update to gain as much as the last.
+        """
+        self.repeats_best = self._is_closing_in_on(best, objective, gain)
         n_left = max_iter - len(self.earlier)
-        return len(self.earlier) >= _FAIR_CHANCE and (True, objective + gain * n_left) < best.rank
+        lags = len(self.earlier) >= _FAIR_CHANCE and (True, objective + gain * n_left) < best.rank
+        return self.repeats_best or lags
+
+    def _is_closing_in_on(self, best: "EMRun", objective: float, gain: float) -> bool:
+        """Near a maximum, EM's gains shrink geometrically, so their sum foretells it (Aitken)."""
+        if len(self.earlier) < 2 or not best.rank[0]:
+            return False
+        rate = gain / (self.earlier[-1] - self.earlier[-2])
+        if not 0 < rate < _BRISK_RATE:
+            return False
+        to_gain = gain * rate / (1 - rate)
+        is_on_course = abs(objective + to_gain - best.rank[1]) < max(to_gain / 2, SAME_MAXIMUM)
+        return is_on_course and self._has_joined(best, objective)
 
     @cached_property
     def steps_at_floor(self) -> Floats:

@@ -74,7 +74,8 @@ class Search:
 
         def try_from(guess: Parts) -> None:
             run = self._run(data, guess, leaders[-1])
-            objectives.append(min(run, leaders[-1], key=_rank).rank[1])
+            worse = leaders[-1] if run.repeats_best else min(run, leaders[-1], key=_rank)
+            objectives.append(worse.rank[1])
             if run.rank > leaders[-1].rank:
                 leaders[:] = [*leaders[1 - _SEMI_MARKOV_RUNS :], run]
 
@@ -151,7 +152,7 @@ class Search:
             run.run(self.max_iter, self.tol, advance=self.advance)
         else:
             run.run(
-                self.max_iter, self.tol, partial(run.lags_behind, best, self.max_iter), self.advance
+                self.max_iter, self.tol, partial(run.cannot_beat, best, self.max_iter), self.advance
             )
         return run
 
