@@ -203,3 +203,17 @@ def test_restarts_that_close_in_on_the_best_stop_early_and_lose_nothing(monkeypa
         fit_unsupervised([series], 2, family=Gaussian).log_likelihood, abs=1e-3
     )
     assert n_quick < 0.8 * (len(passes) - n_quick)
+
+
+def test_a_start_that_repeats_an_earlier_one_is_not_run_again(monkeypatch):
+    truth = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([0, 30], [1, 1]))
+    series, beginnings, run = truth.sample(600, seed=3)[0], [], EMRun.run
+
+    def recorded(self, *arguments, **options):
+        beginnings.append(round(self.data.log_likelihood(self.parts), 6))
+        run(self, *arguments, **options)
+
+    monkeypatch.setattr(EMRun, "run", recorded)
+    fit = fit_unsupervised([series], 2, family=Gaussian)
+    assert 1 < len(set(beginnings)) == len(beginnings) < 12
+    assert_allclose(fit.model.emissions.means.ravel(), [0, 30], atol=0.2)

@@ -1,5 +1,6 @@
 """The search for the best maximum: runs from several starts, of which the best is kept."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -71,11 +72,23 @@ class Search:
     ) -> list[EMRun]:
         """Runs by EM alone. Those that cannot catch up are cut short, so only leaders are kept."""
         leaders, objectives = [self._run(data, first, None)], []
+        if restarts == 1:
+            return leaders
+        # Strategies often give the same start, with the states in another order. So each start is
+        # known by its likelihood, which is kept with the objective that it led to.
+        tried = [(data.log_likelihood(first), leaders[0].rank[1])]
 
         def try_from(guess: Parts) -> None:
+            at_first = data.log_likelihood(guess)
+            repeated = [last for own, last in tried if math.isclose(own, at_first, rel_tol=1e-13)]
+            if repeated:
+                objectives.append(repeated[0])
+                self.advance(self.max_iter)
+                return
             run = self._run(data, guess, leaders[-1])
             worse = leaders[-1] if run.repeats_best else min(run, leaders[-1], key=_rank)
             objectives.append(worse.rank[1])
+            tried.append((at_first, max(run.rank[1], worse.rank[1])))
             if run.rank > leaders[-1].rank:
                 leaders[:] = [*leaders[1 - _SEMI_MARKOV_RUNS :], run]
 
