@@ -24,6 +24,7 @@ SECTIONS = {
     **dict.fromkeys(["start_up", "bulk", "growth"], "commands"),
     **dict.fromkeys(["published", "published_marks"], "published"),
     **dict.fromkeys(["regimes", "response_times"], "fitting"),
+    **dict.fromkeys(["short_fits", "long_fits"], "default_fits"),
     "genomes": "genomes",
     **dict.fromkeys(["coverage", "coverage_of_regimes"], "coverage"),
 }

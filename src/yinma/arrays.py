@@ -41,7 +41,7 @@ def aligned_array(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None =
 
     With `fill=None` it holds whatever was there. That is the way to get a table for each block.
     """
-    n_bytes = np.dtype(dtype).itemsize * math.prod(shape)
+    n_bytes = (8 if dtype is float else np.dtype(dtype).itemsize) * math.prod(shape)
     if fill is None and _SMALLEST_KEPT <= n_bytes <= _LARGEST_KEPT:
         return np.ndarray(shape, dtype, _borrow(1 << (n_bytes - 1).bit_length()))
     raw = (np.zeros if fill == 0 else np.empty)(n_bytes + CACHE_LINE, np.uint8)
@@ -50,6 +50,12 @@ def aligned_array(shape: tuple[int, ...], dtype: DTypeLike, fill: float | None =
     if fill:
         array.fill(fill)
     return array
+
+
+def scratch_array(shape: tuple[int, ...]) -> Floats:
+    """Unfilled floats, by the quickest means. A few may begin anywhere in a cache line."""
+    is_few = 8 * math.prod(shape) < _SMALLEST_KEPT
+    return np.empty(shape) if is_few else aligned_array(shape, float, None)
 
 
 def _borrow(size: int) -> Array:

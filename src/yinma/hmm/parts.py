@@ -346,7 +346,7 @@ class Parts(Part):
     def log_prior(self, options: FitOptions) -> float:
         if not options.smoothing:
             return 0.0
-        return sum(part.log_prior(options) for part in self._unfrozen(options.frozen).values())
+        return sum([part.log_prior(options) for part in self._unfrozen(options.frozen).values()])
 
     def count_free(self, frozen: frozenset[str] = NONE_FROZEN) -> int:
         return sum(part.count_free(frozen) for part in self._unfrozen(frozen).values())

@@ -51,7 +51,9 @@ def block_steps(chain: Chain, scale: int = 1) -> int:
 
 
 def batch_bounds(scores: Scores, offsets: Ints | None) -> Ints:
-    return as_kernel_array((0, scores.n_steps) if offsets is None else offsets, np.int64)
+    if offsets is None:
+        return np.array((0, scores.n_steps), np.int64)
+    return as_kernel_array(offsets, np.int64)
 
 
 def chunks(chain: Chain, bounds: Ints, scale: int = 1) -> Iterator[Chunk]:

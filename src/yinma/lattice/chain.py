@@ -1,7 +1,7 @@
 """The scores of starting in, moving between and ending in states."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -10,11 +10,16 @@ from yinma import limits
 from yinma.arrays import Array, Floats, aligned_array, as_kernel_array
 from yinma.lattice.edges import IncomingEdges
 from yinma.lattice.vectorized.graph import Graph, graph_of
-from yinma.lattice.vectorized.panels import GROUP, padded, padded_length, panel_width, to_panels
+from yinma.lattice.vectorized.panels import GROUP, padded, panel_width, to_panels
 from yinma.lattice.vectorized.scaled_chain import ScaledChain
 
 #: `block(begin, end)` gives the scores of the moves that arrive at each of those steps of a batch.
 MovesByBlock: TypeAlias = Callable[[int, int], Floats]
+
+
+@lru_cache(maxsize=8)
+def _free_ends(n_states: int) -> Floats:
+    return padded(np.zeros((2, n_states)), panel_width(n_states), -np.inf)
 
 
 class Chain:
@@ -32,11 +37,12 @@ class Chain:
     ) -> None:
         self.n_states = n_states = len(log_start)
         self.width = panel_width(n_states)
-        self._log_ends = aligned_array((2, padded_length(n_states)), float, -np.inf)
-        self._log_ends[0, :n_states] = log_start
-        self._log_ends[1, :n_states] = 0.0 if log_end is None else log_end
-        #: Padded with -inf to whole vectors.
-        self.log_start, self.log_end = self._log_ends[0], self._log_ends[1]
+        #: (2, padded K): the start and the end, padded with -inf to whole vectors.
+        self.log_ends = _free_ends(n_states).copy()
+        self.log_ends[0, :n_states] = log_start
+        if log_end is not None:
+            self.log_ends[1, :n_states] = log_end
+        self.log_start, self.log_end = self.log_ends[0], self.log_ends[1]
         self.transitions, self.graph = transitions, graph
         self.varies = callable(transitions)
         #: Whether `transitions` is one (K, K) matrix.
@@ -64,7 +70,7 @@ class Chain:
         >>> Chain.dense(np.zeros(2), np.log([[0.9, 0.1], [0.2, 0.8]])).n_moves
         4
         """
-        return cls(log_start, np.asarray(log_transitions, float), log_end, None)
+        return cls(log_start, as_kernel_array(log_transitions, float), log_end, None)
 
     @classmethod
     def bordered(cls, table: Floats) -> Self:
@@ -135,7 +141,7 @@ class Chain:
 
     def __reduce__(self) -> tuple[type["Chain"], tuple[object, ...]]:
         # The layouts depend on the processor, so they don't travel.
-        log_start, log_end = self._log_ends[:, : self.n_states]
+        log_start, log_end = self.log_ends[:, : self.n_states]
         return Chain, (log_start, self.transitions, log_end, self.graph)
 
     @cached_property
@@ -151,7 +157,7 @@ class Chain:
 
     def scaled(self, factor: float) -> "Chain":
         """The same fixed chain with every score multiplied by a positive `factor`."""
-        log_start, log_end = self._log_ends[:, : self.n_states] * factor
+        log_start, log_end = self.log_ends[:, : self.n_states] * factor
         return Chain(log_start, self.log_weights * factor, log_end, self.graph)
 
     def moves(self, begin: int, end: int) -> Floats:
@@ -180,7 +186,7 @@ class Chain:
     def probabilities(self) -> ScaledChain:
         """The chain out of logarithms."""
         fixed = None if callable(self.transitions) else self.transitions
-        return ScaledChain(self.n_states, self._log_ends, fixed, self.graph)
+        return ScaledChain(self.n_states, self.log_ends, fixed, self.graph)
 
     @cached_property
     def panels(self) -> Floats:

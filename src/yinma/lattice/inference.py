@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from yinma.arrays import Floats, Ints, aligned_array
+from yinma.arrays import Floats, Ints, scratch_array
 from yinma.lattice.batching import Chunk, batch_bounds, chunks
 from yinma.lattice.chain import Chain
 from yinma.lattice.decode import require_possible
 from yinma.lattice.passes import check_room, forward
 from yinma.lattice.scores import Scores
+from yinma.lattice.small import NO_TABLE, is_small, sum_small
 from yinma.lattice.splitting import Smoothing, SplitPass, add, can_split
 from yinma.threads import map_in_order, thread_count
 
@@ -72,6 +73,8 @@ def log_likelihoods(
     >>> np.exp(log_likelihoods(chain, Computed.of(np.zeros((3, 2))))).round()
     array([8.])
     """
+    if (totals := _at_once(chain, scores, offsets, threads, NO_TABLE, NO_TABLE)) is not None:
+        return totals
 
     def score(chunk: Chunk) -> Floats:
         if (split := _in_parts(chain, scores, chunk, None, threads)) is not None:
@@ -145,6 +148,8 @@ def posteriors(
            [0.2 , 0.8 ]])
     """
     result = _state_table(chain, 0, scores.n_steps)
+    if _at_once(chain, scores, offsets, threads, result, NO_TABLE) is not None:
+        return result
     smoothing = Smoothing(lambda begin, end: result[begin:end], False, lambda *_: None)
     smooth = partial(_smooth, chain, scores, offsets, smoothing, threads)
     list(_each_chunk(smooth, chain, scores, offsets, threads))
@@ -196,6 +201,15 @@ def expectations(
     >>> counts.emissions.round(2), counts.transitions.round(2).tolist()
     (array([2.5, 2.5]), [[1.0, 1.0], [1.0, 1.0]])
     """
+    if is_small(chain, scores):
+        n_states, weights = chain.n_states, _state_table(chain, 0, scores.n_steps)
+        sums = np.empty((n_states + 2, n_states))
+        if (totals := _at_once(chain, scores, offsets, threads, weights, sums)) is not None:
+            if by_sequence is not None:
+                by_sequence[:] = totals
+            total = float(totals[0] if len(totals) == 1 else totals.sum())
+            emitted = collect(0, scores.n_steps, weights)
+            return Expectations(total, sums[-2], sums[:-2], sums[-1], emitted)
     zeros = np.zeros(chain.n_states)
 
     def count(chunk: Chunk) -> Expectations | None:
@@ -233,6 +247,22 @@ def expectations(
             0.0, zeros, None if chain.varies else np.zeros(chain.shape), zeros, None
         )
     return counts
+
+
+def _at_once(
+    chain: Chain,
+    scores: Scores,
+    offsets: Ints | None,
+    threads: int | None,
+    posteriors: Floats,
+    counts: Floats,
+) -> Floats | None:
+    """`sum_small` where it applies."""
+    if not is_small(chain, scores):
+        return None
+    if threads is not None:
+        thread_count(threads)  # which checks it
+    return sum_small(chain, scores, batch_bounds(scores, offsets), posteriors, counts)
 
 
 def _each_chunk(
@@ -277,7 +307,7 @@ def _in_parts(
 
 def _state_table(chain: Chain, begin: int, end: int) -> Floats:
     check_room(chain, end - begin, n_tables=1)
-    return aligned_array((end - begin, chain.n_states), float, None)
+    return scratch_array((end - begin, chain.n_states))
 
 
 def _sum_of_rows(table: Floats, rows: Ints) -> Floats:

@@ -11,7 +11,8 @@ from yinma.lattice.vectorized.exp import Likelihoods, exponentiate
 _ROW_NUMBERS = np.arange(2**17, dtype=np.int64)
 
 
-def _in_order(n_rows: int) -> Ints:
+def in_order(n_rows: int) -> Ints:
+    """The rows of a table that has one for each step."""
     return _ROW_NUMBERS[:n_rows] if n_rows <= len(_ROW_NUMBERS) else np.arange(n_rows)
 
 
@@ -45,7 +46,7 @@ class Lookup:
         """`block`, out of logarithms."""
         rows = self._rows[begin:end]
         if self.n_steps < len(self._table):
-            return exponentiate(self._table[rows]), _in_order(end - begin)
+            return exponentiate(self._table[rows]), in_order(end - begin)
         if self._exponentiated is None:
             self._exponentiated = exponentiate(self._table)
         return self._exponentiated, rows
@@ -77,7 +78,7 @@ class Computed:
         return cls(lambda begin, end: table[begin:end], len(table))
 
     def block(self, begin: int, end: int) -> tuple[Floats, Ints]:
-        return as_kernel_array(self._function(begin, end), np.float64), _in_order(end - begin)
+        return as_kernel_array(self._function(begin, end), np.float64), in_order(end - begin)
 
     def likelihoods(self, begin: int, end: int) -> tuple[Likelihoods, Ints]:
         table, rows = self.block(begin, end)

@@ -88,6 +88,22 @@ def local(_: _Any, n_rows: _Any, n_columns: _Any) -> _Any:
 
 
 @_operation
+def view(_: _Any, room: _Any, first: _Any, shape: _Any, like: _Any) -> _Any:
+    """An array over `room` from cell `first` on. `like` is `np.float64` or `np.int64`."""
+    kind = types.Array(like.dtype, len(shape), "C")
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+        pairs = zip(compat.unpack_tuple(builder, args[2]), shape, strict=True)
+        lengths = [context.cast(builder, *pair, types.intp) for pair in pairs]
+        pointer = compat.element_pointer(
+            context, builder, room, args[0], args[1], reduce(builder.mul, lengths)
+        )
+        return compat.array_at(context, builder, kind, pointer, lengths)
+
+    return kind(room, types.intp, shape, like), write
+
+
+@_operation
 def splat(_: _Any, value: _Any, width: _Any) -> _Any:
     """`value` in each of `width` lanes."""
     if not _are_constant(width):

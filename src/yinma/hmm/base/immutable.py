@@ -12,7 +12,7 @@ from yinma.arrays import Floats
 def read_only(values: ArrayLike) -> Floats:
     """A copy that cannot be written to."""
     array = np.array(values, np.float64, order="C")
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from yinma.arrays import Floats, Ints
+from yinma.arrays import Floats, Ints, as_kernel_array
 from yinma.errors import YinmaError
 from yinma.hmm.base.options import FitOptions
+from yinma.native.jit import kernel
 
 #: With less weight than this, in steps, the data say nothing about a state and it stays as it was.
 NEGLIGIBLE = 1e-8
@@ -12,8 +13,25 @@ NEGLIGIBLE = 1e-8
 
 def reestimated(old: Floats, counts: Floats, options: FitOptions) -> Floats:
     """Relative frequencies along the last axis. Zeros stay, and so do rows without evidence."""
-    counts = (counts + options.smoothing) * (old > 0)
-    return positive_ratio(counts, counts.sum(axis=-1, keepdims=True), old, options)
+    new, counts = np.array(old, np.float64, order="C"), as_kernel_array(counts, np.float64)
+    _reestimate(
+        new.ravel(), counts.ravel(), new.shape[-1], options.smoothing, options.least_estimate
+    )
+    return new
+
+
+@kernel
+def _reestimate(
+    shares: Floats, counts: Floats, length: int, smoothing: float, least: float
+) -> None:
+    """In place, for rows of this `length` that lie end to end."""
+    for first in range(0, len(shares), length):
+        total = 0.0
+        for at in range(first, first + length):
+            total += counts[at] + smoothing if shares[at] > 0 else 0.0
+        for at in range(first, first + length if total > NEGLIGIBLE else 0):
+            if shares[at] > 0:
+                shares[at] = max((counts[at] + smoothing) / total, min(shares[at], least))
 
 
 def ratio(sums: Floats, weights: Floats, old: Floats) -> Floats:
@@ -36,7 +54,19 @@ def smoothing_prior(name: str, probabilities: Floats, options: FitOptions) -> fl
     """The log of the Dirichlet prior that smoothing stands for, up to a constant."""
     if name in options.frozen or not options.smoothing:
         return 0.0
-    return options.smoothing * float(np.log(probabilities[probabilities > 0]).sum())
+    return options.smoothing * _sum_of_logs(probabilities.flatten())
+
+
+@kernel
+def _sum_of_logs(values: Floats) -> float:
+    """Of those above 0. Multiplying them first spares most of the logarithms."""
+    total, product = 0.0, 1.0
+    for value in values:
+        if value > 1e-100 and product > 1e-100:
+            product *= value
+        elif value > 0:
+            total, product = total + np.log(product), value
+    return total + np.log(product)  # type: ignore[no-any-return]
 
 
 def draw(probabilities: Floats, rows: Ints, rng: np.random.Generator) -> Ints:

@@ -25,7 +25,7 @@ from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Parameter, Simplex
 from yinma.hmm.emissions.base import Emissions, Family, nothing_observed
 from yinma.hmm.emissions.marginals import Marginal
-from yinma.hmm.emissions.repeats import add_rows
+from yinma.hmm.emissions.repeats import add_rows, sum_by_row
 from yinma.hmm.inputs.aliases import Labels, Numbers
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch
@@ -126,8 +126,10 @@ class Categorical(Emissions, name="categorical"):
     def _log_table(self) -> Floats:
         """A row for each symbol, then one for a missing step, then any for unseen symbols."""
         logs, n_symbols = logarithm(self._outcomes.T), len(self.symbol_names)
-        table = aligned_array((len(logs) + 1, self.n_states), np.float64)
-        table[:n_symbols], table[n_symbols + 1 :] = logs[:n_symbols], logs[n_symbols:]
+        table = aligned_array((len(logs) + 1, self.n_states), float)
+        table[:n_symbols] = logs[:n_symbols]
+        if self._has_unseen:
+            table[-1] = logs[-1]
         return table
 
     @property
@@ -186,15 +188,20 @@ class Categorical(Emissions, name="categorical"):
 
     def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> "SymbolCounts":
         n_rows = self._outcomes.shape[1] + 1
-        waiting = data, weights.copy() if len(data) < n_rows else weights
-        return SymbolCounts.of(n_rows, None, [waiting])
+        if len(data) < n_rows:
+            return SymbolCounts(n_rows, None, [(data, weights.copy())])
+        return SymbolCounts(n_rows, sum_by_row(data, weights, n_rows), [])
 
     def updated(self, statistics: "SymbolCounts", rules: FitOptions) -> Self:
         if "probabilities" in rules.frozen:
             return self
-        counts = np.delete(statistics.total(), len(self.symbol_names), axis=0).T
-        outcomes = reestimated(self._outcomes, counts, rules)
+        outcomes = reestimated(self._outcomes, self._by_outcome(statistics), rules)
         return self.with_parameters({"probabilities": outcomes})
+
+    def _by_outcome(self, statistics: "SymbolCounts") -> Floats:
+        """The counts in the shape of `_outcomes`, without those of missing steps."""
+        counts = statistics.total()
+        return (np.delete(counts, -2, axis=0) if self._has_unseen else counts[:-1]).T
 
     def declared_parameters(self) -> Mapping[str, Parameter]:
         """Any `unseen` is the last column of "probabilities"."""
@@ -204,8 +211,8 @@ class Categorical(Emissions, name="categorical"):
         return self._replace(_outcomes=read_only(values.get("probabilities", self._outcomes)))
 
     def gradient(self, data: Data, weights: Floats, frozen: frozenset[str]) -> Floats:
-        counts = np.delete(self.statistics(data.values, weights).total(), len(self.symbol_names), 0)
-        return self.pulled_back({"probabilities": counts.T}, frozen)
+        counts = self._by_outcome(self.statistics(data.values, weights))
+        return self.pulled_back({"probabilities": counts}, frozen)
 
     def log_prior(self, options: FitOptions) -> float:
         return smoothing_prior("probabilities", self._outcomes, options)
@@ -359,7 +366,7 @@ class SymbolFamily(Family):
         return Categorical(shares[:, :-1], symbols=symbols, unseen=shares[:, -1])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SymbolCounts:
     """Expected counts of symbols.
 

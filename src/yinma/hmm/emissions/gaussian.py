@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from yinma.arrays import Array, Floats, Ints, aligned_array, as_kernel_array
+from yinma.arrays import Array, Floats, Ints, as_kernel_array, scratch_array
 from yinma.checks import choice
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
@@ -30,7 +30,7 @@ from yinma.hmm.emissions.covariances import (
     likeliest_spread,
     overall_spread,
 )
-from yinma.hmm.emissions.lanes import LANES, by_lanes
+from yinma.hmm.emissions.lanes import LANES
 from yinma.hmm.emissions.moments import Moments
 from yinma.hmm.inputs.aliases import Numbers
 from yinma.hmm.inputs.data import Data
@@ -115,7 +115,8 @@ class Gaussian(Emissions, name="gaussian"):
         #: (K, D) variances, or (K, D, D) covariances.
         self._spread = read_only(self._broadcast(name, spread))
         require(name, self.variances, self.variances > 0, "Give a variance above 0.", states)
-        _ = self._full  # which checks the matrices
+        if is_full:
+            _ = self._full  # which checks the matrices
         self._require_structure(name, self._spread)
         self._seal()
 
@@ -140,17 +141,15 @@ class Gaussian(Emissions, name="gaussian"):
         return "covariances" if self._spread.ndim == 3 else "variances"
 
     @cached_property
-    def _full(self) -> FullCovariances | None:
-        if self.covariances is None:
-            return None
-        return FullCovariances(self._means, self.covariances, self.state_names)
+    def _full(self) -> FullCovariances:
+        return FullCovariances(self._means, self._spread, self.state_names)
 
     @cached_property
-    def _by_lanes(self) -> tuple[Floats, ...]:
-        """The means, scales and log peaks of the diagonal kernel."""
-        log_peaks = -0.5 * (math.log(2 * math.pi) + np.log(self._spread))
-        parameters = np.array([self._means, math.sqrt(0.5) / np.sqrt(self._spread), log_peaks])
-        return tuple(by_lanes(parameters.swapaxes(0, 1)))
+    def _by_lanes(self) -> Floats:
+        """(3, D, padded K): the means, scales and log peaks of the diagonal kernel."""
+        lanes = np.zeros((3, self.n_columns, self.n_states + -self.n_states % LANES))
+        _lay_out(self._means, self._spread, lanes)
+        return lanes
 
     def _broadcast(self, name: str, spread: Floats) -> Floats:
         wanted: tuple[int, ...] = self._means.shape
@@ -178,24 +177,27 @@ class Gaussian(Emissions, name="gaussian"):
         return {"means": self.means, name: getattr(self, name)} | given
 
     def log_densities(self, data: Array) -> Floats:
-        if self._full is not None:
+        if self._spread.ndim == 3:
             return self._full.log_densities(data)
-        table = aligned_array((len(data), self.n_states), float, None)
+        table = scratch_array((len(data), self.n_states))
         n_lanes = 2 if self.n_states <= 2 else 4 if self.n_states <= 4 else LANES
         densities = _diagonal_kernel(n_lanes, self.n_columns == 1)
-        densities(as_kernel_array(data, np.float64), *self._by_lanes, table)
+        densities(as_kernel_array(data, np.float64), self._by_lanes, table)
         return table
 
     def statistics(self, data: Array, weights: Floats, *inputs: Floats) -> Moments:
-        if self._full is not None:
+        if self._spread.ndim == 3:
             return self._full.moments(data, weights)
         return Moments.of(data, weights, is_full=False)
 
     def updated(self, statistics: Moments, rules: FitOptions) -> Self:
-        means = self._means
+        means, spread, weights = self._means, self._spread, statistics.weights.T
+        if self.structure == "diagonal" and not rules.frozen and weights.min() > NEGLIGIBLE:
+            means = statistics.means.T  # the usual case, in which nothing old is kept
+            likeliest = statistics.scatter[:, 0].T / weights
+            return self._with(means, np.maximum(likeliest, least_variances(means, self._floor)))
         if "means" not in rules.frozen:
-            means = np.where(statistics.weights.T > NEGLIGIBLE, statistics.means.T, means)
-        spread = self._spread
+            means = np.where(weights > NEGLIGIBLE, statistics.means.T, means)
         if SPREAD_NAMES.isdisjoint(rules.frozen):
             likeliest = likeliest_spread(statistics, means, spread, self.structure)
             spread = floored(likeliest, self._least(means), spread)
@@ -312,16 +314,24 @@ def read_min_variance(value: object) -> float | None:
     return None if value is None else read_amount("min_variance", value, may_be_zero=False)
 
 
+@kernel
+def _lay_out(means: Floats, variances: Floats, lanes: Floats) -> None:
+    for state in range(len(means)):
+        for column in range(means.shape[1]):
+            variance = variances[state, column]
+            lanes[0, column, state] = means[state, column]
+            lanes[1, column, state] = math.sqrt(0.5) / math.sqrt(variance)
+            lanes[2, column, state] = -0.5 * (math.log(2 * math.pi) + math.log(variance))
+
+
 @cache
 def _diagonal_kernel(n_lanes: int, has_one_column: bool) -> Callable[..., None]:
     """The kernel for this many states at a time. With few of them, loops would be its main cost."""
 
     @kernel
-    def densities(
-        data: Floats, means: Floats, scales: Floats, log_peaks: Floats, table: Floats
-    ) -> None:
+    def densities(data: Floats, lanes: Floats, table: Floats) -> None:
         """table[t, k] = Σ_d log_peaks[d, k] - ((data[t, d] - means[d, k]) scales[d, k])²"""
-        n_steps, n_states = table.shape
+        (n_steps, n_states), means, scales, log_peaks = table.shape, lanes[0], lanes[1], lanes[2]
         n_columns, stride = 1 if has_one_column else len(means), means.shape[1]
         for step in range(n_steps):
             for first in range(0, n_lanes if n_lanes < LANES else n_states, n_lanes):

@@ -6,7 +6,7 @@ import numpy as np
 
 from yinma.arrays import Floats, as_kernel_array
 from yinma.hmm.emissions.lanes import LANES
-from yinma.native.jit import kernel
+from yinma.native.jit import inline, kernel
 from yinma.native.simd import load_first, splat, store_first
 
 _TINY = float(np.finfo(np.float64).smallest_subnormal)
@@ -15,16 +15,11 @@ _TINY = float(np.finfo(np.float64).smallest_subnormal)
 def weighted_sums(data: Floats, weights: Floats) -> Floats:
     """(2, D, K): the weight of each column's observed values, and their weighted sum."""
     result = np.empty((2, data.shape[1], weights.shape[1]))
-    _weighted_sums(
-        as_kernel_array(data, np.float64),
-        as_kernel_array(weights, np.float64),
-        result[0],
-        result[1],
-    )
+    _sums(as_kernel_array(data, np.float64), as_kernel_array(weights, np.float64), result)
     return result
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Moments:
     """For each state: `weights` and `means`, (D, K), and the `scatter` about those means.
 
@@ -40,14 +35,11 @@ class Moments:
     def of(cls, data: Floats, weights: Floats, is_full: bool) -> "Moments":
         """With `is_full`, no value may be missing."""
         data, weights = as_kernel_array(data, np.float64), as_kernel_array(weights, np.float64)
-        totals, sums = weighted_sums(data, weights)
-        divisors = np.maximum(totals, _TINY)
-        means, drift = sums / divisors, np.empty_like(sums)
-        scatter = np.empty((len(means), len(means) if is_full else 1, weights.shape[1]))
-        _centred_sums(data, weights, means, is_full, drift, scatter)
-        # The offsets would sum to 0 but for the first pass's rounding, which this takes out.
-        error = drift / divisors
-        return cls(totals, means + error, scatter - _products(error, drift, scatter))
+        n_columns, n_states = data.shape[1], weights.shape[1]
+        sums = np.empty((3, n_columns, n_states))
+        scatter = np.empty((n_columns, n_columns if is_full else 1, n_states))
+        _moments(data, weights, is_full, sums, scatter)
+        return cls(sums[0], sums[1], scatter)
 
     def __add__(self, other: "Moments") -> "Moments":
         """The pairwise update of Chan, Golub and LeVeque."""
@@ -84,6 +76,29 @@ def _products(left: Floats, right: Floats, like: Floats) -> Floats:
 
 
 @kernel
+def _sums(data: Floats, weights: Floats, result: Floats) -> None:
+    _weighted_sums(data, weights, result[0], result[1])
+
+
+@kernel
+def _moments(data: Floats, weights: Floats, is_full: bool, sums: Floats, scatter: Floats) -> None:
+    """Fill `scatter`, and the first two of three (D, K) `sums` with the weights and the means."""
+    totals, means, drift = sums[0], sums[1], sums[2]
+    _weighted_sums(data, weights, totals, means)
+    for column in range(len(means)):
+        for state in range(means.shape[1]):
+            means[column, state] /= max(totals[column, state], _TINY)
+    _centred_sums(data, weights, means, is_full, drift, scatter)
+    # The offsets would sum to 0 but for the first pass's rounding, which this takes out.
+    for column in range(len(means)):
+        for state in range(means.shape[1]):
+            error = drift[column, state] / max(totals[column, state], _TINY)
+            means[column, state] += error
+            for other in range(scatter.shape[1]):
+                scatter[column, other, state] -= error * drift[other if is_full else column, state]
+
+
+@inline
 def _weighted_sums(data: Floats, weights: Floats, totals: Floats, sums: Floats) -> None:
     """Fill (D, K) `totals` with the weight of the observed values, and `sums` with their sum."""
     n_steps, n_states = weights.shape
@@ -101,7 +116,7 @@ def _weighted_sums(data: Floats, weights: Floats, totals: Floats, sums: Floats) 
             store_first(sums, column * n_states + first, n_lanes, summed)
 
 
-@kernel
+@inline
 def _centred_sums(
     data: Floats, weights: Floats, means: Floats, is_full: bool, drift: Floats, scatter: Floats
 ) -> None:

@@ -197,10 +197,10 @@ def distributions(
     return values / totals[:, None]
 
 
+@np.errstate(divide="ignore")
 def logarithm(probabilities: Floats) -> Floats:
     """Logarithms, with -inf for 0."""
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)
+    return np.log(probabilities)
 
 
 def read_amount(name: str, value: object, *, may_be_zero: bool) -> float:

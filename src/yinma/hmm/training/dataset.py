@@ -162,6 +162,8 @@ class LocalShards(list[Shard]):
     """Shards in this process."""
 
     def ask(self, method: str, own: Sequence[object], *shared: object) -> list[Any]:
+        if len(self) == 1:
+            return [getattr(self[0], method)(own[0], *shared)]
         pairs = zip(self, own, strict=True)
         return [getattr(shard, method)(each, *shared) for shard, each in pairs]
 

@@ -10,7 +10,7 @@ from yinma.arrays import Array, Floats, Ints
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.immutable import read_only
-from yinma.hmm.base.multinomial import positive_ratio, smoothing_prior
+from yinma.hmm.base.multinomial import positive_ratio, reestimated, smoothing_prior
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.part import NONE_FROZEN
 from yinma.hmm.base.transforms import Parameter, Simplex
@@ -121,6 +121,8 @@ class HomogeneousTransitions(Transitions):
         if "transitions" in options.frozen:
             return self
         moves, end = self.probabilities, self.end
+        if end is None and not self.is_sparse:
+            return self._with(reestimated(moves, counts.transitions, options), None)
         moved = (counts.transitions + options.smoothing) * (moves > 0)
         totals = self._row_sums(moved)
         if end is not None and "end" in options.frozen:

@@ -9,6 +9,7 @@ A sequence's slot carries its weighted beta from one step to the next.
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -90,80 +91,82 @@ def _run(
     copy_narrow(width, group, weighted_beta, slots.carried[first:])
 
 
+@inline
+def backward_block(
+    width: int,
+    panels: Floats | None,
+    gathers: Gathers | None,
+    weights: StepWeights | None,
+    ends: Floats,
+    block: ForwardBlock,
+    bounds: Ints,
+    slots: Slots,
+    posteriors: Floats,
+    kept: Floats,
+) -> None:
+    """Go back through one block. `ends` has one row for all sequences, or one for each.
+
+    Unless `kept` is `NOT_WANTED`, each step's row of it gets the next step's weighted beta.
+    It is (panels, steps, width), or (1, steps, padded K).
+    """
+    n_panels = count_panels(width, slots.carried)
+    waiting = 1 if block.begin + len(block.rows) < bounds[len(bounds) - 1] else 0
+    while True:
+        waiting, first, stop = fill(slots, bounds, waiting, False)
+        if first == stop or slots.steps[first] < block.begin:
+            return
+        n_steps = RUN
+        for slot in range(first, stop):
+            sequence, step = slots.sequences[slot], slots.steps[slot]
+            if step == bounds[sequence + 1] - 1:
+                beta, weighted_beta = slots.product[slot], slots.carried[slot]
+                end = ends[min(sequence, len(ends) - 1)]
+                share = 1.0 / dot(width, n_panels * width, block.alphas[step - block.begin], end)
+                for state in range(0, n_panels * width, width):
+                    store(beta, state, load(end, state, width) * share)
+                    store(weighted_beta, state, splat(0.0, width))
+                _backward_step(width, n_panels, block, step, beta, weighted_beta, posteriors, kept)
+                slots.steps[slot] = step = step - 1
+            n_steps = min(n_steps, step + 1 - max(bounds[sequence], block.begin))
+
+        if n_steps and stop - first == GROUP:
+            _run(
+                width,
+                GROUP,
+                panels,
+                gathers,
+                weights,
+                block,
+                slots,
+                first,
+                n_steps,
+                posteriors,
+                kept,
+            )
+        elif n_steps:
+            _run(
+                width,
+                1,
+                panels,
+                gathers,
+                weights,
+                block,
+                slots,
+                first,
+                n_steps,
+                posteriors,
+                kept,
+            )
+
+        for slot in range(first, stop):
+            if slots.steps[slot] < bounds[slots.sequences[slot]]:
+                slots.sequences[slot] = FREE
+
+
 @cache
 def backward_kernel(width: int) -> Callable[..., None]:
     @kernel
-    def backward(
-        panels: Floats | None,
-        gathers: Gathers | None,
-        weights: StepWeights | None,
-        ends: Floats,
-        block: ForwardBlock,
-        bounds: Ints,
-        slots: Slots,
-        posteriors: Floats,
-        kept: Floats,
-    ) -> None:
-        """Go back through one block. `ends` has one row for all sequences, or one for each.
-
-        Unless `kept` is `NOT_WANTED`, each step's row of it gets the next step's weighted beta.
-        It is (panels, steps, width), or (1, steps, padded K).
-        """
-        n_panels = count_panels(width, slots.carried)
-        waiting = 1 if block.begin + len(block.rows) < bounds[len(bounds) - 1] else 0
-        while True:
-            waiting, first, stop = fill(slots, bounds, waiting, False)
-            if first == stop or slots.steps[first] < block.begin:
-                return
-            n_steps = RUN
-            for slot in range(first, stop):
-                sequence, step = slots.sequences[slot], slots.steps[slot]
-                if step == bounds[sequence + 1] - 1:
-                    beta, weighted_beta = slots.product[slot], slots.carried[slot]
-                    end = ends[min(sequence, len(ends) - 1)]
-                    share = 1.0 / dot(
-                        width, n_panels * width, block.alphas[step - block.begin], end
-                    )
-                    for state in range(0, n_panels * width, width):
-                        store(beta, state, load(end, state, width) * share)
-                        store(weighted_beta, state, splat(0.0, width))
-                    _backward_step(
-                        width, n_panels, block, step, beta, weighted_beta, posteriors, kept
-                    )
-                    slots.steps[slot] = step = step - 1
-                n_steps = min(n_steps, step + 1 - max(bounds[sequence], block.begin))
-
-            if n_steps and stop - first == GROUP:
-                _run(
-                    width,
-                    GROUP,
-                    panels,
-                    gathers,
-                    weights,
-                    block,
-                    slots,
-                    first,
-                    n_steps,
-                    posteriors,
-                    kept,
-                )
-            elif n_steps:
-                _run(
-                    width,
-                    1,
-                    panels,
-                    gathers,
-                    weights,
-                    block,
-                    slots,
-                    first,
-                    n_steps,
-                    posteriors,
-                    kept,
-                )
-
-            for slot in range(first, stop):
-                if slots.steps[slot] < bounds[slots.sequences[slot]]:
-                    slots.sequences[slot] = FREE
+    def backward(*arguments: Any) -> None:
+        backward_block(width, *arguments)
 
     return backward

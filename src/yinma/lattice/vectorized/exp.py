@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -81,30 +81,44 @@ def _padded_scores(
     return select(hidden > -np.inf, scores, hidden) if are_moves else scores + hidden
 
 
+@inline
+def exponentiate_rows(
+    width: int,
+    few_padded: int,
+    are_moves: bool,
+    table: Floats,
+    headroom: float,
+    padding: Floats,
+    result: Floats,
+    maxima: Floats,
+) -> bool:
+    """`few_padded` is the length of a row that is short enough to unroll, or else 0.
+
+    `result` needs `WIDEST` cells to spare. Gives whether any entry is tiny.
+    """
+    n_padded = few_padded if few_padded else len(padding)
+    for row in range(len(table)):
+        tops = splat(-1e308, width)  # not -inf, which taken from itself would give NaN
+        for state in range(0, n_padded, width):
+            tops = maximum(tops, _padded_scores(width, are_moves, table, row, state, padding))
+        maxima[row] = top = max_lane(tops) + headroom if are_moves else max_lane(tops)
+        for state in range(0, n_padded, width):
+            scores = _padded_scores(width, are_moves, table, row, state, padding)
+            store(result, row * n_padded + state, scores - top)
+    store(result, len(table) * n_padded, splat(0.0, _LANES))
+    lowest = splat(0.0, _LANES)
+    for cell in range(0, len(table) * n_padded, _LANES):
+        logs = load(result, cell, _LANES)
+        lowest = minimum(lowest, select(logs > -np.inf, logs, 0.0))
+        store(result, cell, _exp(logs))
+    return max_lane(0.0 - lowest) > -LOG_TINY  # type: ignore[no-any-return]
+
+
 @cache
 def _exponentiator(width: int, few_padded: int, are_moves: bool) -> Callable[..., bool]:
-    """`few_padded` is the length of a row that is short enough to unroll, or else 0."""
-
     @kernel
-    def exponentiate(
-        table: Floats, headroom: float, padding: Floats, result: Floats, maxima: Floats
-    ) -> bool:
-        n_padded = few_padded if few_padded else len(padding)
-        for row in range(len(table)):
-            tops = splat(-1e308, width)  # not -inf, which taken from itself would give NaN
-            for state in range(0, n_padded, width):
-                tops = maximum(tops, _padded_scores(width, are_moves, table, row, state, padding))
-            maxima[row] = top = max_lane(tops) + headroom if are_moves else max_lane(tops)
-            for state in range(0, n_padded, width):
-                scores = _padded_scores(width, are_moves, table, row, state, padding)
-                store(result, row * n_padded + state, scores - top)
-        store(result, len(table) * n_padded, splat(0.0, _LANES))
-        lowest = splat(0.0, _LANES)
-        for cell in range(0, len(table) * n_padded, _LANES):
-            logs = load(result, cell, _LANES)
-            lowest = minimum(lowest, select(logs > -np.inf, logs, 0.0))
-            store(result, cell, _exp(logs))
-        return max_lane(0.0 - lowest) > -LOG_TINY  # type: ignore[no-any-return]
+    def exponentiate(*arguments: Any) -> bool:
+        return exponentiate_rows(width, few_padded, are_moves, *arguments)
 
     return exponentiate
 

@@ -11,7 +11,7 @@ step, and `passes` decides what to do where it fails.
 from collections.abc import Callable
 from copy import copy
 from functools import cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -190,87 +190,94 @@ def _rescale(width: int, n_padded: int, block: ForwardBlock, step: int, alpha: F
     return total
 
 
+@inline
+def forward_block(
+    width: int,
+    panels: Floats | None,
+    gathers: Gathers | None,
+    weights: StepWeights | None,
+    baseline: Floats,
+    starts: Floats,
+    end: Floats,
+    log_scale_of_ends: float,
+    log_scale_of_move: float,
+    zeros_are_structural: bool,
+    block: ForwardBlock,
+    bounds: Ints,
+    slots: Slots,
+    log_totals: Floats,
+) -> int:
+    """Advance through one block, and give the verdict."""
+    n_padded = count_panels(width, slots.carried) * width
+    block_end, verdict = block.begin + len(block.rows), ACCURATE
+    floor = 0.0 if zeros_are_structural else -1.0
+    waiting = 1 if block.begin > bounds[0] else 0  # a sequence under way has its slot already
+    while True:
+        waiting, first, stop = fill(slots, bounds, waiting, True)
+        if first == stop or slots.steps[first] == block_end:
+            return verdict
+        n_steps = RUN
+        for slot in range(first, stop):
+            sequence, step = slots.sequences[slot], slots.steps[slot]
+            if step == bounds[sequence]:
+                start = starts[min(sequence, len(starts) - 1)]
+                log_totals[sequence] = _emit(
+                    width, n_padded, block, step, start, slots.carried[slot]
+                )
+                slots.steps[slot] = step = step + 1
+            n_steps = min(n_steps, min(bounds[sequence + 1], block_end) - step)
+
+        if stop - first == GROUP:
+            least = _run(
+                width,
+                GROUP,
+                panels,
+                gathers,
+                weights,
+                baseline,
+                floor,
+                block,
+                slots,
+                first,
+                n_steps,
+                log_totals,
+            )
+        else:
+            least = _run(
+                width,
+                1,
+                panels,
+                gathers,
+                weights,
+                baseline,
+                floor,
+                block,
+                slots,
+                first,
+                n_steps,
+                log_totals,
+            )
+        if not least >= SAFE:
+            verdict = DOUBTFUL
+
+        for slot in range(first, stop):
+            sequence, step = slots.sequences[slot], slots.steps[slot]
+            alpha = slots.carried[slot]
+            factor, ending = _rescale(width, n_padded, block, step - 1, alpha), 1.0
+            if step == bounds[sequence + 1]:
+                ending, slots.sequences[slot] = dot(width, n_padded, alpha, end), FREE
+                n_moves = step - bounds[sequence] - 1
+                log_totals[sequence] += n_moves * log_scale_of_move + log_scale_of_ends
+            if not (factor >= SAFE and SAFE <= ending < 1 / _SMALL):
+                return FAILED
+            if factor * ending != 1.0:
+                log_totals[sequence] += np.log(factor * ending)
+
+
 @cache
 def _forward_kernel(width: int) -> Callable[..., int]:
     @kernel
-    def forward(
-        panels: Floats | None,
-        gathers: Gathers | None,
-        weights: StepWeights | None,
-        baseline: Floats,
-        starts: Floats,
-        end: Floats,
-        log_scale_of_ends: float,
-        log_scale_of_move: float,
-        zeros_are_structural: bool,
-        block: ForwardBlock,
-        bounds: Ints,
-        slots: Slots,
-        log_totals: Floats,
-    ) -> int:
-        n_padded = count_panels(width, slots.carried) * width
-        block_end, verdict = block.begin + len(block.rows), ACCURATE
-        floor = 0.0 if zeros_are_structural else -1.0
-        waiting = 1 if block.begin > bounds[0] else 0  # a sequence under way has its slot already
-        while True:
-            waiting, first, stop = fill(slots, bounds, waiting, True)
-            if first == stop or slots.steps[first] == block_end:
-                return verdict
-            n_steps = RUN
-            for slot in range(first, stop):
-                sequence, step = slots.sequences[slot], slots.steps[slot]
-                if step == bounds[sequence]:
-                    start = starts[min(sequence, len(starts) - 1)]
-                    log_totals[sequence] = _emit(
-                        width, n_padded, block, step, start, slots.carried[slot]
-                    )
-                    slots.steps[slot] = step = step + 1
-                n_steps = min(n_steps, min(bounds[sequence + 1], block_end) - step)
-
-            if stop - first == GROUP:
-                least = _run(
-                    width,
-                    GROUP,
-                    panels,
-                    gathers,
-                    weights,
-                    baseline,
-                    floor,
-                    block,
-                    slots,
-                    first,
-                    n_steps,
-                    log_totals,
-                )
-            else:
-                least = _run(
-                    width,
-                    1,
-                    panels,
-                    gathers,
-                    weights,
-                    baseline,
-                    floor,
-                    block,
-                    slots,
-                    first,
-                    n_steps,
-                    log_totals,
-                )
-            if not least >= SAFE:
-                verdict = DOUBTFUL
-
-            for slot in range(first, stop):
-                sequence, step = slots.sequences[slot], slots.steps[slot]
-                alpha = slots.carried[slot]
-                factor, ending = _rescale(width, n_padded, block, step - 1, alpha), 1.0
-                if step == bounds[sequence + 1]:
-                    ending, slots.sequences[slot] = dot(width, n_padded, alpha, end), FREE
-                    n_moves = step - bounds[sequence] - 1
-                    log_totals[sequence] += n_moves * log_scale_of_move + log_scale_of_ends
-                if not (factor >= SAFE and SAFE <= ending < 1 / _SMALL):
-                    return FAILED
-                if factor * ending != 1.0:
-                    log_totals[sequence] += np.log(factor * ending)
+    def forward(*arguments: Any) -> int:
+        return forward_block(width, *arguments)
 
     return forward
