@@ -1,8 +1,17 @@
 import pytest
 
-from yinma.lattice import batching
+from yinma.lattice import batching, small
 
 
-@pytest.fixture(params=[5, 2**16], ids=["tiny-blocks", "one-block"])
+@pytest.fixture
+def no_shortcut(monkeypatch):
+    """Small batches take the same way as large ones."""
+    monkeypatch.setattr(small, "_MOST_CELLS", 0)
+
+
+@pytest.fixture(params=["tiny-blocks", "one-block", "one-call"])
 def any_blocks(request, monkeypatch):
-    monkeypatch.setattr(batching, "MAX_BLOCK_STEPS", request.param)
+    if request.param != "one-call":
+        request.getfixturevalue("no_shortcut")
+    if request.param == "tiny-blocks":
+        monkeypatch.setattr(batching, "MAX_BLOCK_STEPS", 5)

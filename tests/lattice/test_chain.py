@@ -14,7 +14,7 @@ from yinma.lattice import Chain, Computed, passes
 
 
 @pytest.fixture(params=["scaled", "logarithmic"])
-def each_pass(request, monkeypatch):
+def each_pass(request, monkeypatch, no_shortcut):
     """Forces one method, so that the other cannot stand in for it."""
     if request.param == "scaled":
         monkeypatch.delattr(passes, "LogarithmicPass")

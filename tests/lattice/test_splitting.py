@@ -11,7 +11,7 @@ PIECE = 2048
 
 
 @pytest.fixture
-def events(monkeypatch):
+def events(monkeypatch, no_shortcut):
     """Cuts short pieces, and lists each repair and how each pass ended."""
     seen, run, repaired = [], splitting.SplitPass.run, splitting.SplitPass._repaired
     monkeypatch.setattr(batching, "MAX_BLOCK_STEPS", PIECE)

@@ -298,7 +298,7 @@ class HMM(Immutable):
         >>> round(hmm.score([0, 1]), 4)
         -1.5654
         """
-        return float(lattice.log_likelihoods(*self._engine_inputs(obs, known))[0])
+        return lattice.log_likelihoods(*self._engine_inputs(obs, known)).item()
 
     def posterior(self, obs: Observations, *, known: KnownStates | None = None) -> Floats:
         """The smoothed probabilities of the states: given the whole sequence.

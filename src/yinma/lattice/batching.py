@@ -37,6 +37,8 @@ class Chunk(NamedTuple):
 
 
 def blocks(chain: Chain, begin: int, end: int, scale: int = 1) -> list[tuple[int, int]]:
+    if end - begin == 1:
+        return [(begin, end)]
     size = block_steps(chain, scale)
     return [(first, min(first + size, end)) for first in range(begin, end, size)]
 

@@ -10,7 +10,7 @@ from yinma import limits
 from yinma.arrays import Array, Floats, aligned_array, as_kernel_array
 from yinma.lattice.edges import IncomingEdges
 from yinma.lattice.vectorized.graph import Graph, graph_of
-from yinma.lattice.vectorized.panels import GROUP, padded, panel_width, to_panels
+from yinma.lattice.vectorized.panels import GROUP, NARROW, padded, panel_width, to_panels
 from yinma.lattice.vectorized.scaled_chain import ScaledChain
 
 #: `block(begin, end)` gives the scores of the moves that arrive at each of those steps of a batch.
@@ -227,5 +227,7 @@ class Chain:
 
     def scratch(self, max_steps: int) -> tuple[Floats, Array]:
         """The `deltas` and `predecessors` that `vectorized.viterbi.best_path` works in."""
-        deltas = aligned_array((2 * GROUP, len(self.log_start)), float, None)
+        shape = 2 * GROUP, len(self.log_start)
+        # A narrow row stays in a register, so it need not be aligned.
+        deltas = np.empty(shape) if self.width <= NARROW else aligned_array(shape, float, None)
         return deltas, self.predecessors(max_steps)

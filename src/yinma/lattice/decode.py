@@ -11,7 +11,7 @@ from yinma.errors import ImpossibleSequenceError
 from yinma.lattice import viterbi
 from yinma.lattice.batching import Chunk, batch_bounds, blocks, chunks
 from yinma.lattice.chain import Chain
-from yinma.lattice.outliers import with_recentering
+from yinma.lattice.outliers import HUGE, with_recentering
 from yinma.lattice.paths import Names, Path, Paths
 from yinma.lattice.scores import Lookup, Scores
 from yinma.lattice.vectorized.lazy_backpointers import LazyBackpointers
@@ -20,9 +20,12 @@ from yinma.threads import map_in_order
 
 #: The end of a sequence that is still going on.
 _NEVER = 2**62
+_NO_RESULTS = np.empty(0, np.int64), np.empty(0)
 #: Up to this many states, noting each predecessor on the way is quicker than finding a few later.
 _MOST_STATES_NOTED = 24
 _LAZY_ROWS = 512
+#: For one sequence this short, cutting it into chunks and blocks would be most of the work.
+_FEW_STEPS = 400
 
 
 class ViterbiTable(NamedTuple):
@@ -73,6 +76,19 @@ def decode(
     >>> [path.states for path in decode(chain, scores, np.array([0, 2, 3]), names="ab")]
     [['a', 'b'], ['b']]
     """
+    bounds, n_steps = batch_bounds(scores, offsets), scores.n_steps
+    is_alone = offsets is None and threads in (None, 1)
+    if is_alone and 0 < n_steps <= _FEW_STEPS and chain.n_states <= _MOST_STATES_NOTED:
+        ids, log_probs, scratch = np.empty(n_steps, np.int64), np.zeros(1), chain.scratch(n_steps)
+        _decode_block(chain, scores, None, 0, n_steps, bounds, *scratch, ids, log_probs)
+        if abs(log_probs.item()) < HUGE:
+            return Paths(ids, bounds, log_probs, names)
+    return _decode_batch(chain, scores, offsets, names, threads)
+
+
+def _decode_batch(
+    chain: Chain, scores: Scores, offsets: Ints | None, names: Names, threads: int | None
+) -> Paths:
     bounds = batch_bounds(scores, offsets)
 
     def decode_all(scores: Scores) -> tuple[Ints, Floats, Paths]:
@@ -159,19 +175,19 @@ def extend(
     The block's predecessors go into rows 1 and on after `last`, and into rows 0 and on without.
     Raises if no path gets through, with the step counted from the block's first.
     """
-    n_before, n_states = 0 if last is None else 1, chain.n_states
+    n_before = 0 if last is None else 1
     deltas = np.empty((1 << (end - begin).bit_length(), len(chain.log_start)))
     if last is not None:
-        deltas[0] = -np.inf
-        deltas[0, :n_states] = last
-    bounds, no_results = np.array([begin - n_before, _NEVER], np.int64), np.empty(0)
-    _decode_block(
-        chain, scores, None, begin, end, bounds, deltas, predecessors, bounds[:0], no_results
-    )
-    reached = deltas[n_before : n_before + end - begin, :n_states]
-    if reached[-1].max() == -np.inf:
+        if chain.n_states < deltas.shape[1]:
+            deltas[0] = -np.inf
+        deltas[0, : chain.n_states] = last
+    bounds = np.array((begin - n_before, _NEVER), np.int64)
+    _decode_block(chain, scores, None, begin, end, bounds, deltas, predecessors, *_NO_RESULTS)
+    last = deltas[n_before + end - begin - 1, : chain.n_states].copy()
+    if last.item(last.argmax()) == -np.inf:
+        reached = deltas[n_before : n_before + end - begin, : chain.n_states]
         raise ImpossibleSequenceError(int(np.argmax(reached.max(axis=1) == -np.inf)))
-    return np.array(reached[-1])
+    return last
 
 
 def require_possible(

@@ -1,5 +1,7 @@
 """Online Viterbi (Šrámek, Brejová and Vinař 2007), for a sequence that is still arriving."""
 
+from typing import cast
+
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
@@ -10,39 +12,88 @@ from yinma.lattice.decode import extend, trellises
 from yinma.lattice.outliers import HUGE
 from yinma.lattice.scores import Computed, Scores
 from yinma.lattice.viterbi import backtrace
-from yinma.native.jit import kernel
+from yinma.native.jit import inline, kernel
+
+#: What `_settle` gives in place of a row.
+_UNDECIDED, _TOO_LARGE = -1, -2
 
 
-@kernel
-def _find_live(deltas: Floats, live: Ints) -> tuple[int, float]:
-    """List the states that a path reaches. Gives their number, and their deltas' largest size."""
-    n_live, largest = 0, 0.0
-    for state in range(len(deltas)):
-        if deltas[state] > -np.inf:
-            live[n_live] = state
-            n_live, largest = n_live + 1, max(largest, abs(deltas[state]))
-    return n_live, largest
+@inline
+def _are_equal(states: Ints) -> bool:
+    are_equal = True
+    for state in states:
+        are_equal &= state == states[0]
+    return are_equal
+
+
+@inline
+def _trace_together(predecessors: Array, states: Ints, top: int, bottom: int) -> int:
+    for row in range(top, bottom - 1, -1):
+        if _are_equal(states):
+            return row
+        if row > bottom:
+            for each in range(len(states)):
+                states[each] = predecessors[row, states[each]]
+    return _UNDECIDED
 
 
 @kernel
 def trace_together(predecessors: Array, states: Ints, top: int, bottom: int) -> int:
     """Move `states` back from row `top` until they meet, and give that row; or -1 at `bottom`."""
-    for row in range(top, bottom - 1, -1):
-        met = True
-        for state in states:
-            met &= state == states[0]
-        if met:
-            return row
-        if row > bottom:
-            for each in range(len(states)):
-                states[each] = predecessors[row, states[each]]
-    return -1
+    return _trace_together(predecessors, states, top, bottom)
 
 
 @kernel
 def trace(predecessors: Array, row: int, state: int, path: Ints) -> None:
     """`backtrace`, for callers in Python."""
     backtrace(predecessors, row, state, path)
+
+
+@inline
+def _meet(predecessors: Array, live: Ints, states: Ints, top: int, bottom: int) -> int:
+    for each in range(len(live)):
+        states[each] = live[each]
+    return _trace_together(predecessors, states, top, bottom)
+
+
+@kernel
+def _settle(
+    predecessors: Array,
+    deltas: Floats,
+    largest: float,
+    room: Ints,
+    bottom: int,
+    old_top: int,
+    top: int,
+    path: Ints,
+) -> int:
+    """Find the last row on which all live paths agree, fill `path` up to it, and make it row 0.
+
+    `room[0]` keeps each state's ancestor in row `bottom`. While those differ, no search is needed.
+    Nothing is done if a delta is larger than `largest`.
+    """
+    roots, n_live = room[0], 0
+    for state in range(len(deltas)):
+        if deltas[state] > -np.inf:
+            room[1, n_live], n_live = state, n_live + 1
+            if abs(deltas[state]) >= largest:
+                return _TOO_LARGE
+    live, states = room[1][:n_live], room[2][:n_live]
+    may_agree = old_top < bottom or _meet(predecessors, live, states, top, old_top) >= 0
+    if not may_agree:
+        for each in range(n_live):
+            states[each] = roots[states[each]]
+        may_agree = _are_equal(states)
+    row = _meet(predecessors, live, states, top, bottom) if may_agree else _UNDECIDED
+    if row != _UNDECIDED:
+        backtrace(predecessors, row, states[0], path)
+        for kept in range(top + 1 - row):
+            for state in range(predecessors.shape[1]):
+                predecessors[kept, state] = predecessors[row + kept, state]
+        _meet(predecessors, live, states, top - row, 1)
+    for each in range(n_live):
+        roots[live[each]] = states[each]
+    return row
 
 
 class OnlineViterbi:
@@ -69,8 +120,7 @@ class OnlineViterbi:
         # The undecided steps are rows `_bottom` to `_top` of this, from row 1 once one is decided.
         self._predecessors = chain.predecessors(0)
         self._bottom, self._top = 0, -1
-        # Each state's ancestor in row `_bottom`. While those differ, no search is needed.
-        self._roots = np.arange(chain.n_states)
+        self._room = np.tile(np.arange(chain.n_states), (3, 1))
         self._finished = False
         # While a live path has a huge score, the latest steps may need decoding again: see
         # `outliers`. These are their scores and moves, and the deltas of the step before them.
@@ -98,17 +148,14 @@ class OnlineViterbi:
         before, old_top = self._last, self._top
         self._last, self._top = last, top
         self._n_steps += scores.n_steps
-        live = np.empty(len(last), np.int64)
-        n_live, largest = _find_live(last, live)
-        live = live[:n_live]
-        if largest < HUGE:
+        if (certain := self._certain(old_top, HUGE)) is not None:
             self._held = []
-            return self._settle(live, old_top)
+            return certain
         self._hold(chain, scores, before)
         if abs(last.max()) >= HUGE:
             last = self._decode_again(log_end=None)
             self._last, old_top = last - last.max(), -1
-        return self._settle(live, old_top)
+        return cast(Ints, self._certain(old_top, np.inf))
 
     def finish(self) -> Ints:
         """End the sequence, and give the remaining states."""
@@ -121,7 +168,9 @@ class OnlineViterbi:
                 raise ImpossibleSequenceError(self._n_steps, at_end=True)
             if self._held and abs(totals.max()) >= HUGE:
                 totals = self._decode_again(log_end) + log_end
-            rest = self._release(self._top, int(totals.argmax()))
+            path = np.empty(self._top + 1, np.int64)
+            trace(self._predecessors, self._top, int(totals.argmax()), path)
+            rest = path[self._bottom :]
         self._finished = True
         return rest
 
@@ -176,35 +225,24 @@ class OnlineViterbi:
             self._predecessors = self._chain.predecessors(n_rows + len(kept))
             self._predecessors[: len(kept)] = kept
 
-    def _settle(self, live: Ints, old_top: int) -> Ints:
-        states = live.copy()
-        if old_top >= self._bottom and self._meet(states, old_top) < 0:
-            roots = self._roots[live] = self._roots[states]
-            if roots.min() < roots.max():
-                return np.empty(0, np.int64)
-        states = live.copy()
-        row = self._meet(states, self._bottom)
-        certain = np.empty(0, np.int64)
-        if row >= 0:
-            certain = self._release(row, int(states[0]))
-            states = live.copy()
-            self._meet(states, self._bottom)
-        self._roots[live] = states
-        return certain
+    def _certain(self, old_top: int, largest: float) -> Ints | None:
+        """The states that all live paths share; or None, if one of those scores over `largest`."""
+        path, bottom = np.empty(self._top + 1, np.int64), self._bottom
+        row = _settle(
+            self._predecessors, self._last, largest, self._room, bottom, old_top, self._top, path
+        )
+        if row == _TOO_LARGE:
+            return None
+        if row != _UNDECIDED:
+            self._bottom, self._top = 1, self._top - row
+            if self._held:
+                self._release_held(path[row])
+        return path[bottom : row + 1]
 
-    def _meet(self, states: Ints, bottom: int) -> int:
-        return trace_together(self._predecessors, states, self._top, bottom)
-
-    def _release(self, row: int, state: int) -> Ints:
-        """The states up to `row`, which becomes row 0."""
-        path = np.empty(row + 1, np.int64)
-        trace(self._predecessors, row, state, path)
-        certain = path[self._bottom :]
-        self._predecessors[: self._top + 1 - row] = self._predecessors[row : self._top + 1]
-        self._bottom, self._top = 1, self._top - row
-        if self._held and self._top < sum(len(table) for table, _ in self._held):
+    def _release_held(self, state: int) -> None:
+        """Drop the held steps that are now decided. The last of those is in this `state`."""
+        if self._top < sum(len(table) for table, _ in self._held):
             table, moves = self._held_steps()
             undecided = slice(len(table) - self._top, None)
             self._held = [(table[undecided], moves[undecided])] if self._top else []
             self._before_held = np.where(np.arange(self._chain.n_states) == state, 0.0, -np.inf)
-        return certain

@@ -120,10 +120,10 @@ class Ragged(Sequence[Item]):
     @overload
     def __getitem__(self, index: slice) -> list[Item]: ...
     def __getitem__(self, index: int | slice) -> Item | list[Item]:
-        chosen = range(len(self))[index]
+        chosen = range(len(self.offsets) - 1)[index]
         if isinstance(chosen, range):
             return [self[number] for number in chosen]
-        return self._item(chosen, slice(self.offsets[chosen], self.offsets[chosen + 1]))
+        return self._item(chosen, slice(self.offsets.item(chosen), self.offsets.item(chosen + 1)))
 
 
 class Paths(Ragged[Path]):
@@ -158,7 +158,7 @@ class Paths(Ragged[Path]):
         self._names = names
 
     def _item(self, number: int, steps: slice) -> Path:
-        return Path(self.ids[steps], float(self.log_probs[number]), self._names)
+        return Path(self.ids[steps], self.log_probs.item(number), self._names)
 
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, Paths | list) else NotImplemented

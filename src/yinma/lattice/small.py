@@ -42,7 +42,7 @@ def sum_small(
     n_steps, width = scores.n_steps, chain.width
     table, rows = scores.block(0, n_steps)
     if len(table) > n_steps:
-        table, rows = table[rows], in_order(n_steps)
+        table, rows = table.take(rows, axis=0), in_order(n_steps)
     n_cells = (len(table) + 2 * n_steps) * (width + 1) + 2 * WIDEST + 8 * _LINE
     log_totals = np.zeros(len(bounds) - 1)
     is_accurate = _small_kernel(width)(

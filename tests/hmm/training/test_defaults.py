@@ -198,7 +198,7 @@ def test_restarts_that_close_in_on_the_best_stop_early_and_lose_nothing(monkeypa
     series, passes, e_step = truth.sample(600, seed=3)[0], [], Dataset.expectations
     monkeypatch.setattr(Dataset, "expectations", lambda *given: passes.append(1) or e_step(*given))
     quick, n_quick = fit_unsupervised([series], 2, family=Gaussian), len(passes)
-    monkeypatch.setattr(EMRun, "_is_closing_in_on", lambda *_: False)
+    monkeypatch.setattr(EMRun, "_has_joined", lambda *_: False)
     assert quick.log_likelihood == pytest.approx(
         fit_unsupervised([series], 2, family=Gaussian).log_likelihood, abs=1e-3
     )

@@ -127,7 +127,16 @@ def one_hot(groups: Ints, n_groups: int) -> Floats:
 
 def moving_average(points: Floats, reach: int) -> Floats:
     """The mean of each step and up to `reach` on either side."""
-    sums = np.vstack([np.zeros(points.shape[1]), points.cumsum(axis=0)])
-    steps = np.arange(len(points))
-    first, stop = np.maximum(steps - reach, 0), np.minimum(steps + reach + 1, len(points))
-    return np.asarray((sums[stop] - sums[first]) / (stop - first)[:, None])
+    means = np.empty(points.shape)
+    _average(points.cumsum(axis=0, out=np.empty(points.shape)), reach, means)
+    return means
+
+
+@kernel
+def _average(running: Floats, reach: int, means: Floats) -> None:
+    """From the running sums."""
+    for step in range(len(means)):
+        before, last = max(step - reach - 1, -1), min(step + reach, len(means) - 1)
+        for column in range(means.shape[1]):
+            earlier = running[before, column] if before >= 0 else 0.0
+            means[step, column] = (running[last, column] - earlier) / (last - before)

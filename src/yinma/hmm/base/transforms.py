@@ -12,6 +12,9 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 
+#: On the way `towards` a bound, an entry keeps at least this share of its distance from it.
+_LEAST_LEFT = 1 / 8
+
 
 class Parameter(ABC):
     """A parameter's `value`, with the set of values that it may take.
@@ -60,6 +63,10 @@ class Parameter(ABC):
         """
         raise NotImplementedError
 
+    def towards(self, target: Floats) -> Floats:
+        """A valid value at or near `target`, which continues a line of valid values."""
+        return self.value
+
     @abstractmethod
     def _constrain(self, vector: Floats) -> Floats: ...
 
@@ -99,6 +106,9 @@ class Real(Parameter):
     def pulled_back(self, slopes: Floats) -> Floats:
         return np.asarray(slopes.sum(axis=self.shared, keepdims=True)[self._free]).ravel()
 
+    def towards(self, target: Floats) -> Floats:
+        return target
+
 
 class Positive(Parameter):
     """Numbers above 0, by their logarithms.
@@ -123,6 +133,9 @@ class Positive(Parameter):
 
     def pulled_back(self, slopes: Floats) -> Floats:
         return np.asarray(slopes.sum(axis=self.shared, keepdims=True)[self._distinct > 0])
+
+    def towards(self, target: Floats) -> Floats:
+        return np.maximum(target, _LEAST_LEFT * self.value)
 
     def _constrain(self, vector: Floats) -> Floats:
         value = np.zeros(self._distinct.shape)
@@ -160,6 +173,10 @@ class Probability(Parameter):
         """From the derivative in each entry's log-odds."""
         return np.asarray(slopes.sum(axis=self.shared, keepdims=True)[self._is_free])
 
+    def towards(self, target: Floats) -> Floats:
+        highest = np.maximum(1 - _LEAST_LEFT * (1 - self.value) - 2.0**-52, self.value)
+        return np.clip(target, _LEAST_LEFT * self.value, highest)
+
     def _constrain(self, vector: Floats) -> Floats:
         value = self._distinct.copy()
         value[self._is_free] = np.clip(np.exp(-np.logaddexp(0, -vector)), 1e-300, 1 - 2.0**-53)
@@ -187,45 +204,65 @@ class Simplex(Parameter):
 
     def __init__(self, value: Floats, rows: Ints | None = None) -> None:
         super().__init__(value)
-        self._is_sorted = rows is None
-        self._possible = value.ravel() > 0
-        self._entries = value.ravel()[self._possible]
-        places = np.flatnonzero(self._possible)
-        self._rows = places // value.shape[-1] if rows is None else rows[places]
+        self._given_rows = rows
+
+    @cached_property
+    def _possible(self) -> tuple[Ints, Floats, Ints]:
+        """The flat places of the entries above 0, their values, and their rows."""
+        flat, rows = self.value.ravel(), self._given_rows
+        (places,) = flat.nonzero()
+        return (
+            places,
+            flat[places],
+            places // self.value.shape[-1] if rows is None else rows[places],
+        )
 
     @cached_property
     def _references(self) -> tuple[Ints, Array]:
         """For each possible entry, its row's first; and which entries are not a first."""
-        if self._is_sorted:
-            references = self._rows.searchsorted(self._rows)
+        rows = self._possible[2]
+        if self._given_rows is None:
+            references = rows.searchsorted(rows)
         else:
-            _, firsts, row = np.unique(self._rows, return_index=True, return_inverse=True)
+            _, firsts, row = np.unique(rows, return_index=True, return_inverse=True)
             references = firsts[row]
         return references, references != np.arange(len(references))
 
     def pulled_back(self, slopes: Floats) -> Floats:
-        counts, rows = slopes.ravel()[self._possible], self._rows
-        shares = self._entries / np.bincount(rows, self._entries)[rows]
+        places, entries, rows = self._possible
+        counts, shares = slopes.ravel()[places], entries / np.bincount(rows, entries)[rows]
         return np.asarray((counts - shares * np.bincount(rows, counts)[rows])[self._references[1]])
+
+    def towards(self, target: Floats) -> Floats:
+        floor, rows = _LEAST_LEFT * self.value, self._given_rows
+        if not (target < floor).any():
+            return target
+        value = np.maximum(target, floor)
+        wanted, found = (
+            each.sum(axis=-1, keepdims=True) if rows is None else np.bincount(rows, each)[rows]
+            for each in (self.value, value)
+        )
+        return np.asarray(value * wanted / np.maximum(found, 1e-300))
 
     @property
     def size(self) -> int:
-        return len(self._rows) - int(np.count_nonzero(np.bincount(self._rows)))
+        rows = self._possible[2]
+        return len(rows) - int(np.count_nonzero(np.bincount(rows)))
 
     def to_unconstrained(self) -> Floats:
         references, is_free = self._references
-        logs = np.log(self._entries)
+        logs = np.log(self._possible[1])
         return np.asarray((logs - logs[references])[is_free])
 
     def _constrain(self, vector: Floats) -> Floats:
-        references, is_free = self._references
+        (references, is_free), (places, entries, _) = self._references, self._possible
         logs, tops = np.zeros((2, len(references)))
         logs[is_free] = vector
         np.maximum.at(tops, references, logs)
         odds = np.exp(logs - tops[references])
-        totals, sums = (np.bincount(references, each)[references] for each in (self._entries, odds))
+        totals, sums = (np.bincount(references, each)[references] for each in (entries, odds))
         value = np.zeros(self.value.size)
-        value[self._possible] = odds * totals / sums
+        value[places] = odds * totals / sums
         return value.reshape(self.value.shape)
 
 
@@ -250,6 +287,10 @@ class PositiveDefinite(Parameter):
         entries = np.linalg.cholesky(self._distinct)[:, rows, columns]
         entries[:, rows == columns] = np.log(entries[:, rows == columns])
         return np.asarray(entries.ravel(), np.float64)
+
+    def towards(self, target: Floats) -> Floats:
+        is_valid = np.linalg.eigvalsh(target - _LEAST_LEFT * self.value)[:, :1, None] > 0
+        return np.where(is_valid, target, self.value)
 
     def _constrain(self, vector: Floats) -> Floats:
         rows, columns = np.tril_indices(self.value.shape[-1])

@@ -283,7 +283,8 @@ def _encode(batch: Batch, symbols: Vocabulary, allows_unseen: bool) -> Data:
     if isinstance(values, np.ndarray):
         if symbols.are_numbered and values.dtype.kind in "iu" and len(values):
             rows = as_kernel_array(values, np.int64)
-            if np.maximum.reduce(rows.view(np.uint64)) < len(symbols):  # negative ones are huge
+            unsigned = rows.view(np.uint64)  # in which negative ones are huge
+            if unsigned.item(unsigned.argmax()) < len(symbols):  # `max` is slower to start
                 return Data(rows)
     elif isinstance(values, str) and values and not symbols.has_characters:
         raise YinmaError(

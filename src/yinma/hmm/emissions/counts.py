@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from yinma.arrays import Array, Floats, as_kernel_array
-from yinma.hmm.base.multinomial import positive_ratio
+from yinma.arrays import Array, Floats, as_kernel_array, scratch_array
+from yinma.hmm.base.multinomial import NEGLIGIBLE
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.emissions.base import (
     Emissions,
@@ -47,8 +47,8 @@ class CountFamily(Emissions):
 
     @cached_property
     def _by_lanes(self) -> tuple[Floats, Floats]:
-        rates = self._rates
-        return by_lanes(logarithm(rates)), by_lanes(rates * (not self._is_multinomial))
+        rates = by_lanes(self._rates)
+        return logarithm(rates), np.zeros(rates.shape) if self._is_multinomial else rates
 
     def encode(self, batch: Batch) -> Data:
         data = super().encode(batch)
@@ -56,10 +56,8 @@ class CountFamily(Emissions):
         return data
 
     def log_densities(self, data: Array) -> Floats:
-        table = np.empty((len(data), self.n_states))
-        log_rates, rates = self._by_lanes
-        _densities(as_kernel_array(data, np.float64), log_rates, rates, self._is_multinomial, table)
-        if (data >= _HUGE_COUNT).any():
+        table, data = scratch_array((len(data), self.n_states)), as_kernel_array(data, np.float64)
+        if _densities(data, *self._by_lanes, self._is_multinomial, table) >= _HUGE_COUNT:
             steps = np.flatnonzero((data >= _HUGE_COUNT).any(axis=1))
             for state, rates in enumerate(self._rates):
                 table[steps, state] = self._huge_log_densities(data[steps], rates)
@@ -97,13 +95,26 @@ def not_counts(values: Floats) -> Array:
 
 def estimated_rates(totals: Floats, sums: Floats, old: Floats, rules: FitOptions) -> Floats:
     """The (K, D) mean counts, from (D, K) `weighted_sums`."""
-    rates = positive_ratio(sums.T, totals.T, old, rules)
-    if not rules.smoothing:
-        return rates
-    # A rate near 0 would all but rule out other counts. One that began under this floor is not
-    # raised, so that no update lowers the likelihood.
-    floor = rules.smoothing / np.maximum(totals.sum(axis=1), 1)
-    return np.asarray(np.maximum(rates, np.minimum(floor, old)))
+    rates = old.copy()
+    _estimate_rates(totals, sums, rules.smoothing, rules.least_estimate, rates)
+    return rates
+
+
+@kernel
+def _estimate_rates(
+    totals: Floats, sums: Floats, smoothing: float, least: float, rates: Floats
+) -> None:
+    for column in range(len(totals)):
+        n_steps = 0.0
+        for state in range(len(rates)):
+            n_steps += totals[column, state]
+        # A rate near 0 would all but rule out other counts. One that began under this floor is not
+        # raised, so that no update lowers the likelihood.
+        floor = max(least, smoothing / max(n_steps, 1.0))
+        for state in range(len(rates)):
+            if totals[column, state] > NEGLIGIBLE:
+                mean = sums[column, state] / totals[column, state]
+                rates[state, column] = max(mean, min(floor, rates[state, column]))
 
 
 def rough_rates(data: Array, weights: Floats) -> Floats:
@@ -122,15 +133,19 @@ def _log_factorial(count: float) -> float:
 @kernel
 def _densities(
     data: Floats, log_rates: Floats, rates: Floats, is_multinomial: bool, table: Floats
-) -> None:
-    """Poisson log densities. For multinomial ones, `log_rates` is of shares and `rates` is 0."""
+) -> float:
+    """Poisson log densities. For multinomial ones, `log_rates` is of shares and `rates` is 0.
+
+    Gives the largest count.
+    """
+    largest = 0.0
     n_steps, n_states = table.shape
     n_columns, stride = rates.shape
     for step in range(n_steps):
         n_trials, shared = 0.0, 0.0
         for column in range(n_columns):
             if data[step, column] > 0:
-                n_trials += data[step, column]
+                n_trials, largest = n_trials + data[step, column], max(largest, data[step, column])
                 shared -= _log_factorial(data[step, column])
         if is_multinomial:
             shared += _log_factorial(n_trials)
@@ -143,3 +158,4 @@ def _densities(
                 if count > 0:  # 0 * log 0 is 0 here, not NaN
                     total += count * load(log_rates, column * stride + first, LANES)
             store_first(table, step * n_states + first, n_states - first, total)
+    return largest

@@ -1,7 +1,5 @@
 """The layout of parameters for the families' kernels, which take `LANES` states as one vector."""
 
-import numpy as np
-
 from yinma.arrays import Floats, aligned_array
 
 LANES = 8

@@ -52,8 +52,7 @@ class StateConstraints(NamedTuple):
         is_known = np.zeros(len(entries), bool)
         pairs: list[tuple[int, int]] = []
         for step, entry in enumerate(entries):
-            allowed = choices(entry)
-            if allowed is None:
+            if entry is None or (allowed := choices(entry)) is None:
                 continue
             is_known[step] = True
             for name in allowed:

@@ -168,13 +168,13 @@ def as_floats(value: Any) -> Floats | None:
         return None
 
 
+@np.errstate(all="ignore")
 def _is_plain_numbers(value: object) -> bool:
     """Whether it is a list of Python's own numbers. Summing them is quicker than asking each."""
     if type(value) is not list or not value or type(value[0]) not in (float, int):
         return False
     try:
-        with np.errstate(all="ignore"):
-            return type(sum(value, 0.0)) is float
+        return type(sum(value, 0.0)) is float
     except (TypeError, ValueError):
         return False
 
@@ -230,8 +230,8 @@ def read_numbers(values: Values, n_columns: int | None, place: Place) -> Floats:
     if data.ndim != 2 or not data.size or data.shape[1] != (n_columns or data.shape[1]):
         raise _bad_step(values, 0, n_columns, place)
     data = as_kernel_array(data, np.float64)
-    # NaN fails the quick test too, and passes the second.
-    if not (data.min() >= -LARGEST and data.max() <= LARGEST):
+    # NaN fails the quick test too, and passes the second. `min` would be slower to start.
+    if not (data.item(data.argmin()) >= -LARGEST and data.item(data.argmax()) <= LARGEST):
         remedy = f"Give finite numbers within ±{LARGEST:g}, or NaN for missing ones."
         refuse_steps(data, np.abs(data) > LARGEST, place, remedy)
     return data

@@ -220,7 +220,15 @@ def baum_welch(
 
     n_runs = restarts or (RESTARTS if initial is None else 1)
     with progress("Baum-Welch", n_runs * max_iter) as advance:
-        search = Search(options, screening, max_iter, float(tol), advance)
+        search = Search(
+            options,
+            screening,
+            max_iter,
+            float(tol),
+            advance,
+            may_leap=given is None,
+            may_skim=may_sort,
+        )
 
         def best_run(own: Dataset) -> EMRun:
             if given is not None:

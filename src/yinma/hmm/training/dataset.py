@@ -17,6 +17,7 @@ from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.emissions.base import Family
+from yinma.hmm.emissions.repeats import with_repeats
 from yinma.hmm.inputs.constraints import choices
 from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.observations import Batch, read_alongside
@@ -112,6 +113,22 @@ class Shard:
         known = [None] * len(steps) if self._known is None else take(self._known.values, steps)
         return Sample(self.encoded(hidden, encoder).data[steps], list(known))
 
+    def begins_sequence(self, steps: Ints) -> Array:
+        bounds = self._batch.bounds
+        return np.asarray(bounds[bounds.searchsorted(steps)] == steps)
+
+    def fit_by_stretch(self, own: tuple[Steps, int], parts: Parts, length: int) -> Floats:
+        """`Dataset.fit_by_stretch` from the stretch on in which this shard's first step lies."""
+        hidden, first = own
+        data, totals = self.encoded(hidden, parts).data, [np.empty(0)]
+        for begin in range(-(first % length), len(data), 64 * length):
+            block = data[max(begin, 0) : begin + 64 * length]
+            table, rows = parts.emissions.scores(block).block(0, len(block))
+            best = np.maximum(reduce(np.maximum, table.T), -1e6)[rows]
+            cuts = (np.arange(0, len(best) - min(begin, 0), length) + min(begin, 0)).clip(0)
+            totals.append(np.add.reduceat(best, cuts) if len(best) else best)
+        return np.concatenate(totals)
+
     def apply(self, hidden: Steps, encoder: Encoder, function: Callable[[Array], Any]) -> Any:
         return function(self.encoded(hidden, encoder).data.values)
 
@@ -137,6 +154,17 @@ class Shard:
             values = values.astype(np.min_scalar_type(len(symbols) + 1) if symbols else np.float64)
             encoded = encoded._replace(data=Data(values, encoded.data.inputs))
         return partial(_log_likelihood, parts, encoded, self._threads)
+
+
+class _Excerpt(Shard):
+    """Steps that are encoded already."""
+
+    def __init__(self, data: Data, offsets: Ints, columns: Any) -> None:
+        super().__init__(Batch(data.values, offsets, columns))
+        self._encoded = Encoded(data, None, offsets, None)
+
+    def encoded(self, hidden: Steps, encoder: Encoder) -> Encoded:
+        return self._encoded
 
 
 def _log_likelihood(parts: Parts, encoded: Encoded, threads: int | None) -> float:
@@ -213,6 +241,25 @@ class Dataset:
         pieces = self._shards.ask("sample", own, encoder)
         data = Data.joined([piece.data for piece in pieces])
         return Sample(data, [entry for piece in pieces for entry in piece.known])
+
+    def excerpt(self, parts: Parts, steps: Ints) -> "Dataset":
+        """These rising steps, in this process. A sequence is cut wherever it skips any."""
+        begins = np.concatenate(self._shards.ask("begins_sequence", self._by_shard(steps)))
+        offsets = np.append(np.flatnonzero(begins | (np.diff(steps, prepend=-2) > 1)), len(steps))
+        data = self.sample(parts, steps).data
+        is_countable = parts.emissions.is_countable and data.values.ndim == 2
+        shard = _Excerpt(with_repeats(data) if is_countable else data, offsets, self.columns)
+        return Dataset(LocalShards([shard]))
+
+    def fit_by_stretch(self, parts: Parts, length: int) -> Floats:
+        """For each `length` steps, the sum of their log densities, each in its likeliest state."""
+        firsts, totals = self._firsts[:-1].tolist(), np.zeros(-(-self.n_steps // length))
+        own = list(zip(self._hidden, firsts, strict=True))
+        for first, sums in zip(
+            firsts, self._shards.ask("fit_by_stretch", own, parts, length), strict=True
+        ):
+            totals[first // length :][: len(sums)] += sums
+        return totals
 
     def apply(self, encoder: Encoder, function: Callable[[Floats], Any]) -> list[tuple[int, Any]]:
         """For each shard that has steps: its first step's number, and `function(values)`."""

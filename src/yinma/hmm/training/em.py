@@ -9,13 +9,14 @@ import numpy as np
 from yinma.arrays import Array, Floats
 from yinma.hmm.base.multinomial import NEGLIGIBLE
 from yinma.hmm.base.options import FitOptions
-from yinma.hmm.parts import Parts
+from yinma.hmm.parts import Counts, Parts
 from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.quasi_newton import Surface, with_floors
+from yinma.hmm.training.squarem import Squarem
 from yinma.hmm.training.support import is_real_state
 
-#: A restart gets this many iterations before it may be given up.
-_FAIR_CHANCE = 25
+#: A restart gets about this many passes before it may be given up.
+_FAIR_CHANCE = 14
 _ROUNDING = 1e-7
 #: With more parameters than this, measuring the curvature costs more than it saves.
 _MOST_TO_FINISH = 150
@@ -30,6 +31,8 @@ _WARM_UP, _SLOW_GAIN = 25, 0.05
 _NEAR_BELOW, _ALIKE = 1.0, 0.08
 #: A run whose gains shrink more slowly than this may be crossing a plateau.
 _BRISK_RATE = 0.8
+#: Once each gain is this share of the last, leaps repay their cost.
+_SLOW_RATE = 0.5
 
 
 def needs_finish(parts: Parts) -> bool:
@@ -50,7 +53,11 @@ class EMRun:
         self.data, self.parts, self.options, self.resolution = data, parts, options, resolution
         self.earlier: list[float] = []
         self.log_likelihood: float | None = None
-        self.converged = self.decreased = self.repeats_best = False
+        self.converged = self.decreased = self._has_leapt = False
+        #: The earlier run whose maximum this one was seen to be heading for.
+        self.repeated: EMRun | None = None
+        self._last_gain = math.inf
+        self._first: tuple[Counts, float] | None = None
 
     def run(
         self,
@@ -58,12 +65,18 @@ class EMRun:
         tol: float,
         should_stop: Callable[[float, float], bool] = lambda objective, gain: False,
         advance: Callable[[float], None] = lambda _: None,
+        *,
+        may_leap: bool = False,
     ) -> None:
-        """Update until an update gains no more than `tol` a step, or the run `should_stop`."""
+        """Update until an update gains no more than `tol` a step, or the run `should_stop`.
+
+        With `may_leap`, every other update is a longer one, once the gains are slow to shrink.
+        """
         previous, n_steps = self.parts, self.data.n_steps
+        squarem = Squarem(self.data, self.options, self.resolution)
+        landing, self._first = self._first, None
         for n_left in range(max_iter, 0, -1):
-            counts = self.data.expectations(self.parts)
-            objective = counts.log_likelihood + self.parts.log_prior(self.options)
+            counts, objective = landing or self._evaluated(self.parts)
             gain = objective - self.earlier[-1] if self.earlier else math.inf
             self.decreased = gain < -_ROUNDING * (abs(objective) + n_steps)
             self.converged = bool(self.earlier) and gain <= tol * n_steps and not self.decreased
@@ -72,13 +85,39 @@ class EMRun:
                 self.earlier.pop()
             else:
                 self.counts = counts
-            if self.decreased or self.converged or should_stop(objective, gain):
+            # What a leap gains says nothing of how much is left.
+            if self.decreased or self.converged or (not landing and should_stop(objective, gain)):
                 self.log_likelihood = self.counts.log_likelihood
                 advance(n_left)
                 return
+            is_due = may_leap and not landing and self._is_slow(gain)
             self.earlier.append(objective)
-            previous, self.parts = self.parts, self.parts.updated(counts, self.options)
+            first, previous = previous, self.parts
+            self.parts, landing = previous.updated(counts, self.options), None
+            if is_due and (far := squarem.leap(first, previous, self.parts)):
+                self._has_leapt, found = True, self._evaluated(far)
+                if found[1] > objective + max(gain / 2, tol * n_steps):
+                    self.parts, landing = far, found
+                else:
+                    squarem.shorten()
             advance(1)
+
+    def first_objective(self) -> float:
+        """That of the starting model. Before a run, its E-step is kept for the first update."""
+        if self.earlier:
+            return self.earlier[0]
+        self._first = self._evaluated(self.parts)
+        return self._first[1]
+
+    def _evaluated(self, parts: Parts) -> tuple[Counts, float]:
+        """The E-step, and the objective."""
+        counts = self.data.expectations(parts)
+        return counts, counts.log_likelihood + parts.log_prior(self.options)
+
+    def _is_slow(self, gain: float) -> bool:
+        if self._has_leapt or len(self.earlier) < 3:
+            return self._has_leapt
+        return gain > _SLOW_RATE * (self.earlier[-1] - self.earlier[-2])
 
     def converge(self, max_iter: int, tol: float, maxima: Sequence["EMRun"] = ()) -> "EMRun":
         """Run by EM for as long as that is quick, and then by BFGS.
@@ -119,8 +158,13 @@ class EMRun:
     def _has_joined(self, other: "EMRun", objective: float) -> bool:
         if not 0 <= other.rank[1] - objective < _NEAR_BELOW:
             return False
-        own, theirs = (np.sort(run.parts.visits(run.counts)) for run in (self, other))
-        return bool((np.abs(own - theirs) < _ALIKE * theirs + 0.5).all())
+        pairs = zip(self._outline(), other._outline(), strict=True)
+        return all(abs(own - theirs) < _ALIKE * theirs + 0.5 for own, theirs in pairs)
+
+    def _outline(self) -> list[float]:
+        """The states' steps and stays, in an order that does not depend on their numbers."""
+        steps, stays = self.parts.visits(self.counts)
+        return sorted(steps.tolist()) + sorted(stays.tolist())
 
     @cached_property
     def _can_finish(self) -> bool:
@@ -169,26 +213,23 @@ class EMRun:
         for name in ("steps_at_floor", "spurious", "rank"):
             vars(self).pop(name, None)
 
-    def cannot_beat(self, best: "EMRun", max_iter: int, objective: float, gain: float) -> bool:
-        """Whether this run is closing in on the best one, or lags too far behind it.
+    def cannot_beat(
+        self, rivals: Sequence["EMRun"], max_iter: int, objective: float, gain: float
+    ) -> bool:
+        """Whether this run is closing in on one of its `rivals`, or lags too far behind the best.
 
         It lags if it would fall short even were every update to gain as much as the last.
         """
-        self.repeats_best = self._is_closing_in_on(best, objective, gain)
-        n_left = max_iter - len(self.earlier)
-        lags = len(self.earlier) >= _FAIR_CHANCE and (True, objective + gain * n_left) < best.rank
-        return self.repeats_best or lags
-
-    def _is_closing_in_on(self, best: "EMRun", objective: float, gain: float) -> bool:
-        """Near a maximum, EM's gains shrink geometrically, so their sum foretells it (Aitken)."""
-        if len(self.earlier) < 2 or not best.rank[0]:
+        rate, self._last_gain = gain / self._last_gain, max(gain, 1e-300)
+        if len(self.earlier) < 2 or not rivals:
             return False
-        rate = gain / (self.earlier[-1] - self.earlier[-2])
-        if not 0 < rate < _BRISK_RATE:
-            return False
-        to_gain = gain * rate / (1 - rate)
-        is_on_course = abs(objective + to_gain - best.rank[1]) < max(to_gain / 2, SAME_MAXIMUM)
-        return is_on_course and self._has_joined(best, objective)
+        if 0 < rate < _BRISK_RATE:
+            real = (run for run in rivals if run.rank[0])
+            self.repeated = next((run for run in real if self._has_joined(run, objective)), None)
+        n_passes = len(self.earlier) * (1 + self._has_leapt)
+        reach = objective + gain * (max_iter - len(self.earlier))
+        lags = n_passes >= _FAIR_CHANCE and (True, reach) < max(run.rank for run in rivals)
+        return lags or self.repeated is not None
 
     @cached_property
     def steps_at_floor(self) -> Floats:

@@ -35,6 +35,25 @@ def escapes(initial: Parts, run: EMRun, rng: np.random.Generator) -> Iterator[Pa
         yield from _with_ties_broken(initial, run, rng)
 
 
+def with_another_start(run: EMRun) -> Parts | None:
+    """The run's model with a start that suits its data better, if Baum-Welch has missed one.
+
+    With few sequences, the first updates all but rule out other first states, on a rough model.
+    """
+    parts = run.parts
+    if not run.converged or parts.start.probabilities.min() > _FAINT:
+        return None
+    even = with_even_start(parts)
+    counts = run.data.expectations(even)
+    if parts.start.probabilities[counts.start.argmax()] > _FAINT:
+        return None
+    return even.updated(counts, run.options)
+
+
+def with_even_start(parts: Parts) -> Parts:
+    return parts.with_parameters({"start.start": np.full(len(parts.states), 1 / len(parts.states))})
+
+
 def _has_faint(parts: Parts, frozen: frozenset[str]) -> bool:
     free = parts.free_parameters(frozen | {"emissions", "durations"}).values()
     shares = (each.value for each in free if isinstance(each, Simplex))

@@ -1,6 +1,7 @@
 """Starting models for Baum-Welch. Each strategy shares the steps out among the states."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property, partial
 from itertools import count, islice
 from typing import Any, TypeAlias
@@ -11,11 +12,12 @@ from numpy.random import Generator
 from yinma.arrays import Floats
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.base.kmeans import k_means, moving_average, one_hot, standardised
+from yinma.hmm.base.kmeans import k_means, moving_average, one_hot
 from yinma.hmm.base.multinomial import normalize_rows
 from yinma.hmm.emissions.base import Family, state_log_densities
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.inputs.constraints import StateConstraints
+from yinma.hmm.inputs.data import Data
 from yinma.hmm.inputs.parameters import require_dense
 from yinma.hmm.inputs.vocabulary import Vocabulary, in_stable_order
 from yinma.hmm.parts import Parts
@@ -39,9 +41,7 @@ def cluster_values(sample: InitSample, n_states: int, rng: Generator) -> Floats:
 
 def cluster_ranks(sample: InitSample, n_states: int, rng: Generator) -> Floats:
     """In ranks, far values and skew no longer hide the groups."""
-    ranks = [np.searchsorted(np.sort(column), column) for column in sample.points.T]
-    points = standardised(np.column_stack(ranks).astype(np.float64))
-    return one_hot(k_means(points, n_states, rng), n_states)
+    return one_hot(k_means(sample.ranks, n_states, rng), n_states)
 
 
 def cut_quantiles(sample: InitSample, n_states: int, rng: Generator) -> Floats:
@@ -53,11 +53,7 @@ def cut_quantiles(sample: InitSample, n_states: int, rng: Generator) -> Floats:
 
 def cluster_neighbourhoods(sample: InitSample, n_states: int, rng: Generator, reach: int) -> Floats:
     """States that last show in a neighbourhood's level and spread, though single steps overlap."""
-    points, reach = sample.points, min(reach, len(sample.points) // 20)
-    levels = moving_average(points, reach)
-    spreads = moving_average(np.abs(points - levels)[:, : sample.n_measurements], reach)
-    log_spreads = np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)
-    return one_hot(k_means(np.hstack([levels, log_spreads]), n_states, rng), n_states)
+    return one_hot(k_means(sample.neighbourhoods(reach), n_states, rng), n_states)
 
 
 def scatter_centres(sample: InitSample, n_states: int, rng: Generator) -> Floats:
@@ -81,8 +77,8 @@ def cluster_by_context(sample: InitSample, n_states: int, rng: Generator) -> Flo
     """
     n_clusters = min(3 * n_states + 1, _MOST_SMALL_CLUSTERS)
     clusters = k_means(sample.points, n_clusters, rng)
-    members = one_hot(clusters, n_clusters)
-    pairs, sizes = members[:-1].T @ members[1:], members.sum(axis=0) + 1
+    pairs = np.bincount(clusters[:-1] * n_clusters + clusters[1:], minlength=n_clusters**2)
+    pairs, sizes = pairs.reshape(n_clusters, -1), np.bincount(clusters, minlength=n_clusters) + 1
     contexts = np.hstack([pairs, pairs.T]) / sizes[:, None] / np.sqrt(np.tile(sizes, 2))
     return one_hot(k_means(contexts[clusters], n_states, rng), n_states)
 
@@ -186,6 +182,13 @@ class Initializer:
         self._known = StateConstraints.read(known, states, lambda _: "an entry of known")
         self._ending = 0.0 if mean_length is None else 1 / (mean_length + 1)
         self._family, self._states, self._columns, self._rng = family, states, data.columns, rng
+        self._first: Parts | None = None
+
+    def on(self, data: Data) -> "Initializer":
+        """The same, for other steps, of which no state is known."""
+        twin = copy(self)
+        twin._sample = InitSample(self._family, data)
+        return twin
 
     def guess(self, attempt: int, best: Parts | None) -> Parts:
         """The first attempts try each strategy. Most later ones rearrange the `best` fit yet."""
@@ -239,13 +242,14 @@ class Initializer:
         states, n_states, ending = self._states, len(self._states), self._ending
         end = np.full(n_states, ending) if ending else None
         emissions = as_emissions(self._family.guess(self._sample.data, weights, self._rng))
-        return Parts(
-            states,
-            Start(np.full(n_states, 1 / n_states), states),
-            HomogeneousTransitions(moves * (1 - ending), end, states),
-            in_order_of(states, emissions),
-            self._columns,
-        )
+        emissions, moves = in_order_of(states, emissions), moves * (1 - ending)
+        if self._first is None or ending:
+            start = Start(np.full(n_states, 1 / n_states), states)
+            transitions = HomogeneousTransitions(moves, end, states)
+            self._first = Parts(states, start, transitions, emissions, self._columns)
+            return self._first
+        unchecked = self._first.transitions.with_parameters({"transitions": moves})
+        return self._first.with_emissions(emissions, transitions=unchecked)
 
 
 def _respecting(known: StateConstraints, weights: Floats) -> Floats:

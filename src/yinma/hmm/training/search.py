@@ -1,13 +1,14 @@
 """The search for the best maximum: runs from several starts, of which the best is kept."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from yinma.arrays import Ints
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Real
 from yinma.hmm.inputs.aliases import Seed
@@ -15,11 +16,13 @@ from yinma.hmm.inputs.parameters import generator
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.em import SAME_MAXIMUM, EMRun, needs_finish
-from yinma.hmm.training.escapes import escapes
+from yinma.hmm.training.escapes import escapes, with_another_start, with_even_start
+from yinma.hmm.training.excerpt import excerpt_steps, strange_steps
 from yinma.hmm.training.initialization import Initializer
 from yinma.hmm.training.quasi_newton import with_floors
 from yinma.hmm.training.screening import Screening
 from yinma.hmm.training.specification import Specification
+from yinma.hmm.training.subsample import STRETCH, subsample_steps
 
 RESTARTS = 12
 #: A short series with few steps for each transition has many local optima, and is cheap to fit.
@@ -34,6 +37,9 @@ _STARTS_A_MAXIMUM = 3
 _CLEAR, _FEWEST_IF_CLEAR, _FEWEST = 25.0, 3, 7
 #: How many of the best Markov fits are tried with durations.
 _SEMI_MARKOV_RUNS = 3
+#: A new run is compared with this many of the best so far.
+_RUNS_KEPT = 5
+_MOST_CONTENDERS = 3
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Search:
     max_iter: int
     tol: float
     advance: Callable[[float], None]
+    #: From a user's own model, each update is the textbook's.
+    may_leap: bool
+    #: An excerpt might miss the few known states, which say which state is which.
+    may_skim: bool
 
     def from_scratch(
         self, data: Dataset, initializer: Initializer, kind: Specification, restarts: int | None
@@ -58,6 +68,12 @@ class Search:
         )
         if needs_finish(start):
             runs = self._until_maxima_recur(data, initializer, start, markov, restarts)
+        elif (
+            restarts != 1
+            and self.may_skim
+            and (steps := excerpt_steps(data.n_steps, first)) is not None
+        ):
+            runs = self._by_way_of_excerpt(data, steps, initializer, first, restarts)
         else:
             runs = self._plain_restarts(data, initializer, first, restarts)
         if len(runs) > 1:  # a lone run's rank may take a pass
@@ -65,44 +81,67 @@ class Search:
         if kind.durations is None:
             return runs[0]
         starts = [kind.applied(run.parts) for run in _distinct(runs)[:_SEMI_MARKOV_RUNS]]
-        return max((self._run(data, parts, None) for parts in starts), key=_rank)
+        return max((self._run(data, parts, ()) for parts in starts), key=_rank)
 
     def _plain_restarts(
         self, data: Dataset, initializer: Initializer, first: Parts, restarts: int | None
     ) -> list[EMRun]:
-        """Runs by EM alone. Those that cannot catch up are cut short, so only leaders are kept."""
-        leaders, objectives = [self._run(data, first, None)], []
+        """The best few runs by EM alone. Those that cannot catch up are cut short."""
+        runs, objectives = [self._run(data, first, ())], []
         if restarts == 1:
-            return leaders
+            return runs
         # Strategies often give the same start, with the states in another order. So each start is
-        # known by its likelihood, which is kept with the objective that it led to.
-        tried = [(data.log_likelihood(first), leaders[0].rank[1])]
+        # known by its first objective, which is kept with the one that it led to.
+        tried = [(runs[0].first_objective(), runs[0].rank[1])]
 
         def try_from(guess: Parts) -> None:
-            at_first = data.log_likelihood(guess)
+            run = self._begin(data, guess)
+            at_first = run.first_objective()
             repeated = [last for own, last in tried if math.isclose(own, at_first, rel_tol=1e-13)]
             if repeated:
                 objectives.append(repeated[0])
                 self.advance(self.max_iter)
                 return
-            run = self._run(data, guess, leaders[-1])
-            worse = leaders[-1] if run.repeats_best else min(run, leaders[-1], key=_rank)
-            objectives.append(worse.rank[1])
-            tried.append((at_first, max(run.rank[1], worse.rank[1])))
-            if run.rank > leaders[-1].rank:
-                leaders[:] = [*leaders[1 - _SEMI_MARKOV_RUNS :], run]
+            reached = self._by_em(run, runs).repeated or run
+            objectives.append(min(reached, runs[0], key=_rank).rank[1])
+            tried.append((at_first, reached.rank[1]))
+            if reached is run:
+                runs[:] = sorted([*runs, run], key=_rank, reverse=True)[:_RUNS_KEPT]
 
         for attempt in range(1, restarts or RESTARTS):
-            try_from(initializer.guess(attempt, leaders[-1].parts))
+            try_from(initializer.guess(attempt, runs[0].parts))
         is_short = data.n_steps < min(_SHORT_SERIES, _FEW_STEPS_A_MOVE * len(first.states) ** 2)
-        if (
-            restarts is None
-            and is_short
-            and np.median(objectives) < leaders[-1].rank[1] - SAME_MAXIMUM
-        ):
+        if restarts is None and is_short and np.median(objectives) < runs[0].rank[1] - SAME_MAXIMUM:
             for attempt in range(_RANDOM_RESTARTS):
                 try_from(initializer.random_guess(attempt))
-        return leaders
+        if (reopened := with_another_start(runs[0])) is not None:
+            runs.append(self._by_em(self._begin(data, reopened), ()))
+        return runs
+
+    def _by_way_of_excerpt(
+        self,
+        data: Dataset,
+        steps: Ints,
+        initializer: Initializer,
+        first: Parts,
+        restarts: int | None,
+    ) -> list[EMRun]:
+        """Runs on all the data, from the maxima that lead on these `steps`, or nearly do."""
+        starts = _contenders(
+            self._plain_restarts(data.excerpt(first, steps), initializer, first, restarts)
+        )
+        if len(strange := strange_steps(data, starts[0], steps)):
+            steps = np.union1d(steps, strange)
+            # The starts are made where the strange steps weigh more.
+            few = np.union1d(subsample_steps(data.n_steps, 2 * len(strange) + 2 * STRETCH), strange)
+            initializer = initializer.on(data.sample(first, few).data)
+            excerpt, first = data.excerpt(first, steps), initializer.guess(0, None)
+            starts += _contenders(self._plain_restarts(excerpt, initializer, first, restarts))
+        runs: list[EMRun] = []
+        for parts in starts:
+            run = self._by_em(self._begin(data, with_even_start(parts)), runs)
+            runs += [] if run.repeated else [run]
+        return runs
 
     def _until_maxima_recur(
         self,
@@ -118,7 +157,7 @@ class Search:
         tried: in proportion to the square of their number (Boender and Rinnooy Kan 1987). With two
         states it also suffices that half of the starts reach the best.
         """
-        maxima, n_hits = [self._run(data, first, None)], [1]
+        maxima, n_hits = [self._run(data, first, ())], [1]
         is_small = len(first.states) <= 2
         least = _FEWEST if is_small else RESTARTS
         if restarts is None and is_small and _shares_its_spread(first):
@@ -143,9 +182,9 @@ class Search:
         return maxima
 
     def from_initial(self, data: Dataset, initial: Parts, seed: Seed) -> EMRun:
-        best = self._run(data, initial, None)
+        best = self._run(data, initial, ())
         for parts in escapes(initial, best, generator(seed)):
-            run = self._run(data, parts, best)
+            run = self._run(data, parts, [best])
             # The run from the user's own model stands, unless another is clearly better.
             is_real, objective = run.rank
             if (is_real, objective - 100 * self.tol * data.n_steps) > best.rank:
@@ -156,17 +195,17 @@ class Search:
         resolution = None if self.screening is None else self.screening.resolution
         return EMRun(data, with_floors(parts, resolution, self.options), self.options, resolution)
 
-    def _run(self, data: Dataset, parts: Parts, best: EMRun | None) -> EMRun:
+    def _run(self, data: Dataset, parts: Parts, rivals: Sequence[EMRun]) -> EMRun:
         run = self._begin(data, parts)
-        if needs_finish(parts):
-            run.converge(self.max_iter, self.tol)
-            self.advance(self.max_iter)
-        elif best is None:
-            run.run(self.max_iter, self.tol, advance=self.advance)
-        else:
-            run.run(
-                self.max_iter, self.tol, partial(run.cannot_beat, best, self.max_iter), self.advance
-            )
+        if not needs_finish(parts):
+            return self._by_em(run, rivals)
+        run.converge(self.max_iter, self.tol)
+        self.advance(self.max_iter)
+        return run
+
+    def _by_em(self, run: EMRun, rivals: Sequence[EMRun]) -> EMRun:
+        should_stop = partial(run.cannot_beat, rivals, self.max_iter)
+        run.run(self.max_iter, self.tol, should_stop, self.advance, may_leap=self.may_leap)
         return run
 
 
@@ -178,6 +217,13 @@ def _shares_its_spread(parts: Parts) -> bool:
     """Whether the states differ only in their means, and so in fewer ways."""
     own = parts.emissions.declared_parameters().values()
     return bool(own) and all(isinstance(each, Real) or 0 in each.shared for each in own)
+
+
+def _contenders(runs: list[EMRun]) -> list[Parts]:
+    """The models that more data might put first. Chance gains about one for each parameter."""
+    best, *others = _distinct(sorted(runs, key=_rank, reverse=True))
+    least = best.rank[1] - 2 * best.parts.count_free()
+    return [run.parts for run in (best, *others) if run.rank[1] > least][:_MOST_CONTENDERS]
 
 
 def _distinct(runs: list[EMRun]) -> list[EMRun]:

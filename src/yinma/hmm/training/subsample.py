@@ -1,31 +1,33 @@
 """The few steps that starting models are made from."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from yinma.arrays import Floats, Ints
-from yinma.hmm.base.kmeans import standardised
+from yinma.hmm.base.kmeans import moving_average, standardised
 from yinma.hmm.emissions.base import Emissions, Family, nothing_observed
 from yinma.hmm.inputs.data import Data
 
-_SAMPLE_STEPS = 20_000
-_STRETCH = 500
+SAMPLE_STEPS = 20_000
+STRETCH = 500
 _MOST_INDICATORS = 64
 _MOST_PULLS = 8
+_MOST_CELLS_KEPT = 2**20
 
 
-def subsample_steps(n_steps: int) -> Ints:
+def subsample_steps(n_steps: int, n_wanted: int = SAMPLE_STEPS) -> Ints:
     """All steps, or evenly spaced runs of them. Runs show what tends to follow what."""
-    if n_steps <= _SAMPLE_STEPS:
+    if n_steps < n_wanted + STRETCH:
         return np.arange(n_steps)
-    firsts = np.linspace(0, n_steps - _STRETCH, _SAMPLE_STEPS // _STRETCH).astype(np.int64)
-    return (firsts[:, None] + np.arange(_STRETCH)).ravel()
+    numbers = np.linspace(0, n_steps // STRETCH - 1, n_wanted // STRETCH).round().astype(np.int64)
+    return (numbers[:, None] * STRETCH + np.arange(STRETCH)).ravel()
 
 
 def require_observations(family: Family, data: Data) -> None:
     """Refuse a sample in which a family has nothing to fit, unless more data lie beyond it."""
-    if len(data) < _SAMPLE_STEPS and any(np.isnan(own.values).all() for own in family.split(data)):
+    if len(data) < SAMPLE_STEPS and any(np.isnan(own.values).all() for own in family.split(data)):
         raise nothing_observed()
 
 
@@ -67,3 +69,25 @@ class InitSample:
         self.data = data
         self.points = np.hstack([*measurements, *indicators])
         self.n_measurements = sum(each.shape[1] for each in measurements)
+        self._neighbourhoods: dict[int, Floats] = {}
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """`points`, with each column's values replaced by their ranks."""
+        columns = (
+            np.unique(each, return_inverse=True, return_counts=True) for each in self.points.T
+        )
+        ranks = [(counts.cumsum() - counts)[places] for _, places, counts in columns]
+        return standardised(np.array(ranks, np.float64).T)
+
+    def neighbourhoods(self, reach: int) -> Floats:
+        """Points that are the level and the log spread of each step's neighbours."""
+        points, reach = self.points, min(reach, len(self.points) // 20)
+        if reach in self._neighbourhoods:
+            return self._neighbourhoods[reach]
+        levels = moving_average(points, reach)
+        spreads = moving_average(np.abs(points - levels)[:, : self.n_measurements], reach)
+        found = np.hstack([levels, np.log(spreads + 0.01 * spreads.mean(axis=0) + 1e-300)])
+        if found.size <= _MOST_CELLS_KEPT:
+            self._neighbourhoods[reach] = found
+        return found

@@ -9,7 +9,6 @@ A sequence's slot carries its weighted beta from one step to the next.
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -166,7 +165,19 @@ def backward_block(
 @cache
 def backward_kernel(width: int) -> Callable[..., None]:
     @kernel
-    def backward(*arguments: Any) -> None:
-        backward_block(width, *arguments)
+    def backward(
+        panels: Floats | None,
+        gathers: Gathers | None,
+        weights: StepWeights | None,
+        ends: Floats,
+        block: ForwardBlock,
+        bounds: Ints,
+        slots: Slots,
+        posteriors: Floats,
+        kept: Floats,
+    ) -> None:
+        backward_block(
+            width, panels, gathers, weights, ends, block, bounds, slots, posteriors, kept
+        )
 
     return backward

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -117,8 +117,12 @@ def exponentiate_rows(
 @cache
 def _exponentiator(width: int, few_padded: int, are_moves: bool) -> Callable[..., bool]:
     @kernel
-    def exponentiate(*arguments: Any) -> bool:
-        return exponentiate_rows(width, few_padded, are_moves, *arguments)
+    def exponentiate(
+        table: Floats, headroom: float, padding: Floats, result: Floats, maxima: Floats
+    ) -> bool:
+        return exponentiate_rows(
+            width, few_padded, are_moves, table, headroom, padding, result, maxima
+        )
 
     return exponentiate
 

@@ -11,7 +11,7 @@ step, and `passes` decides what to do where it fails.
 from collections.abc import Callable
 from copy import copy
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -277,7 +277,36 @@ def forward_block(
 @cache
 def _forward_kernel(width: int) -> Callable[..., int]:
     @kernel
-    def forward(*arguments: Any) -> int:
-        return forward_block(width, *arguments)
+    def forward(
+        panels: Floats | None,
+        gathers: Gathers | None,
+        weights: StepWeights | None,
+        baseline: Floats,
+        starts: Floats,
+        end: Floats,
+        log_scale_of_ends: float,
+        log_scale_of_move: float,
+        zeros_are_structural: bool,
+        block: ForwardBlock,
+        bounds: Ints,
+        slots: Slots,
+        log_totals: Floats,
+    ) -> int:
+        return forward_block(
+            width,
+            panels,
+            gathers,
+            weights,
+            baseline,
+            starts,
+            end,
+            log_scale_of_ends,
+            log_scale_of_move,
+            zeros_are_structural,
+            block,
+            bounds,
+            slots,
+            log_totals,
+        )
 
     return forward

@@ -1,0 +1,44 @@
+"""Restarts on an excerpt of long data, which ranks them as the whole would at a part of the cost.
+
+A rare regime may lie wholly outside the excerpt. So every stretch of the data is then compared with
+those that the excerpt holds.
+"""
+
+import numpy as np
+
+from yinma.arrays import Ints
+from yinma.hmm.parts import Parts
+from yinma.hmm.training.dataset import Dataset
+from yinma.hmm.training.subsample import SAMPLE_STEPS, STRETCH, subsample_steps
+
+_STEPS_A_PARAMETER = 200
+#: An excerpt must be this many times shorter than the data.
+_LEAST_SAVING = 2.5
+_MOST_STRANGE = 8
+
+
+def excerpt_steps(n_steps: int, parts: Parts) -> Ints | None:
+    """Stretches that suffice to fit such a model roughly, or None if little would be saved."""
+    is_declared = all(each.declared_parameters() for each in parts.emissions.by_column())
+    if (
+        n_steps < _LEAST_SAVING * SAMPLE_STEPS
+        or parts.transitions.end is not None
+        or not is_declared
+    ):
+        return None
+    n_wanted = max(SAMPLE_STEPS, _STEPS_A_PARAMETER * parts.count_free())
+    return subsample_steps(n_steps, n_wanted) if n_steps >= _LEAST_SAVING * n_wanted else None
+
+
+def strange_steps(data: Dataset, parts: Parts, seen: Ints) -> Ints:
+    """The stretches that `parts` explains far worse, or far better, than any of those `seen`."""
+    totals = data.fit_by_stretch(parts, STRETCH)
+    n_left = data.n_steps % STRETCH
+    if n_left:  # the last one is made up to length with usual steps
+        totals[-1] += np.median(totals[:-1]) * (1 - n_left / STRETCH)
+    usual = totals[np.bincount(seen // STRETCH, minlength=len(totals)) == STRETCH]
+    low, high = usual.min(), usual.max()
+    excess = np.maximum(low - totals, totals - high) - (high - low) - 1
+    worst = np.argsort(-excess, kind="stable")[:_MOST_STRANGE]
+    steps = (worst[excess[worst] > 0, None] * STRETCH + np.arange(STRETCH)).ravel()
+    return steps[steps < data.n_steps]
