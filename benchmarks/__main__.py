@@ -25,6 +25,7 @@ SECTIONS = {
     **dict.fromkeys(["published", "published_marks"], "published"),
     **dict.fromkeys(["regimes", "response_times"], "fitting"),
     **dict.fromkeys(["short_fits", "long_fits"], "default_fits"),
+    **dict.fromkeys(["transition_forms", "two_cores"], "hmm_forms"),
     "genomes": "genomes",
     **dict.fromkeys(["coverage", "coverage_of_regimes"], "coverage"),
 }

@@ -20,7 +20,7 @@ from benchmarks.measure import (
     versus,
 )
 
-SIZES = [2, 3, 4, 16, 17, 45, 64, 100, 256]
+SIZES = [2, 3, 5, 7, 12, 20, 35, 50, 90, 200]
 SHORT = 32
 
 

@@ -168,16 +168,16 @@ class Parts(Part):
     def scores(self, data: Data, constraints: StateConstraints | None = None) -> lattice.Scores:
         """The score of each of the engine's states at each step."""
         emissions, expansion = self.emissions, self.expansion
-        if constraints is None and expansion is None:
-            return emissions.scores(data)
+        if constraints is None:
+            scores = emissions.scores(data)
+        else:
 
-        def block(begin: int, end: int) -> Floats:
-            table = log_density_table(emissions, data[begin:end])
-            table = table if constraints is None else constraints.constrain(table, begin, n_states)
-            return table if expansion is None else expansion.expanded(table)
+            def block(begin: int, end: int) -> Floats:
+                table = log_density_table(emissions, data[begin:end])
+                return constraints.constrain(table, begin, len(self.states))
 
-        n_states = len(self.states)
-        return lattice.Computed(block, len(data))
+            scores = lattice.Computed(block, len(data))
+        return scores if expansion is None else expansion.expanded(scores)
 
     def engine_inputs(
         self, encoded: Encoded, *, decoding: bool = False
@@ -214,7 +214,8 @@ class Parts(Part):
     def posteriors(self, encoded: Encoded, threads: int | None) -> Floats:
         """(T, K) probabilities of the states, each given the whole of its sequence."""
         chain, scores = self.engine_inputs(encoded)
-        return self.by_state(lattice.posteriors(chain, scores, encoded.offsets, threads=threads))
+        groups = self.expansion and self.expansion.states
+        return lattice.posteriors(chain, scores, encoded.offsets, threads=threads, summed_by=groups)
 
     def forecast(self, encoded: Encoded, n_steps: int, inputs: Floats | None) -> Floats:
         """(n_steps, K): the filter at further steps, unobserved, with these `Encoded.inputs`."""

@@ -16,6 +16,7 @@ from yinma.lattice.passes import check_room, forward
 from yinma.lattice.scores import Scores
 from yinma.lattice.small import NO_TABLE, is_small, sum_small
 from yinma.lattice.splitting import Smoothing, SplitPass, add, can_split
+from yinma.lattice.vectorized.shared_columns import SharedColumns
 from yinma.threads import map_in_order, thread_count
 
 
@@ -120,7 +121,12 @@ def filtered(chain: Chain, scores: Scores) -> Floats:
 
 
 def posteriors(
-    chain: Chain, scores: Scores, offsets: Ints | None = None, *, threads: int | None = None
+    chain: Chain,
+    scores: Scores,
+    offsets: Ints | None = None,
+    *,
+    threads: int | None = None,
+    summed_by: SharedColumns | None = None,
 ) -> Floats:
     """Each state's probability given the whole of its sequence: forward-backward.
 
@@ -128,6 +134,8 @@ def posteriors(
     ----------
     chain, scores, offsets, threads
         As for `decode`.
+    summed_by : SharedColumns, optional
+        To get a column for each group of states, without ever holding the whole table.
 
     Returns
     -------
@@ -147,10 +155,19 @@ def posteriors(
     array([[0.26, 0.74],
            [0.2 , 0.8 ]])
     """
-    result = _state_table(chain, 0, scores.n_steps)
-    if _at_once(chain, scores, offsets, threads, result, NO_TABLE) is not None:
-        return result
-    smoothing = Smoothing(lambda begin, end: result[begin:end], False, lambda *_: None)
+    if summed_by is None:
+        result = _state_table(chain, 0, scores.n_steps)
+        if _at_once(chain, scores, offsets, threads, result, NO_TABLE) is not None:
+            return result
+        smoothing = Smoothing(lambda begin, end: result[begin:end], False, lambda *_: None)
+    else:
+        check_room(chain, scores.n_steps, n_tables=1)
+        result = np.empty((scores.n_steps, summed_by.n_columns))
+
+        def add_up(begin: int, end: int, block: Floats, _: object) -> None:
+            result[begin:end] = summed_by.summed(block)
+
+        smoothing = Smoothing(partial(_state_table, chain), False, add_up)
     smooth = partial(_smooth, chain, scores, offsets, smoothing, threads)
     list(_each_chunk(smooth, chain, scores, offsets, threads))
     return result

@@ -7,7 +7,9 @@ import numpy as np
 
 from yinma.arrays import Floats, Ints, as_kernel_array
 from yinma.lattice.vectorized.exp import Likelihoods, exponentiate
+from yinma.lattice.vectorized.shared_columns import SharedColumns
 
+_MOST_CELLS_SPREAD = 2**17
 _ROW_NUMBERS = np.arange(2**17, dtype=np.int64)
 
 
@@ -51,6 +53,12 @@ class Lookup:
             self._exponentiated = exponentiate(self._table)
         return self._exponentiated, rows
 
+    def shared(self, by: SharedColumns) -> "Scores":
+        """The scores of more states, each of which takes one of these columns."""
+        if len(self._table) > min(self.n_steps, _MOST_CELLS_SPREAD // len(by.columns)):
+            return _Shared(lambda begin, end: self._table[self._rows[begin:end]], self.n_steps, by)
+        return Lookup(self._table.take(by.columns, axis=1), self._rows)
+
 
 class Computed:
     """Scores that are computed a block at a time, and never held whole.
@@ -83,6 +91,21 @@ class Computed:
     def likelihoods(self, begin: int, end: int) -> tuple[Likelihoods, Ints]:
         table, rows = self.block(begin, end)
         return exponentiate(table), rows
+
+    def shared(self, by: SharedColumns) -> "Scores":
+        return _Shared(self._function, self.n_steps, by)
+
+
+class _Shared(Computed):
+    """Only the few distinct columns are taken out of logarithms."""
+
+    def __init__(self, function: Callable[[int, int], Floats], n_steps: int, by: SharedColumns):
+        super().__init__(lambda begin, end: function(begin, end).take(by.columns, axis=1), n_steps)
+        self._distinct, self._by = Computed(function, n_steps), by
+
+    def likelihoods(self, begin: int, end: int) -> tuple[Likelihoods, Ints]:
+        found, rows = self._distinct.likelihoods(begin, end)
+        return found._replace(table=self._by.spread(found.table)), rows
 
 
 Scores: TypeAlias = Lookup | Computed

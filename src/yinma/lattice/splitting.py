@@ -1,6 +1,7 @@
 """One long sequence, summed in parts that advance side by side and on every core.
 
-Most chains forget where they began. So a few steps of warm-up give the alphas or the betas at any
+Most chains forget where they began. So some steps of warm-up, as many as a few trials show to be
+needed, give the alphas or the betas at any
 point, and the parts between such points are independent. Each guess is then compared with what the
 neighbouring part found. No later step can widen their relative difference (Birkhoff 1957), so if
 they agree to rounding, so does the result. Where they differ, the exact value replaces the guess.
@@ -31,7 +32,9 @@ from yinma.lattice.vectorized.panels import GROUP
 from yinma.threads import map_in_order
 
 _SHORTEST = 1024
-_LONGEST_WARM_UP = 512
+_USUAL_WARM_UP, _LONGEST_WARM_UP = 512, 8192
+_SCALE, _SCALE_WITHOUT_TABLES, _FEWEST_PIECES = 2, 16, 16
+_MOST_PROBES = 8
 #: With less work than this, in moves, the joins would cost more than the parts save.
 _LEAST_WORK = 2**20
 #: With more moves than this, a piece would keep Ctrl-C waiting.
@@ -92,11 +95,38 @@ class SplitPass:
         self._model, self._matrix = chain.probabilities, chain.probabilities.matrix
         self._scores, self._steps, self._smoothing = scores, chunk.steps, smoothing
         self._has_given_up = False
-        scale = 4 if smoothing is None and isinstance(scores, Lookup) else 1  # it needs no table
-        n_steps = self._steps.stop - self._steps.start
-        n_pieces = max(1, round(n_steps / max(block_steps(chain, scale), 2 * _SHORTEST)))
+        n_steps, block = self._steps.stop - self._steps.start, block_steps(chain)
+        # Threads wait for each other's Python, of which longer pieces need less. But they miss
+        # the cache, unless they keep no table.
+        scale = (
+            _SCALE_WITHOUT_TABLES if smoothing is None and isinstance(scores, Lookup) else _SCALE
+        )
+        length = max(min(scale * block, n_steps // _FEWEST_PIECES), block, 2 * _SHORTEST)
+        self._margin = min(length // 32, n_steps // 32, _USUAL_WARM_UP)
+        n_probes, most = (
+            min(n_steps // length // 2, _MOST_PROBES),
+            min(n_steps // 32, _LONGEST_WARM_UP),
+        )
+        for probe in range(n_probes):
+            step = self._steps.start + n_steps * probe // n_probes
+            while 2 * self._margin <= most and not self._forgets(step, self._margin // 2):
+                self._margin *= 2
+        n_pieces = max(1, round(n_steps / max(length, 24 * self._margin)))
         cuts = (self._steps.start + n_steps * i // n_pieces for i in range(n_pieces + 1))
         self._spans = list(pairwise(cuts))
+
+    def _forgets(self, begin: int, n_steps: int) -> bool:
+        """Whether two unlike starts have come to agree after these steps."""
+        model, (found, rows) = self._model, self._scores.likelihoods(begin, begin + n_steps)
+        starts = np.ones((2, model.start.shape[1]))
+        starts[0, : model.n_states : 2] = starts[1, 1 : model.n_states : 2] = 1e-3
+        twice = ForwardBlock(
+            0, found.table, found.log_scales, np.tile(rows, 2), _NO_ALPHAS, _NO_RESCALINGS
+        )
+        state = ForwardState(model, np.arange(3) * n_steps, starts=starts)
+        if state.advance(twice, None, True) == FAILED:
+            return True  # no warm-up would help
+        return _agree(*_product(state.normalised(), self._matrix))
 
     def run(self, threads: int | None) -> tuple[float, Any] | None:
         """The log-likelihood and the summaries' sum; or None, if the parts would not join."""
@@ -170,7 +200,7 @@ class SplitPass:
             return None
         model, smoothing, n_steps = self._model, self._smoothing, end - begin
         is_first, is_last = begin == self._steps.start, end == self._steps.stop
-        margin = min(n_steps // 32, _LONGEST_WARM_UP)
+        margin = self._margin
         before = 0 if is_first else margin
         found, rows = self._scores.likelihoods(begin - before, end + (0 if is_last else margin))
         around = ForwardBlock(0, found.table, found.log_scales, rows, _NO_ALPHAS, _NO_RESCALINGS)

@@ -13,6 +13,7 @@ import numpy as np
 from yinma import lattice, limits
 from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.hmm.transitions.durations import Hazards, StayCounts
+from yinma.lattice.vectorized.shared_columns import SharedColumns
 
 #: As an index, it picks the 0 that is appended to a list of scores.
 _NONE = -1
@@ -118,22 +119,27 @@ class Expansion:
             return lattice.Chain.varying(log_start, moves, log_end, edges=edges)
         return lattice.Chain.sparse(log_start, self.sources, self.targets, moves(0, 1)[0], log_end)
 
-    def expanded(self, table: Floats) -> Floats:
-        """(T, S) scores, from the emissions' table."""
-        return table.take(self.contexts, axis=1) if self._n_slots else table
+    @cached_property
+    def _contexts(self) -> SharedColumns:
+        return SharedColumns(self.contexts)
+
+    @cached_property
+    def states(self) -> SharedColumns:
+        """`owners`, for the engine."""
+        return SharedColumns(self.owners)
+
+    def expanded(self, scores: lattice.Scores) -> lattice.Scores:
+        """Those of the expanded states, from those of the emissions' table."""
+        return scores.shared(self._contexts) if self._n_slots else scores
 
     def by_context(self, probabilities: Floats) -> Floats:
         """(T, S) probabilities, summed into the columns of the emissions' table."""
-        if not self._n_slots:
-            return probabilities
-        n_steps, n_nodes = len(probabilities), len(self.owners) // self._n_histories
-        stacked = probabilities.reshape(n_steps, n_nodes, self._n_histories)
-        summed = np.add.reduceat(stacked, self._firsts, axis=1)
-        return summed.reshape(n_steps, self._n_states * self._n_histories)
+        return self._contexts.summed(probabilities) if self._n_slots else probabilities
 
     def by_state(self, probabilities: Floats) -> Floats:
         """(..., S) probabilities, summed into the model's (..., K)."""
-        return np.add.reduceat(probabilities, self._firsts * self._n_histories, axis=-1)
+        sums = self.states.summed(probabilities.reshape(-1, len(self.owners)))
+        return sums.reshape(*probabilities.shape[:-1], self._n_states)
 
     def by_move(self, edges: Floats) -> Floats:
         """(..., edges) probabilities, summed into the model's own moves."""

@@ -10,9 +10,24 @@ from functools import cache
 
 from yinma.arrays import Array, Floats
 from yinma.lattice.vectorized.panels import multiply
-from yinma.lattice.vectorized.propagate import EDGE_LANES, StepWeights, row_of
-from yinma.native.jit import kernel
-from yinma.native.simd import gather, load, load_first, multiply_add, store, store_first
+from yinma.lattice.vectorized.propagate import (
+    EDGE_LANES,
+    Gathers,
+    StepWeights,
+    neighbours_of,
+    row_of,
+)
+from yinma.native.jit import inline, kernel
+from yinma.native.simd import (
+    Vector,
+    gather,
+    load,
+    load_first,
+    multiply_add,
+    splat,
+    store,
+    store_first,
+)
 
 
 @cache
@@ -46,25 +61,40 @@ def matrix_pairs_kernel(width: int) -> Callable[..., None]:
 
 
 @kernel
+def edge_sums(gathers: Gathers, alphas: Floats, weighted_betas: Floats, sums: Floats) -> None:
+    """Add up each entry of the forward `gathers` over the steps, without the transitions."""
+    n_padded = alphas.shape[1]
+    for step in range(len(alphas)):
+        alpha, beta = alphas[step], weighted_betas[step]
+        for rank in range(gathers.depth):
+            for state in range(0, n_padded, EDGE_LANES):
+                arriving = load(beta, state, EDGE_LANES)
+                _add_pairs(gathers, rank * n_padded + state, alpha, arriving, sums)
+        for hub in range(len(gathers.hubs)):
+            for first in range(gathers.hub_bounds[hub], gathers.hub_bounds[hub + 1], EDGE_LANES):
+                _add_pairs(gathers, first, alpha, splat(beta[gathers.hubs[hub]], EDGE_LANES), sums)
+
+
+@inline
+def _add_pairs(gathers: Gathers, first: int, alpha: Floats, arriving: Vector, sums: Floats) -> None:
+    leaving = neighbours_of(EDGE_LANES, gathers, first, alpha)
+    store(sums, first, multiply_add(leaving, arriving, load(sums, first, EDGE_LANES)))
+
+
+@kernel
 def edge_pairs(
     sources: Array,
     targets: Array,
     alphas: Floats,
     weighted_betas: Floats,
-    weights: StepWeights | None,
-    out: Floats,
+    weights: StepWeights,
+    pairs: Floats,
 ) -> None:
-    """With `weights`, fill (steps, E) `out` from row 1 on. Without, add up its one padded row.
-
-    `sources` and `targets` are padded to whole vectors. A sum leaves the transitions out.
-    """
-    for step in range(1, len(alphas) + 1 if weights is None else len(out)):
+    """Fill (steps, E) `pairs` from row 1 on. `sources` and `targets` are padded to whole vectors."""
+    for step in range(1, len(pairs)):
         for edge in range(0, len(sources), EDGE_LANES):
+            n_left = pairs.shape[1] - edge
             leaving = gather(alphas[step - 1], sources, edge, EDGE_LANES)
             arriving = gather(weighted_betas[step - 1], targets, edge, EDGE_LANES)
-            if weights is not None:
-                n_left = out.shape[1] - edge
-                leaving *= load_first(weights.table[step], edge, n_left, EDGE_LANES)
-                store_first(out[step], edge, n_left, leaving * arriving)
-            else:
-                store(out, edge, multiply_add(leaving, arriving, load(out, edge, EDGE_LANES)))
+            leaving *= load_first(weights.table[step], edge, n_left, EDGE_LANES)
+            store_first(pairs[step], edge, n_left, leaving * arriving)

@@ -15,6 +15,7 @@ from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.lattice.vectorized.panels import NARROW, multiply, padded_length, panel_shape
 from yinma.native.jit import inline
 from yinma.native.simd import (
+    WIDEST,
     Vector,
     gather,
     load,
@@ -25,8 +26,10 @@ from yinma.native.simd import (
     sum_lanes,
 )
 
-#: How many of one state's edges are summed at a time.
-EDGE_LANES = 8
+#: How many entries are read at a time: one register.
+EDGE_LANES = WIDEST // 4
+#: The pattern of a vector of entries whose neighbours follow no rule.
+_SCATTERED = -1
 
 
 class StepWeights(NamedTuple):
@@ -52,6 +55,9 @@ class Gathers(NamedTuple):
     edges: Array
     #: Its weight; or 1, if weights come by step. An entry that is only padding has 0.
     factors: Floats
+    #: For each vector of entries: n if its neighbours are n, n + 1 and so on, as in a band;
+    #: -2 - n if they are all n; or else `_SCATTERED`. The first two take one load.
+    patterns: Ints
 
     @classmethod
     def of(cls, n_states: int, *, owners: Ints, neighbours: Ints) -> "Gathers":
@@ -62,18 +68,38 @@ class Gathers(NamedTuple):
         hubs = np.flatnonzero(degrees > depth)
         hub_bounds = depth * n_padded + offsets_of(_whole_vectors(degrees[hubs] - depth))
 
-        edges = np.argsort(owners, kind="stable")
+        # In this order, the edges of one diagonal tend to get one rank.
+        edges = np.lexsort(((neighbours - owners) % n_states, owners))
         owners = owners[edges]
         ranks = np.arange(len(edges)) - offsets_of(degrees)[owners]
         in_hubs = hub_bounds[hubs.searchsorted(owners)] + ranks - depth
         entries = np.where(ranks < depth, ranks * n_padded + owners, in_hubs)
         numbers, factors = np.zeros((2, hub_bounds[-1]), np.uint32), np.zeros(hub_bounds[-1])
         numbers[0, entries], numbers[1, entries], factors[entries] = neighbours[edges], edges, 1
-        return cls(depth, hubs, hub_bounds, numbers[0], numbers[1], factors)
+        patterns = _patterns(numbers[0], factors > 0, n_padded)
+        return cls(depth, hubs, hub_bounds, numbers[0], numbers[1], factors, patterns)
 
     def weighted(self, weights: Floats) -> "Gathers":
         """The same layout with a fixed weight for each edge."""
         return self._replace(factors=self.factors * weights.take(self.edges))
+
+
+def _patterns(neighbours: Array, is_edge: Array, n_padded: int) -> Ints:
+    """Padding weighs 0, so it suits any pattern."""
+    if n_padded <= NARROW:  # such rows stay in registers
+        return np.empty(0, np.int64)
+    places, is_edge = (each.reshape(-1, EDGE_LANES) for each in (neighbours.astype(int), is_edge))
+
+    def common(values: Ints) -> Ints:
+        top = values.max(axis=1, where=is_edge, initial=0)
+        return np.where(((values == top[:, None]) | ~is_edge).all(axis=1), top, _SCATTERED)
+
+    first, same = common(places - np.arange(EDGE_LANES)), common(places)
+    return np.where(
+        (first >= 0) & (first <= n_padded - EDGE_LANES),
+        first,
+        np.where(same < 0, _SCATTERED, -2 - same),
+    )
 
 
 def _whole_vectors(counts: Ints) -> Ints:
@@ -92,6 +118,18 @@ def _best_depth(degrees: Ints) -> int:
 
 
 @inline
+def neighbours_of(lanes: int, gathers: Gathers, first: int, values: Floats) -> Vector:
+    """The values at the other ends of the entries from `first` on."""
+    if lanes == EDGE_LANES and len(gathers.patterns):
+        pattern = gathers.patterns[np.uint64(first) // np.uint64(EDGE_LANES)]
+        if pattern >= 0:
+            return load(values, pattern, lanes)
+        if pattern != _SCATTERED:
+            return splat(values[np.uint64(-2 - pattern)], lanes)
+    return gather(values, gathers.neighbours, first, lanes)
+
+
+@inline
 def _add_entries(
     width: int,
     gathers: Gathers,
@@ -105,7 +143,26 @@ def _add_entries(
     factors = load(gathers.factors, first, width)
     if weights is not None:
         factors *= gather(weights.table[step], gathers.edges, first, width)
-    return multiply_add(factors, gather(values, gathers.neighbours, first, width), total)
+    return multiply_add(factors, neighbours_of(width, gathers, first, values), total)
+
+
+@inline
+def _by_rank(
+    lanes: int,
+    gathers: Gathers,
+    weights: StepWeights | None,
+    step: int,
+    values: Floats,
+    baseline: Floats | None,
+    out: Floats,
+) -> None:
+    """The sums over each state's first `depth` edges."""
+    for state in range(0, len(out), lanes):
+        total = splat(0.0, lanes) if baseline is None else load(baseline, state, lanes)
+        for rank in range(gathers.depth):
+            first = rank * len(out) + state
+            total = _add_entries(lanes, gathers, weights, step, first, values, total)
+        store(out, state, total)
 
 
 @inline
@@ -118,12 +175,10 @@ def _sparse_product(
     baseline: Floats | None,
     out: Floats,
 ) -> None:
-    for state in range(0, len(out), width):
-        total = splat(0.0, width) if baseline is None else load(baseline, state, width)
-        for rank in range(gathers.depth):
-            first = rank * len(out) + state
-            total = _add_entries(width, gathers, weights, step, first, values, total)
-        store(out, state, total)
+    if width <= NARROW:
+        _by_rank(width, gathers, weights, step, values, baseline, out)
+    else:
+        _by_rank(EDGE_LANES, gathers, weights, step, values, baseline, out)
     for hub in range(len(gathers.hubs)):
         rest = splat(0.0, EDGE_LANES)
         for first in range(gathers.hub_bounds[hub], gathers.hub_bounds[hub + 1], EDGE_LANES):

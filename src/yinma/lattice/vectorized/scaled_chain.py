@@ -6,10 +6,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from yinma.arrays import Floats, aligned_array
+from yinma.arrays import Floats, Ints, aligned_array
 from yinma.lattice.vectorized.exp import LOG_TINY, exponentiate
-from yinma.lattice.vectorized.graph import Graph
-from yinma.lattice.vectorized.pairs import edge_pairs, matrix_pairs_kernel, matrix_sums_kernel
+from yinma.lattice.vectorized.graph import Graph, graph_of
+from yinma.lattice.vectorized.pairs import (
+    edge_pairs,
+    edge_sums,
+    matrix_pairs_kernel,
+    matrix_sums_kernel,
+)
 from yinma.lattice.vectorized.panels import padded, panel_width, to_panels
 from yinma.lattice.vectorized.propagate import Gathers, StepWeights
 
@@ -48,9 +53,13 @@ class ScaledChain:
         if log_weights is None:
             return
         self._weights = self._scale(log_weights)
-        if graph is None:
+        n_edges = np.count_nonzero(self._weights) if graph is None else len(log_weights)
+        is_sparse = n_states**2 > _ENTRIES_AN_EDGE * (n_edges + n_states)
+        if graph is None and is_sparse:  # as from left to right
+            self._graph = graph_of(n_states, *self._weights.nonzero())
+        elif graph is None:
             self.matrix = self._weights
-        elif n_states**2 <= _ENTRIES_AN_EDGE * (len(log_weights) + n_states):
+        elif not is_sparse:
             self.matrix = np.zeros((n_states, n_states))
             self.matrix[graph.sources, graph.targets] = self._weights
 
@@ -95,7 +104,15 @@ class ScaledChain:
         return None, None if self._graph is None else self._weighted(self._graph.backward)
 
     def _weighted(self, gathers: Gathers) -> Gathers:
-        return gathers if self._weights is None else gathers.weighted(self._weights)
+        if self._weights is None:
+            return gathers
+        return gathers.weighted(self._weights[self._places])
+
+    @property
+    def _places(self) -> tuple[Ints, ...]:
+        """Where the graph's edges stand among the fixed transitions."""
+        assert self._graph is not None and self._weights is not None
+        return (self._graph.sources, self._graph.targets) if self._weights.ndim == 2 else ()
 
     def room_for_weighted_betas(self, n_steps: int) -> Floats:
         """What the backward pass fills for `expected_moves`: panels for a matrix, else rows."""
@@ -121,9 +138,11 @@ class ScaledChain:
             return pairs
         assert self._weights is not None
         if graph is not None and self.matrix is None:
-            sums = np.zeros((1, len(graph.in_vectors[0])))
-            edge_pairs(*graph.in_vectors, alphas, weighted_betas[0], None, sums)
-            return self._weights * sums[0, : len(self._weights)]
+            gathers, moves = graph.forward, self._weights.copy()
+            sums, is_edge = aligned_array(gathers.factors.shape, float), gathers.factors > 0
+            edge_sums(gathers, alphas, weighted_betas[0], sums)
+            moves[self._places] *= np.bincount(gathers.edges[is_edge], sums[is_edge])
+            return moves
         sums = np.empty((n_states, alphas.shape[1]))
         matrix_sums_kernel(self.width)(alphas, weighted_betas, sums)
         wanted = sums[:, :n_states] if graph is None else sums[graph.sources, graph.targets]
