@@ -11,6 +11,7 @@ from yinma.arrays import Array, Floats, aligned_array, as_kernel_array
 from yinma.lattice.edges import IncomingEdges
 from yinma.lattice.vectorized.graph import Graph, graph_of
 from yinma.lattice.vectorized.panels import GROUP, NARROW, padded, panel_width, to_panels
+from yinma.lattice.vectorized.pruning import MoveBounds
 from yinma.lattice.vectorized.scaled_chain import ScaledChain
 
 #: `block(begin, end)` gives the scores of the moves that arrive at each of those steps of a batch.
@@ -197,6 +198,11 @@ class Chain:
     def incoming(self) -> Floats:
         """The matrix as (K, padded K) `[to, from]`."""
         return padded(self.log_weights.T, self.width, -np.inf)
+
+    @cached_property
+    def move_bounds(self) -> MoveBounds:
+        """What lets Viterbi pass over the states that cannot win."""
+        return MoveBounds.of(self.log_weights, self.width)
 
     @cached_property
     def n_possible(self) -> int:

@@ -226,5 +226,6 @@ def _workspace(chain: Chain, n_steps: int) -> tuple[LazyBackpointers | None, Flo
     if not is_large or 2 * chain.n_possible < chain.n_moves:
         return None, *chain.scratch(n_steps)
     deltas, best_incoming = aligned_array((2, _LAZY_ROWS, len(chain.log_start)), float, None)
-    lazy = LazyBackpointers(chain.incoming, best_incoming, np.zeros((2, chain.n_states), np.int64))
+    survivors, guesses = np.zeros((2, chain.n_states), np.int64), np.zeros(len(chain.panels))
+    lazy = LazyBackpointers(chain.incoming, best_incoming, survivors, chain.move_bounds, guesses)
     return lazy, deltas, chain.predecessors(n_steps)

@@ -219,17 +219,27 @@ def select(_: _Any, mask: _Any, if_true: _Any, if_false: _Any) -> _Any:
 
 
 @_operation
-def first_false(_: _Any, mask: _Any) -> _Any:
-    """The lowest lane in which a mask of under 64 lanes is false, or else its width."""
+def mask_bits(_: _Any, mask: _Any) -> _Any:
+    """A mask of up to 64 lanes as an unsigned number, with lane 0 in the lowest bit."""
 
     def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
         bits = word = ir.IntType(64)(0)
         for number, part in enumerate(pieces(context, builder, args[0], mask, mask)):
             part = builder.zext(builder.bitcast(part, ir.IntType(mask.piece)), word.type)
             bits = builder.or_(bits, builder.shl(part, word.type(number * mask.piece)))
-        return builder.cttz(builder.not_(bits), ir.IntType(1)(1))
+        return bits
 
-    return types.int64(mask), write
+    return types.uint64(mask), write
+
+
+@_operation
+def lowest_bit(_: _Any, bits: _Any) -> _Any:
+    """The place of the lowest 1 in an unsigned number, which must have one."""
+
+    def write(context: _Any, builder: _Any, signature: _Any, args: _Any) -> _Any:
+        return builder.cttz(args[0], ir.IntType(1)(1))
+
+    return types.int64(types.uint64), write
 
 
 @_operation

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
+from yinma.lattice.vectorized.pruning import MoveBounds
 from yinma.native.jit import inline
-from yinma.native.simd import branchless_select, first_false, load
+from yinma.native.simd import branchless_select, load, lowest_bit, mask_bits
 
 EVERY_STATE = -1
 
@@ -22,6 +23,10 @@ class LazyBackpointers(NamedTuple):
     best_incoming: Floats
     #: (2, K): the states that paths go through at one step; and marks, all 0, for the step before.
     survivors: Ints
+    #: With no predecessor to note, most need not be visited.
+    bounds: MoveBounds
+    #: (panels,): where the search for each panel's maxima begins, from the highest delta.
+    guesses: Floats
 
 
 @inline
@@ -29,7 +34,8 @@ def _predecessor(width: int, incoming: Floats, previous: Floats, maximum: float)
     """The lowest state that gives `maximum`. The sums are the very ones that gave the maximum."""
     found = 0
     for first in range(len(previous) - width, -1, -width):
-        lane = first_false(maximum > load(previous, first, width) + load(incoming, first, width))
+        is_less = maximum > load(previous, first, width) + load(incoming, first, width)
+        lane = lowest_bit(~mask_bits(is_less))
         found = branchless_select(lane < width, first + lane, found)
     return found
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from yinma.arrays import Array, Floats, Ints
 from yinma.lattice import viterbi as scalar
+from yinma.lattice.vectorized.lazy_backpointers import LazyBackpointers
 from yinma.lattice.vectorized.panels import NARROW, panel_shape, serpentine_index
+from yinma.lattice.vectorized.pruning import MOST_UNPRUNED, best_arrivals, highest
 from yinma.native.jit import inline
 from yinma.native.simd import (
     Vector,
@@ -43,6 +45,21 @@ def _add(width: int, score: float, scores: Vector, ones: Vector) -> Vector:
 
 
 @inline
+def _maximise(
+    width: int, panels: Floats, first: int, n_sources: int, previous: Floats, ones: Vector
+) -> tuple[Vector, Vector]:
+    """The best score into each state of the panel that begins at `first`, and where it is from."""
+    best = previous[0] + load(panels, first, width)
+    came_from = sources = splat(0, width)
+    for source in range(1, n_sources):
+        candidate = _add(width, previous[source], load(panels, first + source * width, width), ones)
+        sources += 1  # `source` in each lane, for less than a `splat` would cost
+        came_from = select(candidate > best, sources, came_from)
+        best = maximum(best, candidate)
+    return best, came_from
+
+
+@inline
 def recurse(
     width: int,
     group: int,
@@ -55,12 +72,12 @@ def recurse(
     stop: int,
     deltas: Floats,
     predecessors: Array | None,
-    best_incoming: Floats | None,
+    lazy: LazyBackpointers | None,
 ) -> None:
     """Steps `first` to `stop` of a `group` of sequences, side by side.
 
     A sequence's step t has `predecessors[origin + t]` and `rows[origin + t + shift]`. In place of
-    predecessors it can keep each maximum in `best_incoming`, for `lazy_backpointers`.
+    predecessors it can keep each maximum, for `lazy` to find them later.
     A group of several needs a narrow width, and each member has two rows of `deltas`.
     """
     n_panels, n_sources = panel_shape(width, panels)
@@ -75,21 +92,24 @@ def recurse(
             previous = held[member] if width <= NARROW else deltas[step - 1 & ring]
             here = origins[member] + step
             row = here if rows is None else rows[np.uint64(here + shift)]
+            top = (
+                highest(width, previous) if lazy is not None and n_sources > MOST_UNPRUNED else 0.0
+            )
             for turn in range(n_panels):
                 panel = serpentine_index(turn, n_panels, step)
                 moves, target = panel * n_sources * width, panel * width
-                best = previous[0] + load(panels, moves, width)
-                came_from = sources = splat(0, width)
-                for source in range(1, n_sources):
-                    transitions = load(panels, moves + source * width, width)
-                    candidate = _add(width, previous[source], transitions, ones)
-                    sources += 1  # `source` in each lane, for less than a `splat` would cost
-                    came_from = select(candidate > best, sources, came_from)
-                    best = maximum(best, candidate)
-                if predecessors is not None:
-                    store(predecessors, here * n_padded + target, convert(came_from, predecessors))
-                if best_incoming is not None:
-                    store(best_incoming, (step & ring) * n_padded + target, best)
+                if lazy is not None and n_sources > MOST_UNPRUNED:
+                    best = best_arrivals(
+                        width, panels, lazy.bounds, lazy.guesses, panel, previous, top, ones
+                    )
+                else:
+                    best, came_from = _maximise(width, panels, moves, n_sources, previous, ones)
+                    if predecessors is not None:
+                        store(
+                            predecessors, here * n_padded + target, convert(came_from, predecessors)
+                        )
+                if lazy is not None:
+                    store(lazy.best_incoming, (step & ring) * n_padded + target, best)
                 best += load_first(table, row * n_states + target, n_states - target, width)
                 store(held[member], 0, best)
                 if group == 1:

@@ -78,8 +78,8 @@ def block_decoder(width: int) -> Callable[..., None]:
             first, stop = max(1, n_shared, -shift), min(n_steps, len(rows) - shift)
             while lazy is not None and first < stop:
                 # A stretch ends before the ring would lose the deltas that it began from.
-                last, kept = min(stop, first + len(ring) - 1), lazy.best_incoming
-                recurse(width, 1, panels, table, rows, (0,), shift, first, last, ring, None, kept)
+                last = min(stop, first + len(ring) - 1)
+                recurse(width, 1, panels, table, rows, (0,), shift, first, last, ring, None, lazy)
                 state = terminate(width, log_end, last, ring)[0] if last == n_steps else EVERY_STATE
                 find_predecessors(width, lazy, ring, first, last, state, came_from)
                 first = last
