@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests import naive
 from tests.lattice.problems import chain_of, problem
 from yinma import ImpossibleSequenceError, lattice
-from yinma.lattice import Computed, Lookup, batching, splitting
+from yinma.lattice import Computed, Lookup, batching, passes, splitting
 
 PIECE = 2048
 
@@ -87,7 +87,7 @@ def test_a_join_without_evidence_is_repaired(blank, for_the_score, events):
 
 def test_a_chain_that_remembers_is_summed_whole(events):
     table, transitions, *ends = problem(0, 7000, 3)
-    check(table * 0.01, transitions + 9 * np.eye(3), *ends)
+    check(table * 0.01, np.where(np.eye(3), 9, transitions), *ends)
     assert events == ["given up"] * 3
 
 
@@ -124,3 +124,13 @@ def test_an_impossible_step_is_not_lost_between_parts(step, events):
     assert lattice.log_likelihoods(chain, scores)[0] == -np.inf
     with pytest.raises(ImpossibleSequenceError, match=f"step {step} "):
         lattice.posteriors(chain, scores)
+
+
+def test_a_chain_that_is_slow_to_forget_gets_a_longer_warm_up(events):
+    rng = np.random.default_rng(0)
+    chain = lattice.Chain.dense(np.zeros(2), np.log([[0.99, 0.01], [0.01, 0.99]]))
+    scores = lattice.Computed.of(rng.normal(0, 0.01, (400_000, 2)))
+    found = lattice.log_likelihoods(chain, scores)
+    assert events == ["joined"]
+    (chunk,) = batching.chunks(chain, np.array([0, scores.n_steps]))
+    assert found == pytest.approx(passes.forward(chain, scores, chunk, keep=False).log_likelihoods)

@@ -12,6 +12,7 @@ from tests import naive
 from tests.lattice.problems import FORMS, SIZES, chain_of, problem, ragged
 from yinma import ImpossibleSequenceError, YinmaError, lattice
 from yinma.lattice import Chain, Computed, Lookup
+from yinma.native.levels import features_of
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -144,15 +145,24 @@ def test_paths_index_like_a_list():
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 features")
-@pytest.mark.parametrize("features", ["+sse2", "+sse2,+avx,+avx2,+fma"])
-def test_processors_with_narrower_vectors(features, tmp_path):
+@pytest.mark.parametrize("level", ["x86-64", "x86-64-v3"])
+def test_processors_with_narrower_vectors(level, tmp_path):
     tests = [
         "tests/lattice/test_viterbi.py::test_batches_match_the_naive_recursion",
         "tests/lattice/test_inference.py::test_batches_match_the_naive_recursion",
     ]
-    narrow = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
+    chosen = "one-block and (-3] or -45] or -100])"
+    narrow = {"NUMBA_CPU_FEATURES": features_of(level)}
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *tests, "-k", "dense and (-3] or -45])"],
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            *tests,
+            "-k",
+            chosen,
+        ],
         env=os.environ | narrow,
         capture_output=True,
         text=True,

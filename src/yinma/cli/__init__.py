@@ -3,6 +3,7 @@
 import click
 
 from yinma import __version__
+from yinma.cli.commands.compile import compile_ahead
 from yinma.cli.commands.cut import cut
 from yinma.cli.commands.decode import decode
 from yinma.cli.commands.eval import evaluate
@@ -18,7 +19,7 @@ __all__ = ["app", "main"]
 @click.group(
     "yinma",
     cls=Commands,
-    commands=[cut, tag, keywords, decode, train, evaluate, inspect],
+    commands=[cut, tag, keywords, decode, train, evaluate, inspect, compile_ahead],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="yinma")

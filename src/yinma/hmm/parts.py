@@ -214,7 +214,7 @@ class Parts(Part):
     def posteriors(self, encoded: Encoded, threads: int | None) -> Floats:
         """(T, K) probabilities of the states, each given the whole of its sequence."""
         chain, scores = self.engine_inputs(encoded)
-        groups = self.expansion and self.expansion.states
+        groups = None if self.expansion is None else self.expansion.states
         return lattice.posteriors(chain, scores, encoded.offsets, threads=threads, summed_by=groups)
 
     def forecast(self, encoded: Encoded, n_steps: int, inputs: Floats | None) -> Floats:

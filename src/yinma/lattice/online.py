@@ -227,6 +227,7 @@ class OnlineViterbi:
 
     def _certain(self, old_top: int, largest: float) -> Ints | None:
         """The states that all live paths share; or None, if one of those scores over `largest`."""
+        assert self._last is not None
         path, bottom = np.empty(self._top + 1, np.int64), self._bottom
         row = _settle(
             self._predecessors, self._last, largest, self._room, bottom, old_top, self._top, path

@@ -67,8 +67,7 @@ def _after(first: int, n_cells: int) -> int:
 
 @inline
 def _unlog(logs: Floats, n_states: int, values: Floats) -> tuple[float, bool]:
-    """Fill padded rows, scaled so that none sums to over 1. Gives the scale's logarithm, and
-    whether any entry is tiny."""
+    """Fill padded rows, of which none sums to over 1. Gives the log scale, and if any is tiny."""
     top, largest, is_tiny = -1e300, 1.0, False
     for row in range(len(logs)):
         for state in range(n_states):
@@ -124,7 +123,7 @@ def _small_kernel(width: int) -> Callable[..., bool]:
         for lane in range(width):
             hidden[lane], unused[lane] = (0.0, 0.0) if lane < n_states else (-np.inf, 1.0)
         n_rows, n_betas = len(table), n_kept if len(counts) else 0
-        at = -np.int64(room.ctypes.data) % CACHE_LINE // 8
+        at = -int(np.int64(room.ctypes.data)) % CACHE_LINE // 8
         cells = view(room, at, (n_rows * width + WIDEST,), np.float64)
         at = _after(at, n_rows * width + WIDEST)
         log_scales = view(room, at, (n_rows,), np.float64)

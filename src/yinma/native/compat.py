@@ -6,32 +6,53 @@ If a new release of Numba breaks yinma, look here first. The other files of `nat
 
 import hashlib
 import pickle
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
+import llvmlite
 import numba
+from llvmlite.binding import get_process_triple
 from numba.core import caching, cgutils, config, event, serialize
-from numba.core.codegen import JITCodeLibrary, get_host_cpu_features
-from numba.core.compiler import Compiler
+from numba.core.codegen import JITCodeLibrary, JITCPUCodegen, get_host_cpu_features
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.imputils import impl_ret_borrowed
 from numba.core.runtime import rtsys
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.np.arrayobj import populate_array
 
-from yinma.errors import YinmaError
-from yinma.io.atomic import atomic_write
+from yinma.native import cache_files
 from yinma.native.fingerprint import fingerprint
+from yinma.native.levels import level_of
 
 # Options for compiling
 
 IS_JIT_DISABLED = bool(config.DISABLE_JIT)
-#: The instruction sets that kernels are compiled for, as in "+avx2,-avx512f".
-CPU_FEATURES: str = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-#: No kernel allocates an array or is called from C, so none counts references or needs a wrapper.
-KERNEL_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+#: The level of instructions that kernels are compiled for. `NUMBA_CPU_FEATURES` can lower it.
+LEVEL = level_of(get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+# No kernel allocates an array or is called from C, so none counts references or needs a wrapper.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _LevelCodegen(JITCPUCodegen):  # type: ignore[misc]
+    """Compiles for `LEVEL`, and leaves the host program's own Numba code as it was."""
+
+    def _get_host_cpu_name(self) -> str:
+        return LEVEL
+
+    def _get_host_cpu_features(self) -> str:
+        return ""
+
+
+_codegen = cache(partial(_LevelCodegen, "yinma"))
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _codegen().create_library(function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
 
 
 class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -57,12 +78,12 @@ class _InlineCompiler(Compiler):  # type: ignore[misc]
     """
 
     def compile_extra(self, function: Any) -> Any:
-        codegen = self.state.targetctx.codegen()
-        self.state.library = _UnfinishedLibrary(codegen, function.__qualname__)
+        self.state.library = _UnfinishedLibrary(_codegen(), function.__qualname__)
         return super().compile_extra(function)
 
 
-INLINE_OPTIONS = KERNEL_OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _InlineCompiler}
+KERNEL_OPTIONS = _OPTIONS | {"pipeline_class": _KernelCompiler}
+INLINE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": _InlineCompiler}
 
 
 def on_compile(notify: Callable[[str], None]) -> None:
@@ -80,54 +101,49 @@ def on_compile(notify: Callable[[str], None]) -> None:
 
 # The cache on disk
 
-_DIGEST_BYTES = hashlib.sha256().digest_size
-
 
 def cache_on_disk(dispatcher: Any) -> None:
-    """Keep a kernel's machine code for later processes, if any cache folder is writable."""
-    with suppress(RuntimeError):
-        dispatcher._cache = _KernelCache(dispatcher.py_func)
+    """Keep a kernel's machine code for later processes."""
+    dispatcher._cache = _KernelCache(dispatcher.py_func)
 
 
-class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's cache, with four changes. A file is a digest of the sources and code, then the code.
+class _KernelCache(caching.NullCache):  # type: ignore[misc]
+    """In place of Numba's own cache, from which it differs in these ways.
 
-    - It goes stale when an imported module changes. Numba would miss a callee in another file.
+    - It goes stale when the text of an imported module changes. Numba would miss a callee in
+      another file, and goes by the exact processor.
     - Each variant has a file of its own. With Numba's shared index, two processes that compile at
       once can pair one's entry with the other's code.
+    - A read-only folder is still read.
     - Loading does not first set up the compiler, which would double a short run's time.
-    - A full disk or a damaged file costs only the compiling.
     """
 
+    def __init__(self, function: Any) -> None:
+        self._function = function
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            data = self._path(signature, context.codegen()).read_bytes()
-        except OSError:
-            return None
-        code = data[_DIGEST_BYTES:]
-        if data[:_DIGEST_BYTES] != self._digest(code):
+        code = cache_files.read(self._name(signature), self._sources())
+        if code is None:
             return None
         rtsys.initialize(context)
-        return self._impl.rebuild(context, pickle.loads(code))
+        return CompileResult._rebuild(context, *pickle.loads(code))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if self._impl.check_cachable(compiled):
-            code = serialize.dumps(self._impl.reduce(compiled))
-            with (
-                suppress(YinmaError),
-                atomic_write(self._path(signature, compiled.codegen)) as file,
-            ):
-                file.write(self._digest(code) + code)
+        if not compiled.library.has_dynamic_globals:  # which are addresses in this process
+            code = serialize.dumps(compiled._reduce())
+            cache_files.write(self._name(signature), self._sources(), code)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        key = self._index_key(signature, codegen), config.BOUNDSCHECK, numba.__version__
-        variant = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-        return Path(self.cache_path, f"{self._impl.filename_base}.{variant}.nbc")
+    def _name(self, signature: Any) -> str:
+        function = self._function
+        captured = [cell.cell_contents for cell in function.__closure__ or ()]
+        tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+        key = signature, captured, function.__qualname__, tools, config.BOUNDSCHECK, config.OPT
+        variant = hashlib.sha256(repr((key, get_process_triple())).encode()).hexdigest()[:16]
+        return f"{function.__module__}.{function.__name__.strip('<>')}.{variant}.{LEVEL}.nbc"
 
-    def _digest(self, code: bytes) -> bytes:
-        # Numba's own stamp, of the kernel's file, serves kernels from outside the package.
-        stamp = repr(self._impl.locator.get_source_stamp()).encode()
-        return hashlib.sha256(fingerprint(self._py_func.__module__) + stamp + code).digest()
+    def _sources(self) -> bytes:
+        # The bytecode serves kernels from outside the package.
+        return fingerprint(self._function.__module__) + bytes(self._function.__code__.co_code)
 
 
 # Helpers for writing LLVM's intermediate code
@@ -163,6 +179,8 @@ def data_pointer(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: Sequence[Any]) -> Any:
     """A C-ordered array over memory that it does not own."""
+    from numba.np.arrayobj import populate_array  # slow to import, and only compiling needs it
+
     array = context.make_array(kind)(context, builder)
     strides = [WORD(kind.dtype.bitwidth // 8)]
     for length in shape[:0:-1]:

@@ -63,7 +63,7 @@ expect_short_loops: Callable[[], None] = intrinsic(_expect_short_loops)
 def _explain_pause() -> None:
     """Tell a person at a terminal, once, why the first run pauses."""
     if sys.stderr and sys.stderr.isatty():
-        print("yinma: compiling for this processor; later runs reuse it.", file=sys.stderr)
+        print("yinma: compiling for this machine; later runs reuse it.", file=sys.stderr)
 
 
 compat.on_compile(lambda module: _explain_pause() if module.startswith("yinma.") else None)

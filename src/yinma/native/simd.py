@@ -29,7 +29,7 @@ Vector: TypeAlias = Any
 _Any: TypeAlias = Any
 
 #: How many float64 fill four registers: enough independent sums to hide an addition's latency.
-WIDEST = 32 if "+avx512f" in compat.CPU_FEATURES else 16
+WIDEST = 32 if compat.LEVEL == "x86-64-v4" else 16
 
 
 def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:

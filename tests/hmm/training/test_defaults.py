@@ -217,3 +217,13 @@ def test_a_start_that_repeats_an_earlier_one_is_not_run_again(monkeypatch):
     fit = fit_unsupervised([series], 2, family=Gaussian)
     assert 1 < len(set(beginnings)) == len(beginnings) < 12
     assert_allclose(fit.model.emissions.means.ravel(), [0, 30], atol=0.2)
+
+
+def test_the_first_state_is_the_likeliest_one():
+    truth = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], Gaussian([0, 2], 1))
+    for seed in range(30):
+        series = truth.sample(500, seed=seed)[0]
+        fit = fit_unsupervised([series], 2, family=Gaussian)
+        for start in np.eye(2):
+            other = HMM(start, fit.model.transitions, fit.model.emissions)
+            assert other.score(series) < fit.log_likelihood + 0.01

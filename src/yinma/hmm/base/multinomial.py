@@ -15,7 +15,7 @@ def reestimated(old: Floats, counts: Floats, options: FitOptions) -> Floats:
     """Relative frequencies along the last axis. Zeros stay, and so do rows without evidence."""
     new, counts = np.array(old, np.float64, order="C"), as_kernel_array(counts, np.float64)
     _reestimate(
-        new.ravel(), counts.ravel(), new.shape[-1], options.smoothing, options.least_estimate
+        new.ravel(), counts.ravel(), new.shape[-1], float(options.smoothing), options.least_estimate
     )
     return new
 

@@ -90,7 +90,7 @@ def edge_pairs(
     weights: StepWeights,
     pairs: Floats,
 ) -> None:
-    """Fill (steps, E) `pairs` from row 1 on. `sources` and `targets` are padded to whole vectors."""
+    """Fill (steps, E) `pairs` from row 1 on. `sources` and `targets` are whole vectors."""
     for step in range(1, len(pairs)):
         for edge in range(0, len(sources), EDGE_LANES):
             n_left = pairs.shape[1] - edge

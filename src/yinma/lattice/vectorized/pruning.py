@@ -4,7 +4,7 @@ A source whose delta plus its best move into a panel is no more than every maxim
 cannot raise any of them. Staying put is taken first, as it is often far the best move.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -49,14 +49,14 @@ def highest(width: int, deltas: Floats) -> float:
     tops = load(deltas, 0, width)
     for first in range(width, len(deltas), width):
         tops = maximum(tops, load(deltas, first, width))
-    return max(max_lane(tops), -1e308)  # type: ignore[no-any-return]
+    return max(max_lane(tops), -1e308)
 
 
 @inline
-def _between(width: int, deltas: Floats, moves: Floats, first: int, low: float, high: float) -> int:
-    """A bit for each state from `first` on whose best move ends above `low`, and not above `high`."""
+def _between(width: int, deltas: Floats, moves: Floats, first: int, low: float, high: float) -> Any:
+    """A bit for each state from `first` on whose best move ends in (`low`, `high`]."""
     reach = load(deltas, first, width) + load(moves, first, width)
-    return mask_bits(reach > low) & ~mask_bits(reach > high)  # type: ignore[no-any-return]
+    return mask_bits(reach > low) & ~mask_bits(reach > high)
 
 
 @inline
