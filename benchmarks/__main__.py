@@ -10,12 +10,14 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
+from benchmarks.headlines import summaries
 from benchmarks.measure import ALL_CORES, cores
 
 DOCS = Path(__file__).parent.parent / "docs"
 SECTIONS = {
     **dict.fromkeys(
-        ["decode", "score", "posterior", "baum_welch", "hmm_calls", "hmm_scale"], "hmm"
+        ["decode", "decode_sticky", "score", "posterior", "baum_welch", "hmm_calls", "hmm_scale"],
+        "hmm",
     ),
     **dict.fromkeys(["confidence", "adaptation"], "correcting"),
     **dict.fromkeys(["cutting", "cutting_training"], "cutting"),
@@ -26,6 +28,7 @@ SECTIONS = {
     **dict.fromkeys(["regimes", "response_times"], "fitting"),
     **dict.fromkeys(["short_fits", "long_fits"], "default_fits"),
     **dict.fromkeys(["transition_forms", "two_cores"], "hmm_forms"),
+    **dict.fromkeys(["families", "other_jobs", "cluster"], "scaling"),
     "genomes": "genomes",
     **dict.fromkeys(["coverage", "coverage_of_regimes"], "coverage"),
 }
@@ -61,10 +64,11 @@ def setup() -> str:
     )
 
 
-def _write(name: str, text: str) -> None:
+def _write(name: str, text: str, page: Path | None = None) -> None:
     """Replace what stands between the section's mark and the next end mark, on whichever page."""
     mark = f"<!-- {name} -->"
-    (page,) = (page for page in DOCS.glob("*.md") if mark in page.read_text("utf-8"))
+    if page is None:
+        (page,) = (each for each in DOCS.glob("*.md") if mark in each.read_text("utf-8"))
     before, _, rest = page.read_text("utf-8").partition(mark)
     page.write_text(f"{before}{mark}\n{text}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
 
@@ -99,6 +103,9 @@ def main() -> None:
         print(f"## {name}\n\n{text}\n", flush=True)
         if options.write:
             _write(name, text)
+    for page, text in summaries().items() if options.write else ():
+        _write("summary", text, page)
 
 
-main()
+if __name__ == "__main__":
+    main()

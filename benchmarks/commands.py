@@ -50,6 +50,13 @@ def start_up(_: Path) -> str:
             ["-c", f"import yinma; yinma.load({str(FEVER)!r}).decode(['cold'])"],
             True,
         ),
+        "`fit_unsupervised`, Gaussian": (
+            [
+                "-c",
+                "import yinma; yinma.fit_unsupervised([[1.5, 2, 1, 7, 8.5, 9] * 9], 2, family=yinma.Gaussian)",
+            ],
+            True,
+        ),
         "hmmlearn's `decode`": (["-c", hmmlearn], False),
         "`yinma cut -t`": (["-m", "yinma", "cut", "-t", sentence], True),
         "`yinma --help`": (["-m", "yinma", "--help"], False),
@@ -59,6 +66,12 @@ def start_up(_: Path) -> str:
         with scratch_folder() as cache:
             first, *later = (run_python(*arguments, NUMBA_CACHE_DIR=str(cache)) for _ in range(6))
         rows.append([label, f"{figure(first.seconds)} s" if compiles else "", _cost(min(later))])
+    with cores(2), scratch_folder() as cache:
+        seconds = run_python("-m", "yinma", "compile", NUMBA_CACHE_DIR=str(cache)).seconds
+        size = sum(each.stat().st_size for each in cache.rglob("*.nbc")) / 1e6
+    rows.append(
+        [f"`yinma compile` on two cores, writing {figure(size)} MB", f"{figure(seconds)} s", ""]
+    )
     return table(["A new process, one sentence", "Very first run", "Later runs"], rows)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM, PoissonHMM
 
 import yinma
-from benchmarks.measure import figure, geometric_mean, race, table
+from benchmarks.measure import figure, race, table
 
 logging.getLogger("hmmlearn").setLevel(logging.CRITICAL)
 
@@ -68,7 +68,7 @@ LONG = [
 
 
 def _compare(cases: list[Series], n_starts: int) -> str:
-    rows, ratios = [], []
+    rows = []
     warnings.simplefilter("ignore")
     for case in cases:
         data = case.draw()
@@ -78,14 +78,12 @@ def _compare(cases: list[Series], n_starts: int) -> str:
         }
         lead = calls["yinma"]() - calls["hmmlearn"]()
         ours, theirs = race(calls).values()
-        ratios.append(theirs / ours)
         label = f"{case.family}, {case.n_states} states, {case.n_steps:,} steps"
         times = [f"{figure(seconds * 1e3)} ms" for seconds in (ours, theirs)]
-        rows.append([label, *times, f"{ratios[-1]:.1f}x", f"{round(lead, 2) + 0:+,.2f}"])
+        rows.append([label, *times, f"{theirs / ours:.1f}x", f"{round(lead, 2) + 0:+,.2f}"])
         print(*rows[-1], sep=" | ", file=sys.stderr)
     header = ["", "yinma", "hmmlearn", "Ratio", "Lead in log-likelihood"]
-    summary = f"Geometric mean **{geometric_mean(ratios):.1f}x**, lowest {min(ratios):.1f}x."
-    return f"{table(header, rows)}\n\n{summary}"
+    return table(header, rows)
 
 
 def short_fits(_: Path) -> str:

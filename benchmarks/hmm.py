@@ -5,23 +5,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 import yinma
 from benchmarks import hmm_peers as peers
+from benchmarks.hmm_forms import sparse_model
 from benchmarks.measure import (
     VERSUS,
-    cores,
+    each,
     figure,
-    geometric_mean,
     race,
     run_python,
     table,
     versus,
 )
 
-SIZES = [2, 3, 5, 7, 12, 20, 35, 50, 90, 200]
+SIZES = [2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233]
 SHORT = 32
+#: How many products of a vector with the transitions each step takes.
+PRODUCTS = {"score": 1, "posterior": 2}
 
 
 def _shapes(n_states: int) -> dict[str, tuple[int, int]]:
@@ -40,29 +41,40 @@ def _times(case: peers.Problem, operation: str) -> dict[str, float]:
     return {name: seconds * 1e9 / len(case.flat) for name, seconds in times.items()}
 
 
-def _grid(operation: str) -> str:
-    rows, ratios = [], {"Categorical": [], "Gaussian": []}
+def _grid(operation: str, moves: str = "random") -> str:
+    rows, rates, families = [], [], ("Categorical", "Gaussian")
     for n_states in SIZES:
         row = [str(n_states)]
-        for dimensions, family in enumerate(ratios):
+        for dimensions in range(len(families)):
             for shape in _shapes(n_states).values():
-                times = _times(peers.problem(n_states, shape, dimensions), operation)
+                times = _times(peers.problem(n_states, shape, dimensions, moves), operation)
                 ours, peer = times.pop("yinma"), min(times, key=times.__getitem__)
-                ratios[family].append(times[peer] / ours)
                 ratio = f"**{times[peer] / ours:.1f}x**"
                 row.append(f"{figure(ours)} / {figure(times[peer])} {peer[0]} {ratio}")
+                if operation in PRODUCTS and times[peer] < 2 * ours:
+                    rates.append(PRODUCTS[operation] * 2 * n_states**2 / ours)
         print(*row, sep=" | ", file=sys.stderr)
         rows.append(row)
-    header = ["States", *(f"{family}, {shape}" for family in ratios for shape in _shapes(2))]
-    summary = " ".join(
-        f"{family}: geometric mean **{geometric_mean(each):.1f}x**, lowest {min(each):.1f}x."
-        for family, each in ratios.items()
+    header = ["States", *(f"{family}, {shape}" for family in families for shape in _shapes(2))]
+    return table(header, rows) + (_beside_the_peak(rates) if rates else "")
+
+
+def _beside_the_peak(rates: list[float]) -> str:
+    square = np.ones((1000, 1000))
+    peak = 2 * len(square) ** 3 / race({"": lambda: square @ square})[""] / 1e9
+    return (
+        f"\n\nIn the cells under 2x, the whole call does {figure(min(rates))} to "
+        f"{figure(max(rates))} GFLOP/s of products with the transitions. A large matrix product in "
+        f"NumPy reaches {figure(peak)}."
     )
-    return f"{table(header, rows)}\n\n{summary}"
 
 
 def decode(_: Path) -> str:
     return _grid("decode")
+
+
+def decode_sticky(_: Path) -> str:
+    return _grid("decode", "sticky")
 
 
 def score(_: Path) -> str:
@@ -132,47 +144,36 @@ def _other_calls() -> Iterator[list[str]]:
     tiny = peers.problem(2, (1, 3))
     for operation in ("decode", "score", "posterior"):
         calls = {
-            name: lambda call=each.call: [call() for _ in range(200)]
-            for name, each in peers.contenders(tiny, operation).items()
+            name: lambda call=own.call: [call() for _ in range(200)]
+            for name, own in peers.contenders(tiny, operation).items()
         }
         times = race(calls)
-        for peer_name in ("hmmlearn", "dynamax"):
-            pair = {name: times[name] for name in ("yinma", peer_name)}
-            yield versus(f"One whole `{operation}` call of 3 steps", pair, 1e6 / 200, "µs")
+        yield versus(f"One whole `{operation}` call of 3 steps", times, 1e6 / 200, "µs")
+    single = peers.problem(2, (1, 1))
+    push, compiled = (
+        single.model().stream().push,
+        peers.contenders(single, "decode")["dynamax"].call,
+    )
+    calls = {
+        "yinma": each(push, [single.flat] * 200),
+        "dynamax": lambda: [compiled() for _ in range(200)],
+    }
+    yield versus("One `push` of a step, beside a `decode` of one", race(calls), 1e6 / 200, "µs")
 
 
 def hmm_calls(_: Path) -> str:
     return table(VERSUS, [*_other_models(), *_other_calls()])
 
 
-def _banded(n_states: int) -> yinma.HMM:
-    random = np.random.default_rng(0)
-    sources = np.repeat(np.arange(n_states), 10)
-    targets = (sources + np.tile(random.choice(n_states, 10, False), n_states)) % n_states
-    weights = random.dirichlet(np.ones(10), n_states).ravel()
-    emissions = random.dirichlet(np.ones(peers.N_SYMBOLS), n_states)
-    moves = sparse.csr_array((weights, (sources, targets)))
-    return yinma.HMM(np.full(n_states, 1 / n_states), moves, emissions)
-
-
 def hmm_scale(_: Path) -> str:
     rows = []
-    for n_states, n_sequences in ((4, 500_000), (16, 200_000), (64, 30_000)):
-        hmm = peers.problem(n_states, (1, 2)).model()
-        batch = np.random.default_rng(0).integers(peers.N_SYMBOLS, size=(n_sequences, SHORT))
-        with cores(2):
-            calls = {n: lambda n=n, h=hmm, b=batch: h.decode_many(b, threads=n) for n in (1, 2)}
-            times = race(calls, seconds=1)
-        label = f"`decode_many`, {n_states} states, {n_sequences:,} sequences: two threads over one"
-        rows.append([label, f"{times[1] / times[2]:.2f}x"])
-
     data = np.random.default_rng(0).integers(peers.N_SYMBOLS, size=10_000)
     for n_states in (2_500, 10_000):
-        hmm = _banded(n_states)
+        hmm = sparse_model(n_states, 10)
         seconds = race({"": lambda hmm=hmm: hmm.decode(data)})[""]
-        each = figure(seconds * 1e9 / len(data) / n_states / 10)
+        cost = figure(seconds * 1e9 / len(data) / n_states / 10)
         label = f"`decode`, {n_states:,} states with 10 edges each, 10,000 steps"
-        rows.append([label, f"{figure(seconds)} s: {each} ns an edge"])
+        rows.append([label, f"{figure(seconds)} s: {cost} ns an edge"])
 
     done = run_python(
         "-c",

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import yinma
+from benchmarks import headlines
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -49,6 +50,11 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_headline_figures_follow_from_the_tables():
+    for page, summary in headlines.summaries().items():
+        assert headlines.section(page, "summary") == summary
 
 
 def test_the_reference_has_every_public_name():

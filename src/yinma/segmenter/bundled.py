@@ -7,12 +7,21 @@ from yinma.segmenter.fast_path import pack_arguments, short_cutter
 from yinma.segmenter.segmenter import Segmenter
 
 _zh = cache(Segmenter.load)
+_models: list[Segmenter] = []
 
 
-@cache
-def _entry_point() -> tuple[Callable[[str, bytes], list[str] | None], bytes]:
-    """The kernel behind `Segmenter.cut`, and its arguments. A method call would slow a query."""
-    return short_cutter(0), pack_arguments(_zh().compiled)
+def _first_cut(text: str, _: bytes) -> list[str] | None:
+    """Load the model, and leave the kernel behind `Segmenter.cut` in this function's place."""
+    global _cut_short, _arguments
+    _models.append(model := _zh())  # two threads may each load one, and its address must stay valid
+    _arguments = pack_arguments(model.compiled)
+    _cut_short = short_cutter(0)
+    return _cut_short(text, _arguments)
+
+
+# Any call on the way to the kernel would slow a query.
+_cut_short: Callable[[str, bytes], list[str] | None] = _first_cut
+_arguments = b""
 
 
 def cut(text: str) -> list[str]:
@@ -38,8 +47,7 @@ def cut(text: str) -> list[str]:
     >>> cut("他在北京大学读书")
     ['他', '在', '北京大学', '读书']
     """
-    cut_short, arguments = _entry_point()
-    words = cut_short(text, arguments)
+    words = _cut_short(text, _arguments)
     return _zh().cut(text) if words is None else words
 
 

@@ -3,7 +3,7 @@
 import re
 
 _HAN = "〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_HAN_RUN = re.compile(f"[{_HAN}]+")
+_HAN_CHARACTER, _HAN_RUN = re.compile(f"[{_HAN}]"), re.compile(f"[{_HAN}]+")
 _OTHER_PHRASE = re.compile(r"[^\W\d\u2e80-\U0010ffff][^\u2e80-\U0010ffff]*")
 # Function words carry a sentence's grammar, so they show which language does the quoting.
 _CHINESE_FUNCTION_WORD = re.compile("[的了是在我你他她它这這那不没沒很也都就把被吗嗎呢吧请請]")
@@ -19,7 +19,7 @@ _FUNCTION_WORD, _CAPITALISED_WORD = 2.0, 0.3  # in ordinary words
 
 def has_han(text: str) -> bool:
     """Whether there is a Chinese character in `text`."""
-    return not text.isascii() and _HAN_RUN.search(text) is not None
+    return not text.isascii() and _HAN_CHARACTER.search(text) is not None
 
 
 def is_han(text: str) -> bool:
