@@ -36,18 +36,18 @@ def escapes(initial: Parts, run: EMRun, rng: np.random.Generator) -> Iterator[Pa
 
 
 def with_another_start(run: EMRun) -> Parts | None:
-    """The run's model with a start that suits its data better, if Baum-Welch has missed one.
+    """The model of one sequence with its likeliest first state, if Baum-Welch has not found that.
 
-    With few sequences, the first updates all but rule out other first states, on a rough model.
+    The likelihood is linear in the start, so its maximum is at one state. But the first updates,
+    on a rough model, may all but rule that state out. Between two that are alike, they crawl.
     """
-    parts = run.parts
-    if not run.converged or parts.start.probabilities.min() > _FAINT:
+    if not run.converged or run.data.n_sequences > 1:
         return None
-    even = with_even_start(parts)
-    counts = run.data.expectations(even)
-    if parts.start.probabilities[counts.start.argmax()] > _FAINT:
+    best = run.data.expectations(with_even_start(run.parts)).start.argmax()
+    if run.parts.start.probabilities[best] > 0.99:
         return None
-    return even.updated(counts, run.options)
+    start = np.where(np.arange(len(run.parts.states)) == best, 1, _FAINT / 100)
+    return run.parts.with_parameters({"start.start": start / start.sum()})
 
 
 def with_even_start(parts: Parts) -> Parts:

@@ -35,8 +35,8 @@ _STARTS_A_MAXIMUM = 3
 #: Two states that differ only in their means, and gain this much log-likelihood over one state,
 #: seldom leave room for another maximum.
 _CLEAR, _FEWEST_IF_CLEAR, _FEWEST = 25.0, 3, 7
-#: How many of the best Markov fits are tried with durations.
-_SEMI_MARKOV_RUNS = 3
+#: For each step, about the most that durations could favour one Markov fit over another.
+_DURATIONS_GAIN = 0.02
 #: A new run is compared with this many of the best so far.
 _RUNS_KEPT = 5
 _MOST_CONTENDERS = 3
@@ -80,16 +80,20 @@ class Search:
             runs.sort(key=_rank, reverse=True)
         if kind.durations is None:
             return runs[0]
-        starts = [kind.applied(run.parts) for run in _distinct(runs)[:_SEMI_MARKOV_RUNS]]
+        starts = map(kind.applied, _contenders(runs, _DURATIONS_GAIN * data.n_steps))
         return max((self._run(data, parts, ()) for parts in starts), key=_rank)
 
     def _plain_restarts(
         self, data: Dataset, initializer: Initializer, first: Parts, restarts: int | None
     ) -> list[EMRun]:
         """The best few runs by EM alone. Those that cannot catch up are cut short."""
-        runs, objectives = [self._run(data, first, ())], []
         if restarts == 1:
-            return runs
+            return [self._run(data, first, ())]
+        second = initializer.guess(1, None)
+        if first.emissions.symbol_names:
+            # Groups of bare symbols often crawl, and a run with no rival is never cut short.
+            first, second = second, first
+        runs, objectives = [self._run(data, first, ())], []
         # Strategies often give the same start, with the states in another order. So each start is
         # known by its first objective, which is kept with the one that it led to.
         tried = [(runs[0].first_objective(), runs[0].rank[1])]
@@ -108,7 +112,8 @@ class Search:
             if reached is run:
                 runs[:] = sorted([*runs, run], key=_rank, reverse=True)[:_RUNS_KEPT]
 
-        for attempt in range(1, restarts or RESTARTS):
+        try_from(second)
+        for attempt in range(2, restarts or RESTARTS):
             try_from(initializer.guess(attempt, runs[0].parts))
         is_short = data.n_steps < min(_SHORT_SERIES, _FEW_STEPS_A_MOVE * len(first.states) ** 2)
         if restarts is None and is_short and np.median(objectives) < runs[0].rank[1] - SAME_MAXIMUM:
@@ -219,10 +224,10 @@ def _shares_its_spread(parts: Parts) -> bool:
     return bool(own) and all(isinstance(each, Real) or 0 in each.shared for each in own)
 
 
-def _contenders(runs: list[EMRun]) -> list[Parts]:
-    """The models that more data might put first. Chance gains about one for each parameter."""
+def _contenders(runs: list[EMRun], margin: float = 0.0) -> list[Parts]:
+    """The best few models within `margin`, and within what chance could gain them."""
     best, *others = _distinct(sorted(runs, key=_rank, reverse=True))
-    least = best.rank[1] - 2 * best.parts.count_free()
+    least = best.rank[1] - 2 * best.parts.count_free() - margin
     return [run.parts for run in (best, *others) if run.rank[1] > least][:_MOST_CONTENDERS]
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from yinma.arrays import Floats, Ints, offsets_of
 from yinma.hmm.base.immutable import read_only
 from yinma.hmm.base.multinomial import reestimated, smoothing_prior
-from yinma.hmm.base.numerical import maximized, numerical_gradient
+from yinma.hmm.base.numerical import numerical_gradient
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.part import NONE_FROZEN, Part
 from yinma.hmm.base.transforms import Parameter, Simplex
@@ -99,6 +99,16 @@ def _hazards(log_table: Floats, lengths: Ints) -> Hazards:
     return Hazards(lengths, log_table[:, :-1][kept] - reached, survivals[:, 1:][kept] - reached)
 
 
+def _completed_stays(log_table: Floats, lengths: Ints, counts: StayCounts) -> Floats:
+    """The expected stays of each length. Those that the data cut off are shared among longer ones."""
+    kept = np.arange(log_table.shape[1]) < lengths[:, None]
+    ended, lasted, cut_off = np.zeros((3, *kept.shape))
+    ended[kept], lasted[kept] = counts.ended, counts.lasted
+    cut_off[:, 1:] = np.maximum(lasted[:, :-1] - (ended + lasted)[:, 1:], 0)
+    log_shares = logarithm(cut_off * kept) - np.where(kept, _log_survivals(log_table), 0)
+    return np.asarray(ended + np.exp(log_table + np.logaddexp.accumulate(log_shares, axis=1)))
+
+
 class DurationTable(Durations):
     """Any distributions over 1 to L steps."""
 
@@ -119,14 +129,8 @@ class DurationTable(Durations):
         return self.table
 
     def _completed(self, counts: StayCounts, options: FitOptions) -> Floats:
-        """(K, L) expected stays, with those that the data cut off shared among longer ones."""
-        kept = np.arange(self.table.shape[1]) < self.hazards.lengths[:, None]
-        ended, lasted, cut_off = np.zeros((3, *kept.shape))
-        ended[kept], lasted[kept] = counts.ended, counts.lasted
-        cut_off[:, 1:] = np.maximum(lasted[:, :-1] - (ended + lasted)[:, 1:], 0)
-        survivals = self.table[:, ::-1].cumsum(axis=1)[:, ::-1]
-        shared = self.table * (cut_off / np.where(kept, survivals, 1)).cumsum(axis=1)
-        return np.asarray((ended + shared + options.smoothing) * (self.table > 0))
+        stays = _completed_stays(logarithm(self.table), self.hazards.lengths, counts)
+        return np.asarray((stays + options.smoothing) * (self.table > 0))
 
     def updated(self, counts: StayCounts, options: FitOptions) -> Self:
         if "durations" in options.frozen:
@@ -203,10 +207,14 @@ class DurationFamily(Durations):
         )
 
     def updated(self, counts: StayCounts, options: FitOptions) -> Self:
-        n_stays = max(counts.ended.sum(), 1)
-        return maximized(
-            self, lambda trial: self._log_likelihood(counts, trial) / n_stays, options.frozen
-        )
+        """The family's own M-step. It is not exact for stays beyond the hazards, but BFGS is."""
+        if "durations" in options.frozen:
+            return self
+        log_table, lengths = self._reach
+        stays = _completed_stays(log_table[:, :-1], lengths, counts)
+        values = np.arange(stays.shape[1], dtype=np.float64)[:, None]
+        statistics = self.family.statistics(values, stays.T)
+        return self._replace(family=self.family.updated(statistics, FitOptions()))
 
     def gradient(self, counts: StayCounts, options: FitOptions) -> Floats:
         return numerical_gradient(
