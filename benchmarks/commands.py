@@ -39,6 +39,7 @@ def start_up(_: Path) -> str:
         "h.startprob_, h.transmat_, h.emissionprob_ = np.ones(2) / 2, np.eye(2), np.eye(2);"
         "h.decode([[0]])"
     )
+    fit = "import yinma as y; y.fit_unsupervised([[1.5, 2, 1, 7, 9] * 9], 2, family=y.Gaussian)"
     programs = {
         "`yinma.cut`": (["-c", f"import yinma; yinma.cut({sentence})"], True),
         "`jieba.lcut`, with its cache": (["-c", f"import jieba; jieba.lcut({sentence})"], False),
@@ -51,10 +52,7 @@ def start_up(_: Path) -> str:
             True,
         ),
         "`fit_unsupervised`, Gaussian": (
-            [
-                "-c",
-                "import yinma; yinma.fit_unsupervised([[1.5, 2, 1, 7, 8.5, 9] * 9], 2, family=yinma.Gaussian)",
-            ],
+            ["-c", fit],
             True,
         ),
         "hmmlearn's `decode`": (["-c", hmmlearn], False),

@@ -20,7 +20,7 @@ from benchmarks.measure import (
 )
 
 SIZES = [2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233]
-SHORT = 32
+SHORT, MANY_STATES = 32, 80
 #: How many products of a vector with the transitions each step takes.
 PRODUCTS = {"score": 1, "posterior": 2}
 
@@ -51,7 +51,7 @@ def _grid(operation: str, moves: str = "random") -> str:
                 ours, peer = times.pop("yinma"), min(times, key=times.__getitem__)
                 ratio = f"**{times[peer] / ours:.1f}x**"
                 row.append(f"{figure(ours)} / {figure(times[peer])} {peer[0]} {ratio}")
-                if operation in PRODUCTS and times[peer] < 2 * ours:
+                if operation in PRODUCTS and times[peer] < 2 * ours and n_states >= MANY_STATES:
                     rates.append(PRODUCTS[operation] * 2 * n_states**2 / ours)
         print(*row, sep=" | ", file=sys.stderr)
         rows.append(row)
@@ -63,9 +63,9 @@ def _beside_the_peak(rates: list[float]) -> str:
     square = np.ones((1000, 1000))
     peak = 2 * len(square) ** 3 / race({"": lambda: square @ square})[""] / 1e9
     return (
-        f"\n\nIn the cells under 2x, the whole call does {figure(min(rates))} to "
-        f"{figure(max(rates))} GFLOP/s of products with the transitions. A large matrix product in "
-        f"NumPy reaches {figure(peak)}."
+        f"\n\nFrom {MANY_STATES} states on, where the lead is under 2x, the whole call does "
+        f"{figure(min(rates))} to {figure(max(rates))} GFLOP/s of products with the transitions. "
+        f"A large matrix product in NumPy reaches {figure(peak)}."
     )
 
 

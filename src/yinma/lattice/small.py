@@ -136,8 +136,6 @@ def _small_kernel(width: int) -> Callable[..., bool]:
         slots = Slots(local(GROUP, width), local(GROUP, width), places[0], places[1])
         for slot in range(GROUP):
             slots.sequences[slot] = FREE
-        for step in range(n_kept):
-            rescalings[step] = 1.0
 
         is_tiny = exponentiate_rows(width, width, False, table, 0.0, hidden, cells, log_scales)
         likelihoods = view(cells, 0, (len(table), width), np.float64)

@@ -28,18 +28,18 @@ from yinma.lattice.vectorized.forward import (
     ForwardState,
     ones,
 )
+from yinma.lattice.vectorized.joins import add_crossings, agree, approaches, product
 from yinma.lattice.vectorized.panels import GROUP
 from yinma.threads import map_in_order
 
 _SHORTEST = 1024
 _USUAL_WARM_UP, _LONGEST_WARM_UP = 512, 8192
-_SCALE, _SCALE_WITHOUT_TABLES, _FEWEST_PIECES = 2, 16, 16
+_SCALE_WITHOUT_TABLES, _FEWEST_PIECES = 16, 16
 _MOST_PROBES = 8
 #: With less work than this, in moves, the joins would cost more than the parts save.
 _LEAST_WORK = 2**20
 #: With more moves than this, a piece would keep Ctrl-C waiting.
 _MOST_MOVES = 2**20
-_AGREEMENT = 1 + 1e-13
 _NO_ALPHAS, _NO_RESCALINGS = np.empty((0, 0)), np.empty(0)
 
 
@@ -93,20 +93,18 @@ class SplitPass:
     ) -> None:
         assert chain.probabilities.matrix is not None
         self._model, self._matrix = chain.probabilities, chain.probabilities.matrix
+        self._transposed = self._matrix.T.copy()
         self._scores, self._steps, self._smoothing = scores, chunk.steps, smoothing
         self._has_given_up = False
         n_steps, block = self._steps.stop - self._steps.start, block_steps(chain)
         # Threads wait for each other's Python, of which longer pieces need less. But they miss
         # the cache, unless they keep no table.
-        scale = (
-            _SCALE_WITHOUT_TABLES if smoothing is None and isinstance(scores, Lookup) else _SCALE
-        )
+        has_tables = smoothing is not None or not isinstance(scores, Lookup)
+        scale = 1 if has_tables else _SCALE_WITHOUT_TABLES
         length = max(min(scale * block, n_steps // _FEWEST_PIECES), block, 2 * _SHORTEST)
         self._margin = min(length // 32, n_steps // 32, _USUAL_WARM_UP)
-        n_probes, most = (
-            min(n_steps // length // 2, _MOST_PROBES),
-            min(n_steps // 32, _LONGEST_WARM_UP),
-        )
+        n_probes = min(n_steps // length // 2, _MOST_PROBES)
+        most = min(n_steps // 32, _LONGEST_WARM_UP)
         for probe in range(n_probes):
             step = self._steps.start + n_steps * probe // n_probes
             while 2 * self._margin <= most and not self._forgets(step, self._margin // 2):
@@ -126,7 +124,8 @@ class SplitPass:
         state = ForwardState(model, np.arange(3) * n_steps, starts=starts)
         if state.advance(twice, None, True) == FAILED:
             return True  # no warm-up would help
-        return _agree(*_product(state.normalised(), self._matrix))
+        predicted = product(state.normalised(), self._matrix)
+        return agree(predicted[:1], predicted[1:])
 
     def run(self, threads: int | None) -> tuple[float, Any] | None:
         """The log-likelihood and the summaries' sum; or None, if the parts would not join."""
@@ -157,7 +156,7 @@ class SplitPass:
         if later is None:
             return None
         if earlier is None or (
-            _agree(earlier.found_prediction, later.assumed_prediction)
+            agree(earlier.found_prediction, later.assumed_prediction)
             and self._betas_agree(later.found_beta, earlier.assumed_beta)
         ):
             return earlier, later
@@ -168,9 +167,7 @@ class SplitPass:
     ) -> tuple[_Piece | None, _Piece] | None:
         """Solve either neighbour again, undivided, from what the other found."""
         prediction = None if earlier is None else earlier.found_prediction
-        if later is None or not (
-            prediction is None or _agree(prediction, later.assumed_prediction)
-        ):
+        if later is None or not (prediction is None or agree(prediction, later.assumed_prediction)):
             later = self._solve(begin, end, n_parts=1, prediction=prediction)
         if later is None or earlier is None or self._joined(earlier, later):
             return self._joined(earlier, later)
@@ -213,15 +210,15 @@ class SplitPass:
         warm = self._warm_up(around, before + bounds[:-1], margin, backward=False)
         if warm is None:
             return None
-        assumed = _product(warm, self._matrix)
+        assumed = product(warm, self._matrix)
         if is_first or prediction is not None:
             assumed[:1] = model.start if is_first else prediction
         state = ForwardState(model, bounds, starts=assumed)
         if state.advance(block, None, not (model.may_underflow or found.may_underflow)) != ACCURATE:
             return None
         last_alphas = state.normalised()
-        predicted = _product(last_alphas, self._matrix)
-        if not _agree(predicted[:-1], assumed[1:]) or predicted.min() < SAFE:
+        predicted = product(last_alphas, self._matrix)
+        if not agree(predicted[:-1], assumed[1:]) or predicted.min() < SAFE:
             return None
         total = float(state.log_totals.sum()) + (n_parts - is_last) * model.log_scale_of_move
         if is_last:
@@ -251,11 +248,10 @@ class SplitPass:
     ) -> _Piece | None:
         """Go back through each part, from the weighted betas `guessed` for the step after it."""
         model, begin, end = self._model, piece.begin, piece.end
-        betas, n_joins = _product(guessed, self._matrix.T), len(guessed)
+        betas, n_joins = product(guessed, self._transposed), len(guessed)
         if end == self._steps.stop:
             betas[-1:], n_joins = model.end, n_joins - 1
-        overlaps = (last_alphas * betas).sum(axis=1, keepdims=True)
-        if overlaps.min() < SAFE:
+        if (last_alphas * betas).sum(axis=1).min() < SAFE:
             return None
         posteriors, moves, weighted_betas = smoothing.room(begin, end), None, NOT_WANTED
         if smoothing.with_moves:
@@ -271,15 +267,11 @@ class SplitPass:
             weighted_betas,
         )
         found = state.normalised()
-        if not _agree(_product(found[1:], self._matrix.T), betas[:-1]):
+        if not agree(product(found[1:], self._transposed), betas[:-1]):
             return None
         if smoothing.with_moves:
             # The kernel took each part for a whole sequence, and left out the move after it.
-            crossing = (guessed / overlaps)[:n_joins]
-            lasts = state.bounds[1 : n_joins + 1] - 1
-            crossing /= block.alphas[lasts].sum(axis=1, keepdims=True)
-            in_panels = crossing.reshape(n_joins, len(weighted_betas), model.width).swapaxes(0, 1)
-            weighted_betas[:, lasts] = in_panels
+            add_crossings(guessed[:n_joins], betas, block.alphas, state.bounds, weighted_betas)
             moves = model.expected_moves(block.alphas, weighted_betas, None)
         summary = smoothing.summarise(begin, end, posteriors, moves)
         return piece._replace(assumed_beta=guessed[-1:], found_beta=found[:1], summary=summary)
@@ -292,31 +284,15 @@ class SplitPass:
         Going `backward`, which is the same with the matrix transposed, gives the weighted betas
         just after it. At an end of the sequence the result has no meaning, and is not used.
         """
-        if backward:
-            steps = np.minimum(cuts, len(around.rows) - n_steps)[:, None] + np.arange(n_steps)[::-1]
-        else:
-            steps = np.maximum(cuts, n_steps)[:, None] + np.arange(-n_steps, 0)
+        rows = approaches(around.rows, cuts, n_steps, backward)
         bounds = np.arange(0, (len(cuts) + 1) * n_steps, n_steps)
         starts = ones(self._model.start.shape[1])
         state = ForwardState(self._model, bounds, starts=starts, transposed=backward)
-        verdict = state.advance(around._replace(rows=around.rows[steps.ravel()]), None, True)
+        verdict = state.advance(around._replace(rows=rows), None, True)
         return None if verdict == FAILED else state.normalised()
 
     def _betas_agree(self, found: Floats, assumed: Floats) -> bool:
         """Whether two sets of weighted betas give the same betas a step earlier."""
         if self._smoothing is None:
             return True
-        return _agree(_product(found, self._matrix.T), _product(assumed, self._matrix.T))
-
-
-def _product(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix` for padded rows. The result is padded with ones, which emit nothing."""
-    if rows.shape[1] == len(matrix):
-        return rows @ matrix
-    product = np.ones(rows.shape)
-    product[:, : len(matrix)] = rows[:, : len(matrix)] @ matrix
-    return product
-
-
-def _agree(found: Floats, assumed: Floats) -> bool:
-    return bool(((found < assumed * _AGREEMENT) & (assumed < found * _AGREEMENT)).all())
+        return agree(product(found, self._transposed), product(assumed, self._transposed))

@@ -37,7 +37,7 @@ def kernel(function: Function) -> Function:
 
 
 def object_kernel(function: Function) -> Function:
-    """An entry point that holds the GIL, to read and make Python objects."""
+    """An entry point that holds the GIL: to handle Python objects, or as it is very brief."""
     return _entry_point(function, nogil=False)
 
 

@@ -21,7 +21,7 @@ def run() -> None:
             data = counts if kind.is_countable else measures
             is_symbol = kind is yinma.Categorical
             _fit(data[:, 0] if is_symbol or kind is yinma.Regression else data, 2, family=kind)
-    _fit(np.asfortranarray(counts), 2, family=yinma.Bernoulli)  # as a DataFrame gives it
+    _fit(counts, 2, family=[yinma.Bernoulli, yinma.Poisson])
     for n_states in (2, 3, 5):
         for data in (measures, measures[:, 0]):
             _fit(data, n_states, family=yinma.Gaussian)

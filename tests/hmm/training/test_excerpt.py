@@ -39,6 +39,15 @@ def test_a_rare_regime_outside_the_excerpt_is_found(mean, deviation, first):
     assert len(np.setxor1d(found, rare)) < 15
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_scattered_ceiling_is_a_state_though_the_excerpt_has_few_of_its_steps(seed):
+    series = TRUTH.sample(200_000, seed=seed)[0]
+    series[np.random.default_rng(seed).choice(len(series), 400, replace=False)] = 8
+    fit = yinma.fit_unsupervised([series], 3, family=yinma.Gaussian)
+    assert_allclose(fit.model.emissions.means, [0, 3, 8], atol=0.02)
+    assert fit.collapsed == (2,)
+
+
 def test_an_excerpt_is_cut_at_gaps_and_at_the_ends_of_sequences():
     series, parts = TRUTH.sample(30, seed=0)[0], parts_of(TRUTH)
     data = sharded(np.split(series, [5, 5, 20]), 1, 1)

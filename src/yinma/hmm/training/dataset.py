@@ -199,8 +199,10 @@ class LocalShards(list[Shard]):
 class Dataset:
     """What a trainer asks of its data."""
 
-    def __init__(self, shards: Shards) -> None:
+    def __init__(self, shards: Shards, share: float = 1.0) -> None:
         self._shards = shards
+        #: For an excerpt, its share of the steps that it stands for.
+        self.share = share
         self._hidden: list[Steps] = [()] * len(shards)
         outlines = self._ask("outline")
         self._firsts = offsets_of([n_steps for n_steps, _, _ in outlines])
@@ -249,7 +251,7 @@ class Dataset:
         data = self.sample(parts, steps).data
         is_countable = parts.emissions.is_countable and data.values.ndim == 2
         shard = _Excerpt(with_repeats(data) if is_countable else data, offsets, self.columns)
-        return Dataset(LocalShards([shard]))
+        return Dataset(LocalShards([shard]), len(steps) / self.n_steps)
 
     def fit_by_stretch(self, parts: Parts, length: int) -> Floats:
         """For each `length` steps, the sum of their log densities, each in its likeliest state."""

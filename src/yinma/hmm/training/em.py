@@ -250,7 +250,7 @@ class EMRun:
                     steps[state] / max(stays[state], NEGLIGIBLE),
                 )
                 spurious[state] = not is_real_state(
-                    n_steps, stay, self.data.n_steps, on_one_value=True
+                    n_steps, stay, self.data.n_steps, on_one_value=True, share=self.data.share
                 )
         return spurious
 

@@ -38,7 +38,7 @@ def strange_steps(data: Dataset, parts: Parts, seen: Ints) -> Ints:
         totals[-1] += np.median(totals[:-1]) * (1 - n_left / STRETCH)
     usual = totals[np.bincount(seen // STRETCH, minlength=len(totals)) == STRETCH]
     low, high = usual.min(), usual.max()
-    excess = np.maximum(low - totals, totals - high) - (high - low) - 1
+    excess = np.maximum(low - totals, totals - high) - (high - low) / 2 - 1
     worst = np.argsort(-excess, kind="stable")[:_MOST_STRANGE]
     steps = (worst[excess[worst] > 0, None] * STRETCH + np.arange(STRETCH)).ravel()
     return steps[steps < data.n_steps]

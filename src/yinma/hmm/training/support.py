@@ -13,9 +13,14 @@ FEWEST = 8
 LASTING = 3
 
 
-def is_real_state(n_steps: float, stay: float, n_all: int, *, on_one_value: bool) -> bool:
-    """Whether `n_steps` of `n_all`, which come in runs of about `stay`, are a state."""
+def is_real_state(
+    n_steps: float, stay: float, n_all: int, *, on_one_value: bool, share: float = 1.0
+) -> bool:
+    """Whether `n_steps` of `n_all`, which come in runs of about `stay`, are a state.
+
+    In an excerpt, which is that `share` of the data, fewer are plenty.
+    """
     is_enough = round(n_steps) >= FEWEST
     if stay >= LASTING and (is_enough or not on_one_value):
         return True
-    return is_enough and round(n_steps) >= min(PLENTY, LARGE_SHARE * n_all)
+    return is_enough and round(n_steps) >= min(PLENTY * share, LARGE_SHARE * n_all)

@@ -100,7 +100,7 @@ def _hazards(log_table: Floats, lengths: Ints) -> Hazards:
 
 
 def _completed_stays(log_table: Floats, lengths: Ints, counts: StayCounts) -> Floats:
-    """The expected stays of each length. Those that the data cut off are shared among longer ones."""
+    """The expected stays by length, with those that the data cut off shared among longer ones."""
     kept = np.arange(log_table.shape[1]) < lengths[:, None]
     ended, lasted, cut_off = np.zeros((3, *kept.shape))
     ended[kept], lasted[kept] = counts.ended, counts.lasted

@@ -17,6 +17,7 @@ import numpy as np
 
 from yinma.arrays import Floats, Ints
 from yinma.lattice.vectorized.interleave import FREE, Slots, copy_narrow, fill
+from yinma.lattice.vectorized.joins import normalised
 from yinma.lattice.vectorized.panels import GROUP, NARROW, count_panels, dot
 from yinma.lattice.vectorized.propagate import Gathers, StepWeights, propagate
 from yinma.lattice.vectorized.scaled_chain import ScaledChain, padding_of
@@ -86,7 +87,6 @@ class ForwardState:
     ) -> int:
         """Go through one block, with `added` put on each prediction, and give the verdict."""
         model, padding = self._model, padding_of(self._model.n_states)
-        block.rescalings.fill(1.0)
         return _forward_kernel(model.width)(
             *self._layout,
             weights,
@@ -102,8 +102,7 @@ class ForwardState:
 
     def normalised(self) -> Floats:
         """What each of up to `GROUP` sequences carried last, scaled to sum to 1."""
-        rows = self.slots.carried[: len(self.log_totals)]
-        return rows / rows.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return normalised(self.slots.carried[: len(self.log_totals)])
 
     def copy(self) -> Self:
         other = copy(self)
@@ -210,6 +209,8 @@ def forward_block(
     """Advance through one block, and give the verdict."""
     n_padded = count_panels(width, slots.carried) * width
     block_end, verdict = block.begin + len(block.rows), ACCURATE
+    for step in range(len(block.rescalings)):
+        block.rescalings[step] = 1.0
     floor = 0.0 if zeros_are_structural else -1.0
     waiting = 1 if block.begin > bounds[0] else 0  # a sequence under way has its slot already
     while True:
