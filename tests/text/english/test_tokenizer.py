@@ -1,4 +1,5 @@
 import random
+import weakref
 from itertools import pairwise
 
 import pytest
@@ -57,3 +58,26 @@ def test_spans_agree_with_split_and_lose_nothing():
 def test_long_and_awkward_text(unit):
     text = unit * (1_100_000 // len(unit))
     assert "".join(tokenizer.split(text)) == text.replace(" ", "")
+
+
+def test_tables_that_lost_a_race_to_be_cached_outlive_their_kernel(monkeypatch):
+    build, made = tokenizer._tables.__wrapped__, []
+
+    def uncached():
+        tables = build()
+        made.append(weakref.ref(tables))
+        return tables
+
+    def checked(kernel):
+        def call(*arguments):
+            assert made[-1]() is not None
+            return kernel(*arguments)
+
+        return call
+
+    splitter = checked(tokenizer._splitter())
+    monkeypatch.setattr(tokenizer, "_tables", uncached)
+    monkeypatch.setattr(tokenizer, "_splitter", lambda: splitter)
+    monkeypatch.setattr(tokenizer, "_find", checked(tokenizer._find))
+    assert tokenizer.split("don't") == ["do", "n't"]
+    assert tokenizer.spans(*encode(["don't"])).ends.tolist() == [2, 5]

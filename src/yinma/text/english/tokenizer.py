@@ -40,23 +40,25 @@ def split(text: str) -> list[str]:
     if len(text) > _CHUNK:
         starts, ends, _ = spans(*encode([text]))
         return [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    return _splitter()(text, np.empty(len(text), np.uint32), _tables().address)
+    tables = _tables()
+    return _splitter()(text, np.empty(len(text), np.uint32), tables.address)
 
 
 def spans(codes: Array, offsets: Ints) -> Spans:
     """The tokens of the texts `codes[offsets[n]:offsets[n + 1]]`, whose bounds must be valid."""
     starts, ends = np.empty((2, len(codes)), np.int64)
     firsts = np.zeros(len(offsets), np.int64)
-    number, place, count = 0, offsets[0], 0
+    number, place, count, tables = 0, offsets[0], 0, _tables()
     while number < len(offsets) - 1:
         number, place, count = _find(
-            codes, offsets, _tables().address, Spans(starts, ends, firsts), number, place, count
+            codes, offsets, tables.address, Spans(starts, ends, firsts), number, place, count
         )
     return Spans(starts[:count].copy(), ends[:count].copy(), firsts)
 
 
 @cache
 def _tables() -> _Tables:
+    """Hold the result while a kernel runs: threads that come at once each build their own."""
     words, is_capital = special_words(), np.zeros(len(KINDS), np.uint8)
     is_capital[CAPITALS] = True
     special = hash_table(string_keys(words), list(words.values()))
