@@ -96,7 +96,10 @@ class SplitPass:
         self._transposed = self._matrix.T.copy()
         self._scores, self._steps, self._smoothing = scores, chunk.steps, smoothing
         self._has_given_up = False
-        n_steps, block = self._steps.stop - self._steps.start, block_steps(chain, 1 + (chain.width == 2))
+        n_steps, block = (
+            self._steps.stop - self._steps.start,
+            block_steps(chain, 1 + (chain.width == 2)),
+        )
         # Threads wait for each other's Python, of which longer pieces need less. But they miss
         # the cache, unless they keep no table.
         has_tables = smoothing is not None or not isinstance(scores, Lookup)

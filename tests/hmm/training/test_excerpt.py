@@ -48,6 +48,12 @@ def test_a_scattered_ceiling_is_a_state_though_the_excerpt_has_few_of_its_steps(
     assert fit.collapsed == (2,)
 
 
+def test_a_model_of_many_states_is_sought_on_all_the_data(monkeypatch):
+    monkeypatch.delattr(Dataset, "excerpt")
+    series = TRUTH.sample(N_STEPS, seed=0)[0]
+    assert yinma.fit_unsupervised([series], 7, family=yinma.Gaussian, max_iter=2).n_iter == 2
+
+
 def test_an_excerpt_is_cut_at_gaps_and_at_the_ends_of_sequences():
     series, parts = TRUTH.sample(30, seed=0)[0], parts_of(TRUTH)
     data = sharded(np.split(series, [5, 5, 20]), 1, 1)

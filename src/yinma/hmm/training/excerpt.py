@@ -9,25 +9,23 @@ import numpy as np
 from yinma.arrays import Ints
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset
-from yinma.hmm.training.subsample import SAMPLE_STEPS, STRETCH, subsample_steps
+from yinma.hmm.training.subsample import STRETCH, subsample_steps
 
-_STEPS_A_PARAMETER = 200
-#: An excerpt must be this many times shorter than the data.
-_LEAST_SAVING = 2.5
+#: Larger models have many maxima, with rare states, and an excerpt often leads to a lower one.
+_MOST_STATES, _MOST_PARAMETERS = 6, 100
+#: With fewer steps than this, little would be saved.
+_FEWEST_STEPS = 50_000
 _MOST_STRANGE = 8
 
 
 def excerpt_steps(n_steps: int, parts: Parts) -> Ints | None:
-    """Stretches that suffice to fit such a model roughly, or None if little would be saved."""
-    is_declared = all(each.declared_parameters() for each in parts.emissions.by_column())
-    if (
-        n_steps < _LEAST_SAVING * SAMPLE_STEPS
-        or parts.transitions.end is not None
-        or not is_declared
-    ):
+    """Stretches that suffice to fit such a model roughly, or None if it needs all the data."""
+    if n_steps < _FEWEST_STEPS or parts.transitions.end is not None:
         return None
-    n_wanted = max(SAMPLE_STEPS, _STEPS_A_PARAMETER * parts.count_free())
-    return subsample_steps(n_steps, n_wanted) if n_steps >= _LEAST_SAVING * n_wanted else None
+    is_declared = all(each.declared_parameters() for each in parts.emissions.by_column())
+    if not is_declared or len(parts.states) > _MOST_STATES or parts.count_free() > _MOST_PARAMETERS:
+        return None
+    return subsample_steps(n_steps)
 
 
 def strange_steps(data: Dataset, parts: Parts, seen: Ints) -> Ints:

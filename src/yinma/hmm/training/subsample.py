@@ -10,14 +10,14 @@ from yinma.hmm.base.kmeans import moving_average, standardised
 from yinma.hmm.emissions.base import Emissions, Family, nothing_observed
 from yinma.hmm.inputs.data import Data
 
-SAMPLE_STEPS = 20_000
+_SAMPLE_STEPS = 20_000
 STRETCH = 500
 _MOST_INDICATORS = 64
 _MOST_PULLS = 8
 _MOST_CELLS_KEPT = 2**20
 
 
-def subsample_steps(n_steps: int, n_wanted: int = SAMPLE_STEPS) -> Ints:
+def subsample_steps(n_steps: int, n_wanted: int = _SAMPLE_STEPS) -> Ints:
     """All steps, or evenly spaced runs of them. Runs show what tends to follow what."""
     if n_steps < n_wanted + STRETCH:
         return np.arange(n_steps)
@@ -27,7 +27,7 @@ def subsample_steps(n_steps: int, n_wanted: int = SAMPLE_STEPS) -> Ints:
 
 def require_observations(family: Family, data: Data) -> None:
     """Refuse a sample in which a family has nothing to fit, unless more data lie beyond it."""
-    if len(data) < SAMPLE_STEPS and any(np.isnan(own.values).all() for own in family.split(data)):
+    if len(data) < _SAMPLE_STEPS and any(np.isnan(own.values).all() for own in family.split(data)):
         raise nothing_observed()
 
 
