@@ -137,6 +137,7 @@ def test_evaluate(tagger):
 
 def test_no_reference_is_leaked_and_the_collector_is_left_as_found(tagger):
     word = "".join(["un", "usual"])
+    tagger.tag_many([["the", word], [word]])  # the pairs that are kept hold their tags
     before = sys.getrefcount(word), sys.getrefcount(tagger.tags[0])
     for _ in range(50):
         tagger.tag_many([["the", word], [word]])

@@ -112,13 +112,14 @@ def _cpython(name: str, result: _Any = types.intp) -> Callable[..., int]:
 
 new_list = _cpython("PyList_New")
 new_tuple = _cpython("PyTuple_New")
+#: (0, length): the contents are to be filled.
+new_bytes = _cpython("PyBytes_FromStringAndSize")
 new_int = _cpython("PyLong_FromSsize_t")
 substring = _cpython("PyUnicode_Substring")
 #: (bytes a character, address, length)
 new_str = _cpython("PyUnicode_FromKindAndData")
 #: (text, address, capacity, 0): copies the code points, as uint32.
 copy_code_points = _cpython("PyUnicode_AsUCS4")
-append = _cpython("PyList_Append", types.intc)
 error_occurred = _cpython("PyErr_Occurred")
 #: Gives the thread's state, which `take_gil` takes back. No object may be touched in between.
 release_gil = _cpython("PyEval_SaveThread")

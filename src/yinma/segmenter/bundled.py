@@ -16,7 +16,7 @@ def _first_cut(text: str, _: bytes) -> list[str] | None:
     _models.append(model := _zh())  # two threads may each load one, and its address must stay valid
     _arguments = pack_arguments(model.compiled)
     _cut_short = short_cutter(0)
-    return _cut_short(text, _arguments)
+    return _cut_short(text, _arguments)  # type: ignore[no-any-return]
 
 
 # Any call on the way to the kernel would slow a query.

@@ -15,7 +15,7 @@ from yinma.labeling.labeler import Labeler, check_metadata
 from yinma.labeling.lattice import Reading
 from yinma.labeling.options import Method, checked_options
 from yinma.segmenter import batches, serialization
-from yinma.segmenter.fast_path import SEARCH, TOKENS, pack_arguments, short_cutter
+from yinma.segmenter.fast_path import PACKED, SEARCH, TOKENS, pack_arguments, short_cutter
 from yinma.segmenter.inputs import Sentences, check_text, sentences_of, split_list
 from yinma.segmenter.lattice import forced_words, lattice_of, word_probabilities, words_on_path
 from yinma.segmenter.predict import CompiledSegmenter
@@ -332,6 +332,9 @@ class Segmenter(Labeler):
 
         check_text("text", text)
         return known_words(self.compiled, text)
+
+    def _packed_spans(self, text: str) -> bytes | None:
+        return short_cutter(PACKED)(text, self._arguments)  # type: ignore[no-any-return]
 
     def _cut_with(self, text: str, flags: int) -> list[Any]:
         words = short_cutter(flags)(text, self._arguments)

@@ -3,16 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
 from yinma.arrays import Array, Floats, Ints, offsets_of_items
+from yinma.labeling.interning import Interned
 from yinma.labeling.lattice import Lattice
 from yinma.lattice import Chain
 from yinma.tagger.corpus import Tagged, checked_words
 from yinma.tagger.long_lines import pieces
+from yinma.tagger.tokenization import Tokenizer
 from yinma.tagger.user_tags import ForcedTags
 from yinma.text.codepoints import Spans, batches, encode
 
@@ -30,6 +32,7 @@ class TaggerBackend(ABC):
     def __init__(self, tags: Sequence[str], vocabulary: list[str]) -> None:
         self.tags, self.vocabulary = tuple(tags), vocabulary
         self.forced = ForcedTags({}, tags, vocabulary)
+        self.interned = Interned(self.tags)
 
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
@@ -46,7 +49,7 @@ class TaggerBackend(ABC):
     def with_forced_tags(self, forced: ForcedTags) -> Self:
         """A copy that gives a user's words their tags."""
         other = copy(self)
-        other.forced = forced
+        other.forced, other.interned = forced, Interned(forced.labels)
         return other
 
     def tag_spans(self, codes: Array, spans: Spans) -> Ints:
@@ -59,6 +62,9 @@ class TaggerBackend(ABC):
             labels[words] = self.decode(codes, found)
         return labels
 
+    def tag_text(self, text: str, tokenizer: Tokenizer) -> Tagged:
+        return self.tag_lists([tokenizer.cut(text)], None, False)[0]
+
     def tag_lists(self, given: list[Any], first: int | None, release_gil: bool) -> list[Tagged]:
         """Tag a user's lists of words. Errors number them from `first`, or None if there is one."""
         sentences = [
@@ -66,9 +72,7 @@ class TaggerBackend(ABC):
             for number, words in enumerate(given, first or 0)
         ]
         codes, spans = _as_spans(sentences)
-        labels = map(self.forced.labels.__getitem__, self.tag_spans(codes, spans).tolist())
-        tagged = list(zip(chain.from_iterable(sentences), labels, strict=True))
-        return [tagged[begin:end] for begin, end in pairwise(spans.offsets.tolist())]
+        return self.interned.sentences(codes, spans, self.tag_spans(codes, spans))
 
     def is_forced(self, words: list[str]) -> Array:
         """Whether each word has a tag from the user."""

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from yinma.segmenter import Segmenter
 
 Column = TypeVar("Column")
+_FEWEST_IN_BULK = 16  # texts, for arrays to repay the making
 
 
 class Tagger(Labeler):
@@ -360,7 +361,7 @@ class Tagger(Labeler):
         [('an', 'DET'), ('old', 'ADJ'), ('book', 'NOUN')]
         """
         if isinstance(text_or_words, str):
-            text_or_words = self._tokenizer.cut(text_or_words)
+            return self._backend.tag_text(text_or_words, self._tokenizer)
         return self._backend.tag_lists([text_or_words], None, False)[0]
 
     @overload
@@ -397,7 +398,8 @@ class Tagger(Labeler):
             return frames.tag_column(texts, self, threads)
         wanted = "a list of texts or of lists of words, or one to `tag`"
         items = as_ordered_list("texts", texts, wanted)
-        if not set(map(type, items)) <= {str, list, tuple}:
+        kinds = set(map(type, items))
+        if not kinds <= {str, list, tuple}:
             items = [
                 item if isinstance(item, str) else word_sequence(item, f"texts[{number}]")
                 for number, item in enumerate(items)
@@ -406,6 +408,9 @@ class Tagger(Labeler):
         is_shared = thread_count(threads) > 1 and len(parts) > 1
 
         def tag_part(part: slice) -> list[Tagged]:
+            if kinds == {str} and len(items) >= _FEWEST_IN_BULK:
+                codes, offsets = codepoints.encode(items[part])
+                return self._backend.interned.sentences(codes, *self.spans(codes, offsets))
             given = [self._tokenizer.cut(it) if isinstance(it, str) else it for it in items[part]]
             return self._backend.tag_lists(given, part.start, is_shared)
 

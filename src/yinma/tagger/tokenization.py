@@ -20,6 +20,7 @@ class Tokenizer(Protocol):
     def user_tags(self) -> Mapping[str, str]: ...
     def cut(self, text: str) -> list[str]: ...
     def spans(self, codes: Array, offsets: Ints) -> Spans: ...
+    def _packed_spans(self, text: str) -> bytes | None: ...
     def with_words(self, words_or_path: Words) -> Self: ...
 
 
@@ -48,6 +49,9 @@ class EnglishTokenizer:
             return english.split(text)
         starts, ends, _ = self.spans(*encode([text]))
         return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+
+    def _packed_spans(self, text: str) -> bytes | None:
+        return None if self._reach else english.packed_spans(text)
 
     def spans(self, codes: Array, offsets: Ints) -> Spans:
         spans = english.spans(codes, offsets)

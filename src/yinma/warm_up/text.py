@@ -45,6 +45,7 @@ def run_taggers() -> None:
         corpus = [list(zip(words, words, strict=True))] * 20
         for tagger in (yinma.Tagger.train(corpus), yinma.Tagger.train(corpus, method="counts")):
             tagger.tag(words)
+            tagger.tag_many([_ENGLISH] * 100)
             tagger.spans(*encode_lines(_ENGLISH + "\n"))
             tagger.confidence(words)
             tagger.nbest(words, 2)

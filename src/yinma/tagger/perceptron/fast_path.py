@@ -1,4 +1,4 @@
-"""From lists of `str` to lists of (word, tag), with no Python code between."""
+"""From a text or lists of `str` to lists of (word, tag), with no Python code between."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from yinma.labeling.interning import Interned, new_sentences
 from yinma.native import cpython
 from yinma.native.jit import expect_short_loops, inline, object_kernel
 from yinma.native.structs import Struct, field, struct_from_address
@@ -13,9 +14,10 @@ from yinma.tagger.backend import BATCH_WORDS
 from yinma.tagger.long_lines import MAX_WORDS
 from yinma.tagger.perceptron.features import SPACE, shape_of
 from yinma.tagger.perceptron.predict import Scratch, TaggerTables, new_scratch, tag_sentences
+from yinma.text.packed_spans import unpack
 
 _ROOM = 2 * BATCH_WORDS
-_STR, _LIST, _TUPLE, _NONE, _FIRST_LABEL = range(5)
+_STR, _LIST, _TUPLE, _NONE = range(4)
 
 
 class FastPathBuffers(Struct):
@@ -23,33 +25,56 @@ class FastPathBuffers(Struct):
 
     tables = field(TaggerTables)
     scratch = field(Scratch)
-    known = field(np.int64)  # the addresses of three types, None and the labels
+    interned = field(Interned)
+    known = field(np.int64)  # the addresses of three types and None
     codes = field(np.uint32)
     starts = field(np.int64)
     ends = field(np.int64)
     offsets = field(np.int64)
-    pairs = field(np.int64)  # the address of each word's tuple
     tags = field(np.int64)
 
 
 _open_buffers = struct_from_address(FastPathBuffers)
 
 
-def new_buffers(tables: TaggerTables, n_tags: int) -> FastPathBuffers:
-    """Room for one call. `tables` keeps alive the labels whose addresses it holds."""
-    per_word = ["starts", "ends", "offsets", "pairs", "tags"]
+def new_buffers(tables: TaggerTables, n_tags: int, interned: Interned) -> FastPathBuffers:
+    """Room for one call."""
+    per_word = ["starts", "ends", "offsets", "tags"]
     return FastPathBuffers(
         tables=tables,
         scratch=new_scratch(tables, n_tags),
-        known=np.array(list(map(id, (str, list, tuple, None, *tables.forced.labels))), np.int64),
+        interned=interned,
+        known=np.array(list(map(id, (str, list, tuple, None))), np.int64),
         codes=np.empty(16 * _ROOM, np.uint32),
         **{name: np.zeros(_ROOM + 1, np.int64) for name in per_word},
     )
 
 
 @inline
-def _read_words(buffers: FastPathBuffers, words: Any, n_words: int, first: int, tagged: int) -> int:
-    """Copy the words in from number `first` on, and fill `tagged` with tuples that lack tags.
+def _add_word(buffers: FastPathBuffers, count: int, start: int, end: int) -> int:
+    """Note word number `count`, unless it is white space. Returns the next word's number."""
+    buffers.starts[count], buffers.ends[count] = start, end
+    while start < end and shape_of(buffers.tables.characters, buffers.codes[start]) == SPACE:
+        start += 1
+    return count + (start < end)
+
+
+@inline
+def _read_text(buffers: FastPathBuffers, text: int, packed_spans: int) -> bool:
+    places, n_words = unpack(packed_spans)
+    if n_words > MAX_WORDS or cpython.length(text) > len(buffers.codes):
+        return False
+    cpython.copy_code_points(text, buffers.codes.ctypes.data, len(buffers.codes), 0)
+    count = 0
+    for word in range(n_words):
+        count = _add_word(buffers, count, places[2 * word], places[2 * word + 1])
+    buffers.offsets[1] = count
+    return True
+
+
+@inline
+def _read_words(buffers: FastPathBuffers, words: Any, n_words: int, first: int) -> int:
+    """Copy the words in from number `first` on.
 
     Returns the next word's number, or -1 for what needs checking in Python.
     """
@@ -65,26 +90,12 @@ def _read_words(buffers: FastPathBuffers, words: Any, n_words: int, first: int, 
         if not start < end <= len(buffers.codes):
             return -1
         cpython.copy_code_points(word, buffers.codes.ctypes.data + 4 * start, end - start, 0)
-        solid = start
-        while solid < end and shape_of(buffers.tables.characters, buffers.codes[solid]) == SPACE:
-            solid += 1
-        if solid == end:
-            continue
-        pair = cpython.new_tuple(2)
-        if not pair:
-            return -1
-        cpython.untrack(pair)
-        cpython.add_reference(word)
-        cpython.tuple_items(pair)[0] = word
-        cpython.list_items(tagged)[count - first] = buffers.pairs[count] = pair
-        buffers.starts[count], buffers.ends[count] = start, end
-        start, count = end, count + 1
-    cpython.shorten_list(tagged, count - first)
+        start, count = end, _add_word(buffers, count, start, end)
     return count
 
 
 @inline
-def _read_sentences(buffers: FastPathBuffers, sentences: int, result: int) -> bool:
+def _read_sentences(buffers: FastPathBuffers, sentences: int) -> bool:
     for number in range(cpython.length(sentences)):
         sentence, first = cpython.list_items(sentences)[number], buffers.offsets[number]
         is_list = cpython.type_of(sentence) == buffers.known[_LIST]
@@ -93,11 +104,8 @@ def _read_sentences(buffers: FastPathBuffers, sentences: int, result: int) -> bo
         n_words = cpython.length(sentence)
         if n_words > min(MAX_WORDS, _ROOM - first) or number == _ROOM:
             return False
-        tagged = cpython.list_items(result)[number] = cpython.new_list(n_words)
-        if not tagged:
-            return False
         words = cpython.list_items(sentence) if is_list else cpython.tuple_items(sentence)
-        buffers.offsets[number + 1] = _read_words(buffers, words, n_words, first, tagged)
+        buffers.offsets[number + 1] = _read_words(buffers, words, n_words, first)
         if buffers.offsets[number + 1] < 0:
             return False
     return True
@@ -105,22 +113,20 @@ def _read_sentences(buffers: FastPathBuffers, sentences: int, result: int) -> bo
 
 @cache
 def lists_kernel(width: int) -> Callable[..., Any]:
-    """`(sentences, buffers.address, release_gil)` gives the tagged sentences, or None."""
+    """`(given, packed spans, buffers.address, release_gil)` gives tagged sentences, or None.
+
+    With spans, `given` is their text. With None, it is a list of sentences.
+    """
 
     @object_kernel
-    def tag_lists(given: Any, address: int, release_gil: int) -> Any:
+    def tag_lists(given: Any, spans: Any, address: int, release_gil: int) -> Any:
         expect_short_loops()
         buffers, sentences = _open_buffers(address), cpython.address_of(given)
-        n_sentences = cpython.length(sentences)
-        # A collection could run code that changes the lists while we read them.
-        was_collecting = cpython.pause_gc()
-        result = cpython.new_list(n_sentences)
-        is_read = result != 0 and _read_sentences(buffers, sentences, result)
-        cpython.resume_gc(was_collecting)
+        if cpython.address_of(spans) == buffers.known[_NONE]:
+            is_read, n_sentences = _read_sentences(buffers, sentences), cpython.length(sentences)
+        else:
+            is_read, n_sentences = _read_text(buffers, sentences, cpython.address_of(spans)), 1
         if not is_read:
-            cpython.decref(result)
-            if cpython.error_occurred():
-                return cpython.as_object(0)
             cpython.add_reference(buffers.known[_NONE])
             return cpython.as_object(buffers.known[_NONE])
         thread = cpython.release_gil() if release_gil else 0
@@ -137,10 +143,8 @@ def lists_kernel(width: int) -> Callable[..., Any]:
         )
         if release_gil:
             cpython.take_gil(thread)
-        for word in range(buffers.offsets[n_sentences]):
-            label = buffers.known[_FIRST_LABEL + buffers.tags[word]]
-            cpython.add_reference(label)
-            cpython.tuple_items(buffers.pairs[word])[1] = label
+        starts, ends, offsets = buffers.starts, buffers.ends, buffers.offsets[: n_sentences + 1]
+        result = new_sentences(buffers.interned, buffers.codes, starts, ends, offsets, buffers.tags)
         return cpython.as_object(result)
 
-    return cpython.compile_entry_point(tag_lists, cpython.OBJECT, cpython.INTEGER, cpython.INTEGER)
+    return cpython.compile_entry_point(tag_lists, *[cpython.OBJECT] * 2, *[cpython.INTEGER] * 2)

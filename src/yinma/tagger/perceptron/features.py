@@ -26,6 +26,7 @@ _LONGEST_SHAPE, _LONGEST_LENGTH = 5, 12
 _SHORTEST_STEM, _LONGEST_STEM = 2, 24
 _LONGEST_MINOR_WORD = 4  # titles leave such words in small letters
 _ZERO = ord("0")
+_WORDS_AHEAD = 4
 
 # The templates of one word. An ambiguity class is the set of tags that something had in training.
 WORD = 0  # in lower case
@@ -113,6 +114,32 @@ def _folded(characters: Array, code: int) -> int:
 
 
 @inline
+def _shape_key(characters: Array, codes: Array, start: int, end: int) -> Key:
+    shape, n_runs, previous = EMPTY_KEY, 0, -1
+    for place in range(start, end):
+        kind = shape_of(characters, codes[place])
+        look = _folded(characters, codes[place]) << 4 if kind == _SYMBOL else kind
+        if look != previous and n_runs < _LONGEST_SHAPE:
+            shape, n_runs, previous = extend(shape, look), n_runs + 1, look
+    return shape
+
+
+@inline
+def prefetch_entries(
+    characters: Array, dictionary: Array, codes: Array, start: int, end: int
+) -> None:
+    """Start fetching what `extract_features` will look up, if the word is not very long."""
+    word, end = EMPTY_KEY, min(end, start + _LONGEST_STEM)
+    for place in range(start, end):
+        word = extend(word, _folded(characters, codes[place]))
+        prefetch_slot(dictionary, combine(word, WORD))
+    form_key = combine(combine(word, _shape_key(characters, codes, start, end)), FORM)
+    prefetch_slot(dictionary, form_key)
+    prefetch_slot(dictionary, lexicon_key(form_key))
+    prefetch_slot(dictionary, lexicon_key(combine(word, WORD)))
+
+
+@inline
 def extract_features(
     characters: Array, dictionary: Array, codes: Array, start: int, end: int, features: Array
 ) -> None:
@@ -121,14 +148,8 @@ def extract_features(
     `dictionary` maps a word's or a form's feature to its ambiguity class, and its `lexicon_key`
     to its tags in the lexicon.
     """
-    word = EMPTY_KEY
-    for place in range(start, min(end, start + _LONGEST_STEM)):
-        word = extend(word, _folded(characters, codes[place]))
-        prefetch_slot(dictionary, combine(word, WORD))
-    prefetch_slot(dictionary, lexicon_key(combine(word, WORD)))
-
-    word = digitless = shape = EMPTY_KEY
-    stem_ambiguity, stem_end, n_runs, previous = 0, start, 0, -1
+    word = digitless = EMPTY_KEY
+    stem_ambiguity, stem_end = 0, start
     for place in range(start, end):
         if _SHORTEST_STEM <= place - start <= _LONGEST_STEM:
             ambiguity = look_up(dictionary, combine(word, WORD))
@@ -139,9 +160,6 @@ def extract_features(
         digitless = extend(digitless, _ZERO if kind == _DIGIT else folded)
         if place - start < _N_PREFIXES:
             features[PREFIX + place - start] = word
-        look = folded << 4 if kind == _SYMBOL else kind
-        if look != previous and n_runs < _LONGEST_SHAPE:
-            shape, n_runs, previous = extend(shape, look), n_runs + 1, look
     for length in range(end - start, _N_PREFIXES):
         features[PREFIX + length] = 0
 
@@ -153,9 +171,9 @@ def extract_features(
         features[SUFFIX + length] = suffix if length < end - start else np.uint64(0)
 
     initial = shape_of(characters, codes[start]) if start < end else -1
+    shape = _shape_key(characters, codes, start, end)
     form = combine(word, shape)
     word_key, form_key = combine(word, WORD), combine(form, FORM)
-    prefetch_slot(dictionary, form_key)
     listed = look_up(dictionary, lexicon_key(form_key))
     listed = listed or look_up(dictionary, lexicon_key(word_key))
     ambiguity, form_ambiguity = look_up(dictionary, word_key), look_up(dictionary, form_key)
@@ -218,6 +236,8 @@ def _extract_each(
     characters: Array, dictionary: Array, codes: Array, offsets: Ints, features: Array
 ) -> None:
     for word in range(len(features)):
+        ahead = min(word + _WORDS_AHEAD, len(features) - 1)
+        prefetch_entries(characters, dictionary, codes, offsets[ahead], offsets[ahead + 1])
         start, end = offsets[word], offsets[word + 1]
         extract_features(characters, dictionary, codes, start, end, features[word])
 

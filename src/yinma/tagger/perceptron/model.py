@@ -25,6 +25,7 @@ from yinma.tagger.perceptron.features import (
 )
 from yinma.tagger.perceptron.predict import LANES, TaggerTables, spans_kernel, sum_known_words
 from yinma.tagger.perceptron.tag_dictionary import TagDictionary
+from yinma.tagger.tokenization import Tokenizer
 from yinma.tagger.user_tags import ForcedTags
 from yinma.text.codepoints import Spans
 from yinma.text.lookup.hash_table import hash_table, string_keys
@@ -64,7 +65,7 @@ class PerceptronModel(TaggerBackend):
 
     def _use(self, tables: TaggerTables) -> None:
         self._tables = tables
-        self._buffers = Pool(partial(new_buffers, tables, len(self.tags)))
+        self._buffers = Pool(partial(new_buffers, tables, len(self.tags), self.interned))
         vars(self).pop("_fast_path", None)  # a copy must not use the original's tables
 
     @classmethod
@@ -117,10 +118,18 @@ class PerceptronModel(TaggerBackend):
         """The kernel, compiled on first use, and the buffers of all calls that keep the GIL."""
         return lists_kernel(self.chain.width), self._buffers.borrow()
 
+    def tag_text(self, text: str, tokenizer: Tokenizer) -> Tagged:
+        tag, buffers = self._fast_path
+        spans = tokenizer._packed_spans(text)
+        tagged: list[Tagged] | None = (
+            None if spans is None else tag(text, spans, buffers.address, 0)
+        )
+        return super().tag_text(text, tokenizer) if tagged is None else tagged[0]
+
     def tag_lists(self, given: list[Any], first: int | None, release_gil: bool) -> list[Tagged]:
         tag, buffers = self._fast_path
         buffers = self._buffers.borrow() if release_gil else buffers
-        tagged: list[Tagged] | None = tag(given, buffers.address, release_gil)
+        tagged: list[Tagged] | None = tag(given, None, buffers.address, release_gil)
         if release_gil:
             self._buffers.give_back(buffers)
         return super().tag_lists(given, first, release_gil) if tagged is None else tagged

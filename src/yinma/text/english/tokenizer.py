@@ -15,17 +15,22 @@ from yinma.text.codepoints import Spans, encode
 from yinma.text.english.exceptions import special_words
 from yinma.text.english.rules import Input, kind_at, token_end
 from yinma.text.lookup.hash_table import hash_table, string_keys
+from yinma.text.packed_spans import pack
 
 _CHUNK = 2**20  # characters between two chances for Ctrl-C
+_SHORT = 2**16
 
 
 class _Tables(Struct):
-    """The tables of a `rules.Input`."""
+    """The tables of a `rules.Input`, and room for a short text while the GIL is held."""
 
     kinds = field(np.uint8)
     folding = field(np.uint32)
     is_capital = field(np.uint8)
     special = field(np.uint64)
+    codes = field(np.uint32)
+    starts = field(np.int64)
+    ends = field(np.int64)
 
 
 _open_tables = struct_from_address(_Tables)
@@ -37,11 +42,17 @@ def split(text: str) -> list[str]:
     >>> split("Dr. Lee doesn't e-mail well-known U.S. banks.")
     ['Dr.', 'Lee', 'does', "n't", 'e-mail', 'well', '-', 'known', 'U.S.', 'banks', '.']
     """
-    if len(text) > _CHUNK:
+    if len(text) > _SHORT:
         starts, ends, _ = spans(*encode([text]))
         return [text[start:end] for start, end in zip(starts, ends, strict=True)]
     tables = _tables()
-    return _splitter()(text, np.empty(len(text), np.uint32), tables.address)
+    return _splitter()(text, tables.address, False)  # type: ignore[no-any-return]
+
+
+def packed_spans(text: str) -> bytes | None:
+    """Where the tokens are, or None if the text is long."""
+    tables = _tables()
+    return _splitter()(text, tables.address, True) if len(text) <= _SHORT else None
 
 
 def spans(codes: Array, offsets: Ints) -> Spans:
@@ -62,7 +73,15 @@ def _tables() -> _Tables:
     words, is_capital = special_words(), np.zeros(len(KINDS), np.uint8)
     is_capital[CAPITALS] = True
     special = hash_table(string_keys(words), list(words.values()))
-    return _Tables(kinds=KINDS, folding=matching_table(), is_capital=is_capital, special=special)
+    return _Tables(
+        kinds=KINDS,
+        folding=matching_table(),
+        is_capital=is_capital,
+        special=special,
+        codes=np.empty(_SHORT, np.uint32),
+        starts=np.empty(_SHORT, np.int64),
+        ends=np.empty(_SHORT, np.int64),
+    )
 
 
 @inline
@@ -109,26 +128,38 @@ def _find(
     return number, place, count
 
 
+@inline
+def _substrings(string: int, starts: Ints, ends: Ints, count: int) -> int:
+    """A new list, or 0 if memory ran out."""
+    was_collecting = cpython.pause_gc()  # it could let another thread use the same room
+    tokens = cpython.new_list(count)
+    cpython.resume_gc(was_collecting)
+    for number in range(count if tokens else 0):
+        token = cpython.substring(string, starts[number], ends[number])
+        if not token:
+            cpython.decref(tokens)
+            return 0
+        cpython.list_items(tokens)[number] = token
+    return tokens
+
+
 @object_kernel
-def _split(string: Any, codes: Array, tables: int) -> Any:
-    address = cpython.address_of(string)
-    cpython.copy_code_points(address, codes.ctypes.data, len(codes), 0)
-    text = _input(codes, tables)
-    tokens, end = cpython.new_list(0), int(np.int64(0))  # not a constant, to compile once
-    while tokens:
+def _split(string: Any, tables: int, is_packed: int) -> Any:
+    address, room = cpython.address_of(string), _open_tables(tables)
+    cpython.copy_code_points(address, room.codes.ctypes.data, _SHORT, 0)
+    text = _input(room.codes[: cpython.length(address)], tables)
+    count = end = int(np.int64(0))  # not a constant, to compile once
+    while True:
         start, end = _next_token(text, end)
         if start == end:
             break
-        token = cpython.substring(address, start, end)
-        if not token or cpython.append(tokens, token):
-            cpython.decref(tokens)
-            tokens = 0
-        cpython.decref(token)
-    return cpython.as_object(tokens)
+        room.starts[count], room.ends[count] = start, end
+        count += 1
+    if is_packed:
+        return cpython.as_object(pack(room.starts, room.ends, count))
+    return cpython.as_object(_substrings(address, room.starts, room.ends, count))
 
 
 @cache
-def _splitter() -> Callable[..., list[str]]:
-    return cpython.compile_entry_point(
-        _split, cpython.OBJECT, np.empty(0, np.uint32), cpython.INTEGER
-    )
+def _splitter() -> Callable[[str, int, int], Any]:
+    return cpython.compile_entry_point(_split, cpython.OBJECT, cpython.INTEGER, cpython.INTEGER)
