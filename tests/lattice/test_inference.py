@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests import naive
 from tests.lattice.problems import FORMS, SIZES, chain_of, problem, ragged
-from yinma import lattice
+from yinma import lattice, limits
 from yinma.lattice import Computed, Lookup, batching, passes
 
 
@@ -62,6 +62,21 @@ def test_batches_match_the_naive_recursion(n_states, form, any_blocks):
         assert_allclose(counts.emissions, occupancy(0, n_steps, np.vstack(smoothed)), rtol=1e-9)
         expected = moves[model[0] > -np.inf] if form == "sparse" else moves
         assert_allclose(counts.transitions, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("spread", [1, 100])
+def test_alphas_found_again_give_the_same_sums(spread, any_blocks, monkeypatch):
+    random, sources = np.random.default_rng(0), np.arange(200).repeat(2)
+    targets = (sources + np.tile([0, 1], 200)) % 200
+    chain = lattice.Chain.sparse(np.zeros(200), sources, targets, random.normal(size=400))
+    scores, offsets = Computed.of(random.normal(0, spread, (3000, 200))), np.array([0, 5, 9, 3000])
+    stored = lattice.expectations(chain, scores, offsets, occupancy)
+    monkeypatch.setattr(passes, "_MOST_CELLS_STORED", 0)
+    if spread == 1:  # no room for all the alphas
+        monkeypatch.setattr(limits, "MAX_TABLE_BYTES", 8 * 3000 * 200)
+    again = lattice.expectations(chain, scores, offsets, occupancy)
+    for name, expected in vars(stored).items():
+        assert_array_equal(getattr(again, name), expected)
 
 
 @pytest.mark.parametrize("spread", [3, 30, 100, 300, 1000])

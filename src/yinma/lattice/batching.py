@@ -10,7 +10,7 @@ from yinma.lattice.chain import Chain
 from yinma.lattice.scores import Scores
 
 MAX_BLOCK_STEPS = 2**16
-_CELLS_IN_CACHE = 2**18
+_CELLS_IN_CACHE, _FEWEST_STEPS = 2**18, 64
 # A fraction of a second even in logarithms, so that Ctrl-C is heard.
 _MOVES_AT_A_TIME = 2**27
 
@@ -46,8 +46,9 @@ def blocks(chain: Chain, begin: int, end: int, scale: int = 1) -> list[tuple[int
 def block_steps(chain: Chain, scale: int = 1) -> int:
     """How many steps a kernel takes at a time."""
     n_states = chain.n_states
-    # With many states the arithmetic hides the cache misses, and room for a group matters more.
-    wanted = max(_CELLS_IN_CACHE // n_states, min(8 * n_states, 2**22 // n_states))
+    # A large full matrix's arithmetic hides the cache misses, and room for a group matters more.
+    least = 8 * n_states if chain.graph is None else _FEWEST_STEPS
+    wanted = max(_CELLS_IN_CACHE // n_states, min(least, 2**22 // n_states))
     allowed = (_CELLS_IN_CACHE if chain.varies else _MOVES_AT_A_TIME) // (chain.n_moves + 1)
     return max(1, min(scale * min(MAX_BLOCK_STEPS, wanted), allowed))
 

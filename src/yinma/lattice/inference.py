@@ -161,7 +161,6 @@ def posteriors(
             return result
         smoothing = Smoothing(lambda begin, end: result[begin:end], False, lambda *_: None)
     else:
-        check_room(chain, scores.n_steps, n_tables=1)
         result = np.empty((scores.n_steps, summed_by.n_columns))
 
         def add_up(begin: int, end: int, block: Floats, _: object) -> None:
@@ -303,7 +302,7 @@ def _smooth(
     """Both passes over one chunk: its log-likelihoods, and the sum of its blocks' summaries."""
     if (split := _in_parts(chain, scores, chunk, smoothing, threads)) is not None:
         return np.array(split[:1]), split[1]
-    done, summary = forward(chain, scores, chunk, keep=True), None
+    done, summary = forward(chain, scores, chunk, keep=True, only_for_backward=True), None
     require_possible(chain, scores, offsets, done.log_likelihoods, chunk.sequences.start)
     for begin, end in reversed(chunk.blocks):
         block = smoothing.room(begin, end)

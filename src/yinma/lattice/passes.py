@@ -22,14 +22,18 @@ from yinma.lattice.vectorized.propagate import StepWeights
 _LARGEST_COMPARABLE = 1e12
 #: Varying moves cost most to compute, so this many of the last blocks wait for the way back.
 _BLOCKS_OF_MOVES_KEPT = 6
+#: With few moves, more alphas than this take longer to store than to compute twice.
+_MOST_CELLS_STORED = 2**22
 
 
 class ForwardStorage:
-    """A chunk's alphas, and the likelihoods and transitions of one block at a time."""
+    """The likelihoods and transitions of one block at a time, and `n_kept` rows of alphas.
 
-    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
+    Those are none, or the chunk's, or room that each block uses in turn.
+    """
+
+    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, n_kept: int) -> None:
         self._chain, self._scores, self._steps = chain, scores, chunk.steps
-        n_kept = self._steps.stop - self._steps.start if keep else 0
         self._alphas = aligned_array((n_kept, len(chain.log_start)), float, None)
         self._rescalings = aligned_array((n_kept,), float, None)
         self._weights: dict[int, StepWeights] = {}
@@ -38,7 +42,12 @@ class ForwardStorage:
         self.may_underflow = chain.probabilities.may_underflow
 
     def alphas(self, begin: int, end: int) -> Floats:
-        return self._alphas[begin - self._steps.start : end - self._steps.start]
+        return self._alphas[self._rows(begin, end)]
+
+    def _rows(self, begin: int, end: int) -> slice:
+        is_whole = len(self._alphas) == self._steps.stop - self._steps.start
+        origin = self._steps.start if is_whole else begin
+        return slice(begin - origin, end - origin)
 
     def block(self, begin: int, end: int) -> tuple[ForwardBlock, StepWeights | None]:
         """Only the latest is kept: fresh memory for all would cost more than computing twice."""
@@ -48,7 +57,7 @@ class ForwardStorage:
             self.may_underflow |= found.may_underflow
             if self._chain.varies:
                 weights = self._weights.pop(begin, None) or self._step_weights(begin, end)
-            own = slice(begin - self._steps.start, end - self._steps.start)
+            own = self._rows(begin, end)
             kept = self._alphas[own], self._rescalings[own]
             self._latest = ForwardBlock(begin, found.table, found.log_scales, rows, *kept), weights
         return self._latest
@@ -64,11 +73,17 @@ class ForwardStorage:
 
 
 class ScaledPass:
-    """The sums in rescaled probabilities."""
+    """The sums in rescaled probabilities.
 
-    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool) -> None:
+    With `by_block` it keeps only where each block began, and finds its alphas again going back.
+    """
+
+    def __init__(self, chain: Chain, scores: Scores, chunk: Chunk, keep: bool, by_block: bool):
         self._model, self._chunk = chain.probabilities, chunk
-        self._storage = ForwardStorage(chain, scores, chunk, keep)
+        stop = chunk.blocks[0][1] if by_block else chunk.steps.stop
+        check_room(chain, n_kept := (stop - chunk.steps.start) * keep, n_tables=2)
+        self._storage = ForwardStorage(chain, scores, chunk, n_kept)
+        self._checkpoints: list[ForwardState] | None = [] if by_block else None
         self._state = ForwardState(self._model, chunk.bounds)
         self.log_likelihoods = self._state.log_totals
 
@@ -83,6 +98,9 @@ class ScaledPass:
         state, storage, inflated = self._state, self._storage, None
         for begin, end in self._chunk.blocks:
             block, weights = storage.block(begin, end)
+            if self._checkpoints is not None:
+                self._checkpoints.append(state.copy())
+                block = block.without_alphas()
             before = inflated or (state.copy() if begin > self._chunk.bounds[0] else None)
             verdict = state.advance(block, weights, not storage.may_underflow)
             if verdict == ACCURATE and inflated is None:
@@ -108,6 +126,8 @@ class ScaledPass:
     def backward(self, begin: int, end: int, posteriors: Floats, with_moves: bool) -> Floats | None:
         """Fill one block's `posteriors`, last block first. Gives `ScaledChain.expected_moves`."""
         model, (block, weights) = self._model, self._storage.block(begin, end)
+        if self._checkpoints is not None:
+            self._checkpoints.pop().advance(block, weights, True)
         weighted_betas = model.room_for_weighted_betas(end - begin) if with_moves else NOT_WANTED
         backward_kernel(model.width)(
             *model.backward,
@@ -129,6 +149,7 @@ class LogarithmicPass:
         self._chain, self._scores, self._chunk = chain, scores, chunk
         self._recent = np.empty((2, chain.n_states))
         n_kept = chunk.steps.stop - chunk.steps.start if keep else 0
+        check_room(chain, n_kept, n_tables=2)
         self._log_alphas = aligned_array((n_kept, chain.n_states), float, None)
         self.log_likelihoods = np.zeros(len(chunk.bounds) - 1)
 
@@ -191,13 +212,20 @@ def check_room(chain: Chain, n_steps: int, n_tables: int) -> None:
 
 
 def forward(
-    chain: Chain, scores: Scores, chunk: Chunk, *, keep: bool, filtering: bool = False
+    chain: Chain,
+    scores: Scores,
+    chunk: Chunk,
+    *,
+    keep: bool,
+    filtering: bool = False,
+    only_for_backward: bool = False,
 ) -> Pass:
-    """A finished forward pass. With `keep`, it is ready to go backward."""
-    if keep:  # the alphas and the caller's result
-        check_room(chain, chunk.steps.stop - chunk.steps.start, n_tables=2)
+    """A finished forward pass. With `keep`, it is ready to go backward, and to give its alphas."""
     if not _has_few_live_states(chain, scores, chunk):
-        quick = ScaledPass(chain, scores, chunk, keep)
+        n_cells = (chunk.steps.stop - chunk.steps.start) * chain.n_states
+        is_cheap = not chain.varies and chain.probabilities.matrix is None
+        by_block = only_for_backward and is_cheap and n_cells > _MOST_CELLS_STORED
+        quick = ScaledPass(chain, scores, chunk, keep, by_block)
         if quick.forward(filtering=filtering):
             return quick
         del quick  # its alphas, before the next pass makes its own
