@@ -1,6 +1,5 @@
 """Transitions that are multinomial logits in covariates."""
 
-import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from yinma import lattice
-from yinma.arrays import Array, Floats, Ints, as_kernel_array
+from yinma.arrays import Array, Floats, Ints
 from yinma.checks import short_repr
 from yinma.display.format import label
 from yinma.errors import YinmaError
@@ -20,8 +19,8 @@ from yinma.hmm.inputs.covariates import read_covariates, read_labels
 from yinma.hmm.inputs.parameters import logarithm, read_table, require
 from yinma.hmm.inputs.values import LARGEST
 from yinma.hmm.transitions.base import Transitions
+from yinma.hmm.transitions.softmax import log_matrices, move_sums
 from yinma.hmm.transitions.start import stationary_slopes
-from yinma.native.jit import inline, kernel
 
 #: The most that one update may change a log-odds, as a root mean square over the steps.
 _LONGEST_STEP = 1.5
@@ -188,9 +187,7 @@ class Logistic(Transitions):
         return np.exp(self._log_matrices(inputs))
 
     def _log_matrices(self, inputs: Floats) -> Floats:
-        result = np.empty((len(inputs), self.n_states, self.n_states))
-        _log_softmax(as_kernel_array(inputs, np.float64), self._weights.copy(), result)
-        return result
+        return log_matrices(self._weights, inputs)
 
     def corner(self, n_states: int) -> Floats:
         """With every covariate at 0."""
@@ -204,21 +201,7 @@ class Logistic(Transitions):
         )
 
     def statistics(self, inputs: Floats, moves: Floats) -> LogitStatistics:
-        n_states, _, n_terms = shape = self._weights.shape
-        found = LogitStatistics(
-            np.zeros(shape[:2]),
-            np.zeros(shape),
-            np.zeros((*shape, n_states, n_terms)),
-            np.zeros((n_states, n_terms, n_terms)),
-        )
-        terms = np.ones((n_terms, len(inputs)))
-        terms[1:] = inputs.T
-        made, chances = (
-            as_kernel_array(each.transpose(1, 2, 0), np.float64)
-            for each in (moves, self.matrices_at(inputs))
-        )
-        _add_moves(terms, made, chances, np.empty((2, len(inputs))), *vars(found).values())
-        return found
+        return LogitStatistics(*move_sums(self._weights, inputs, moves))
 
     def with_stationary_start(
         self, statistics: LogitStatistics, inputs: Floats | None, firsts: Floats
@@ -322,73 +305,3 @@ def _in_order(argument: str, value: Numbers) -> Floats:
     if isinstance(table.rows, list) or isinstance(table.columns, list):
         raise YinmaError(f"{argument} has labels", "Give an array, in the order of the states.")
     return table.values
-
-
-@kernel
-def _log_softmax(inputs: Floats, weights: Floats, result: Floats) -> None:
-    """result[t, i] = the logarithms of the shares of exp(weights[i] @ [1, *inputs[t]])"""
-    n_states = len(weights)
-    for step in range(len(inputs)):
-        for source in range(n_states):
-            top, likeliest = -np.inf, 0
-            for target in range(n_states):
-                logit = weights[source, target, 0]
-                for column in range(inputs.shape[1]):
-                    logit += weights[source, target, column + 1] * inputs[step, column]
-                result[step, source, target] = logit
-                if logit > top:
-                    top, likeliest = logit, target
-            others = 0.0
-            for target in range(n_states):
-                result[step, source, target] -= top
-                if target != likeliest:
-                    others += math.exp(result[step, source, target])
-            log_total = math.log(1 + others)
-            for target in range(n_states):
-                result[step, source, target] -= log_total
-
-
-@kernel
-def _add_moves(
-    terms: Floats,
-    moves: Floats,
-    matrices: Floats,
-    scratch: Floats,
-    counts: Floats,
-    gradient: Floats,
-    information: Floats,
-    products: Floats,
-) -> None:
-    """Fill `LogitStatistics`, from (1 + n, T) terms and (K, K, T) moves and probabilities."""
-    n_states, (n_terms, n_steps) = len(moves), terms.shape
-    leaving, weights = scratch[0], scratch[1]
-    for source in range(n_states):
-        shares = matrices[source]
-        for step in range(n_steps):
-            leaving[step] = 0.0
-            for target in range(n_states):
-                leaving[step] += moves[source, target, step]
-        _weighted_products(terms, leaving, products[source])
-        for target in range(n_states):
-            for term in range(n_terms):
-                total, made = 0.0, 0.0
-                for step in range(n_steps):
-                    move = moves[source, target, step]
-                    total += (move - leaving[step] * shares[target, step]) * terms[term, step]
-                    made += move
-                gradient[source, target, term], counts[source, target] = total, made
-            for other in range(n_states):
-                for step in range(n_steps):
-                    covariance = shares[target, step] * ((target == other) - shares[other, step])
-                    weights[step] = leaving[step] * covariance
-                _weighted_products(terms, weights, information[source, target, :, other])
-
-
-@inline
-def _weighted_products(terms: Floats, weights: Floats, result: Floats) -> None:
-    for row in range(len(terms)):
-        for column in range(row + 1):
-            total = 0.0
-            for step in range(len(weights)):
-                total += weights[step] * terms[row, step] * terms[column, step]
-            result[row, column] = result[column, row] = total

@@ -29,7 +29,7 @@ from yinma.native.simd import (
 #: A product with a probability below this might round to zero.
 LOG_TINY = math.log(1e-75)
 
-_LANES = WIDEST  # each term of the series waits for the last, so several series run at once
+EXP_LANES = WIDEST  # each term of the series waits for the last, so several series run at once
 _LOG_LEAST = -708.0  # of the smallest normal float
 # Adding this rounds to a whole number, which with float64's exponent bias is left in the low bits.
 _ROUNDER = 1.5 * 2**52 + 1023
@@ -57,11 +57,11 @@ class Likelihoods(NamedTuple):
 
 
 @inline
-def _exp(logs: Vector) -> Vector:
+def exp(logs: Vector) -> Vector:
     """For lanes of at most 0: `2**n * exp(rest)`, with the rest small enough for a series."""
     rounded = multiply_add(1 / _LOG_2, logs, _ROUNDER)
     rest = multiply_add(-_LOG_2, rounded - _ROUNDER, logs)
-    series = splat(_SERIES[0], _LANES)
+    series = splat(_SERIES[0], EXP_LANES)
     for term in range(1, len(_SERIES)):
         series = multiply_add(series, rest, _SERIES[term])
     return select(logs > _LOG_LEAST, series * exponent_bits(rounded), 0.0)
@@ -105,12 +105,12 @@ def exponentiate_rows(
         for state in range(0, n_padded, width):
             scores = _padded_scores(width, are_moves, table, row, state, padding)
             store(result, row * n_padded + state, scores - top)
-    store(result, len(table) * n_padded, splat(0.0, _LANES))
-    lowest = splat(0.0, _LANES)
-    for cell in range(0, len(table) * n_padded, _LANES):
-        logs = load(result, cell, _LANES)
+    store(result, len(table) * n_padded, splat(0.0, EXP_LANES))
+    lowest = splat(0.0, EXP_LANES)
+    for cell in range(0, len(table) * n_padded, EXP_LANES):
+        logs = load(result, cell, EXP_LANES)
         lowest = minimum(lowest, select(logs > -np.inf, logs, 0.0))
-        store(result, cell, _exp(logs))
+        store(result, cell, exp(logs))
     return max_lane(0.0 - lowest) > -LOG_TINY  # type: ignore[no-any-return]
 
 
@@ -142,7 +142,7 @@ def exponentiate(table: Floats, headroom: float | None = None) -> Likelihoods:
     """
     run, padding = _layout(table.shape[1], headroom is not None)
     n_cells = len(table) * len(padding)
-    room = aligned_array((n_cells + _LANES + len(table),), float, None)
-    result, maxima = room[: n_cells + _LANES], room[n_cells + _LANES :]
+    room = aligned_array((n_cells + EXP_LANES + len(table),), float, None)
+    result, maxima = room[: n_cells + EXP_LANES], room[n_cells + EXP_LANES :]
     may_underflow = run(table, headroom or 0.0, padding, result, maxima)
     return Likelihoods(result[:n_cells].reshape(len(table), len(padding)), maxima, may_underflow)
