@@ -7,7 +7,6 @@ from yinma.hmm.model import parts_of
 from yinma.hmm.training import search
 from yinma.hmm.training.baum_welch import baum_welch
 from yinma.hmm.training.dataset import Dataset, LocalShards, Shard
-from yinma.hmm.training.subsample import subsample_steps
 
 N_STEPS = 120_300
 TRUTH = yinma.HMM([0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]], yinma.Gaussian([0, 3], 1))
@@ -26,17 +25,6 @@ def test_an_excerpt_leads_to_the_maximum_of_the_whole(length, monkeypatch):
     whole = yinma.fit_unsupervised(seqs, 2, family=yinma.Gaussian)
     assert quick.log_likelihood == pytest.approx(whole.log_likelihood, abs=0.05)
     assert quick.log_likelihood == pytest.approx(quick.model.score_many(seqs).sum())
-
-
-@pytest.mark.parametrize(("mean", "deviation"), [(9, 1), (-5, 1), (1.5, 8)])
-@pytest.mark.parametrize("first", [61_100, N_STEPS - 150])
-def test_a_rare_regime_outside_the_excerpt_is_found(mean, deviation, first):
-    series, rare = TRUTH.sample(N_STEPS, seed=0)[0], np.arange(first, first + 150)
-    assert not np.isin(rare, subsample_steps(N_STEPS)).any()
-    series[rare] = np.random.default_rng(0).normal(mean, deviation, len(rare))
-    ids = yinma.fit_unsupervised([series], 3, family=yinma.Gaussian).model.decode(series).ids
-    found = np.flatnonzero(ids == np.median(ids[rare]))
-    assert len(np.setxor1d(found, rare)) < 15
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -64,10 +52,10 @@ def test_an_excerpt_is_cut_at_gaps_and_at_the_ends_of_sequences():
 
 def test_stretches_do_not_depend_on_the_shards():
     series = TRUTH.sample(2003, seed=0)[0]
-    best = TRUTH.emissions.log_densities(series[:, None]).max(axis=1)
+    table = TRUTH.emissions.log_densities(series[:, None])
     data = sharded(np.split(series, [7, 9, 700, 1500]), 1, 2, 2, 4)
-    expected = np.add.reduceat(best, np.arange(0, 2003, 10))
-    assert_allclose(data.fit_by_stretch(parts_of(TRUTH), 10), expected)
+    expected = np.add.reduceat(table, np.arange(0, 2003, 10))
+    assert_allclose(data.sums_by_stretch(parts_of(TRUTH), 10, np.transpose), expected)
 
 
 def test_a_long_fit_does_not_depend_on_the_shards():

@@ -473,6 +473,11 @@ def log_density_table(family: Emissions, data: Data) -> Floats:
     return table
 
 
+def is_declared(family: Emissions) -> bool:
+    """Whether every column's family declares its parameters."""
+    return all(each.declared_parameters() for each in family.by_column())
+
+
 def lasting_contexts(family: Emissions) -> Ints:
     """(K,): for each state, the column in which the earlier states are that state too."""
     return np.linspace(0, family.n_contexts - 1, family.n_states).round().astype(np.int64)
@@ -497,6 +502,15 @@ def sufficient_statistics(family: Emissions, data: Data, weights: Floats) -> Any
     if not family.handles_missing:
         data, weights = data[(seen := data.observed)], weights[seen]
     return family.statistics(data.values, weights, *data.arrays[1:])
+
+
+def updated_by_state(
+    family: Emissions, data: Data, weights: Floats, options: FitOptions
+) -> Emissions:
+    """The M-step for (T, K) weights, as if each step's state had lasted."""
+    by_context = np.zeros((len(weights), family.n_contexts))
+    by_context[:, lasting_contexts(family)] = weights
+    return family.updated(sufficient_statistics(family, data, by_context), options)
 
 
 @dataclass(frozen=True, repr=False)

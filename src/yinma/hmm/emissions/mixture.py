@@ -157,7 +157,14 @@ class GaussianMixture(Emissions, name="gaussian-mixture"):
 
     def steps_at_floor(self, statistics: ComponentStatistics, options: FitOptions) -> Floats:
         steps = self._components.steps_at_floor(statistics.moments, options)
-        return np.asarray(steps.reshape(self.weights.shape).min(axis=1))
+        steps, means = (
+            steps.reshape(self.weights.shape),
+            self.means.reshape(*self.weights.shape, -1),
+        )
+        # Components that sit on the same value share its steps, and may do so very unevenly.
+        are_twins = np.isclose(means[:, :, None], means[:, None], rtol=1e-12, atol=0).all(axis=3)
+        together = (are_twins * np.where(steps < np.inf, steps, 0)[:, None]).sum(axis=2)
+        return np.asarray(np.where(steps < np.inf, together, np.inf).min(axis=1))
 
     def declared_parameters(self) -> Mapping[str, Parameter]:
         return self.free_parameters()

@@ -16,7 +16,7 @@ import numpy as np
 from yinma.arrays import Array, Floats, Ints, offsets_of
 from yinma.checks import short_repr
 from yinma.errors import YinmaError
-from yinma.hmm.emissions.base import Family
+from yinma.hmm.emissions.base import Family, state_log_densities
 from yinma.hmm.emissions.repeats import with_repeats
 from yinma.hmm.inputs.constraints import choices
 from yinma.hmm.inputs.data import Data
@@ -32,6 +32,9 @@ from yinma.threads import thread_count
 #: What reads the observations: a model, or before there is one the family to fit.
 Encoder: TypeAlias = Parts | Family
 Steps: TypeAlias = tuple[int, ...]
+#: From a (T, K) table of log densities, some (T,) numbers.
+Measures: TypeAlias = Callable[[Floats], Sequence[Floats]]
+_BLOCK_STEPS = 2**14
 
 
 class Sample(NamedTuple):
@@ -117,17 +120,17 @@ class Shard:
         bounds = self._batch.bounds
         return np.asarray(bounds[bounds.searchsorted(steps)] == steps)
 
-    def fit_by_stretch(self, own: tuple[Steps, int], parts: Parts, length: int) -> Floats:
-        """`Dataset.fit_by_stretch` from the stretch on in which this shard's first step lies."""
+    def sums_by_stretch(
+        self, own: tuple[Steps, int], parts: Parts, length: int, measures: Measures
+    ) -> list[Floats]:
+        """`Dataset.sums_by_stretch` by block, from the stretch in which this shard begins."""
         hidden, first = own
-        data, totals = self.encoded(hidden, parts).data, [np.empty(0)]
-        for begin in range(-(first % length), len(data), 64 * length):
-            block = data[max(begin, 0) : begin + 64 * length]
-            table, rows = parts.emissions.scores(block).block(0, len(block))
-            best = np.maximum(reduce(np.maximum, table.T), -1e6)[rows]
-            cuts = (np.arange(0, len(best) - min(begin, 0), length) + min(begin, 0)).clip(0)
-            totals.append(np.add.reduceat(best, cuts) if len(best) else best)
-        return np.concatenate(totals)
+        data, size, sums = self.encoded(hidden, parts).data, _BLOCK_STEPS // length * length, []
+        for begin in range(-(first % length), len(data), size) if len(data) else ():
+            table = state_log_densities(parts.emissions, data[max(begin, 0) : begin + size])
+            cuts = np.arange(min(begin, 0), len(table), length).clip(0)
+            sums.append(np.column_stack([np.add.reduceat(each, cuts) for each in measures(table)]))
+        return sums
 
     def apply(self, hidden: Steps, encoder: Encoder, function: Callable[[Array], Any]) -> Any:
         return function(self.encoded(hidden, encoder).data.values)
@@ -253,13 +256,14 @@ class Dataset:
         shard = _Excerpt(with_repeats(data) if is_countable else data, offsets, self.columns)
         return Dataset(LocalShards([shard]), len(steps) / self.n_steps)
 
-    def fit_by_stretch(self, parts: Parts, length: int) -> Floats:
-        """For each `length` steps, the sum of their log densities, each in its likeliest state."""
-        firsts, totals = self._firsts[:-1].tolist(), np.zeros(-(-self.n_steps // length))
+    def sums_by_stretch(self, parts: Parts, length: int, measures: Measures) -> Floats:
+        """A row for each `length` steps, and a column for each measure of their log densities."""
+        firsts = self._firsts[:-1].tolist()
         own = list(zip(self._hidden, firsts, strict=True))
-        for first, sums in zip(
-            firsts, self._shards.ask("fit_by_stretch", own, parts, length), strict=True
-        ):
+        answers = self._shards.ask("sums_by_stretch", own, parts, length, measures)
+        pieces = [(at, np.vstack(sums)) for at, sums in zip(firsts, answers, strict=True) if sums]
+        totals = np.zeros((-(-self.n_steps // length), pieces[0][1].shape[1]))
+        for first, sums in pieces:
             totals[first // length :][: len(sums)] += sums
         return totals
 

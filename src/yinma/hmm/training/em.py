@@ -9,6 +9,7 @@ import numpy as np
 from yinma.arrays import Array, Floats
 from yinma.hmm.base.multinomial import NEGLIGIBLE
 from yinma.hmm.base.options import FitOptions
+from yinma.hmm.emissions.base import is_declared
 from yinma.hmm.parts import Counts, Parts
 from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.quasi_newton import Surface, with_floors
@@ -168,8 +169,8 @@ class EMRun:
 
     @cached_property
     def _can_finish(self) -> bool:
-        frozen, families = self.options.frozen, self.parts.emissions.by_column()
-        if "emissions" not in frozen and not all(each.declared_parameters() for each in families):
+        frozen = self.options.frozen
+        if "emissions" not in frozen and not is_declared(self.parts.emissions):
             return False
         return self.parts.count_free(frozen) > 0
 

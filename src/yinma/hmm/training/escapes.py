@@ -11,7 +11,7 @@ import numpy as np
 from yinma.arrays import Floats, Ints
 from yinma.hmm.base.multinomial import normalize_rows
 from yinma.hmm.base.transforms import Simplex
-from yinma.hmm.emissions.base import lasting_contexts, state_log_densities, sufficient_statistics
+from yinma.hmm.emissions.base import state_log_densities, updated_by_state
 from yinma.hmm.parts import Parts
 from yinma.hmm.training.em import EMRun
 from yinma.hmm.training.initialization import N_STRATEGIES, strategy_for
@@ -84,10 +84,7 @@ def _with_ties_broken(initial: Parts, run: EMRun, rng: np.random.Generator) -> I
             groups = strategy_for(sample, attempt)(sample, len(states), rng)
             # Each state keeps a little of every step, so that no symbol is all but ruled out.
             weights[np.ix_(steps, states)] = total[steps] * (0.95 * groups + 0.05 / len(states))
-        by_context = np.zeros((len(weights), emissions.n_contexts))
-        by_context[:, lasting_contexts(emissions)] = weights
-        parted = emissions.updated(sufficient_statistics(emissions, data, by_context), run.options)
-        yield initial.with_emissions(parted)
+        yield initial.with_emissions(updated_by_state(emissions, data, weights, run.options))
 
 
 def _tied_states(table: Floats) -> list[Ints]:

@@ -1,7 +1,6 @@
 """Starting models for Baum-Welch. Each strategy shares the steps out among the states."""
 
 from collections.abc import Callable
-from copy import copy
 from functools import cached_property, partial
 from itertools import count, islice
 from typing import Any, TypeAlias
@@ -14,7 +13,7 @@ from yinma.checks import short_repr
 from yinma.errors import YinmaError
 from yinma.hmm.base.kmeans import k_means, moving_average, one_hot
 from yinma.hmm.base.multinomial import normalize_rows
-from yinma.hmm.emissions.base import Family, state_log_densities
+from yinma.hmm.emissions.base import Emissions, Family, state_log_densities
 from yinma.hmm.emissions.independent import as_emissions, in_order_of
 from yinma.hmm.inputs.constraints import StateConstraints
 from yinma.hmm.inputs.data import Data
@@ -184,12 +183,6 @@ class Initializer:
         self._family, self._states, self._columns, self._rng = family, states, data.columns, rng
         self._first: Parts | None = None
 
-    def on(self, data: Data) -> "Initializer":
-        """The same, for other steps, of which no state is known."""
-        twin = copy(self)
-        twin._sample = InitSample(self._family, data)
-        return twin
-
     def guess(self, attempt: int, best: Parts | None) -> Parts:
         """The first attempts try each strategy. Most later ones rearrange the `best` fit yet."""
         sample, n_states, rng = self._sample, len(self._states), self._rng
@@ -216,8 +209,17 @@ class Initializer:
     def one_state_log_density(self) -> float:
         """The mean over the steps, under a rough fit that has just one state."""
         data = self._sample.data
-        emissions = as_emissions(self._family.guess(data, np.ones((len(data), 1)), self._rng))
-        return float(state_log_densities(emissions, data).mean())
+        return float(
+            state_log_densities(self.emissions(data, np.ones((len(data), 1))), data).mean()
+        )
+
+    def emissions(self, data: Data, weights: Floats) -> Emissions:
+        """The family's guess, for any steps and any number of states."""
+        return as_emissions(self._family.guess(data, weights, self._rng))
+
+    def counted(self, data: Data, weights: Floats) -> Parts:
+        """The start for other steps than the sample's, in which rare moves stay rare."""
+        return self._parts(data, weights, _moves_between(weights))
 
     @cached_property
     def _conditional_sample(self) -> InitSample:
@@ -227,8 +229,8 @@ class Initializer:
         """The start whose transitions are those between the groups of neighbouring steps."""
         weights, n_states = _respecting(self._known, weights), len(self._states)
         # Part of each row is uniform, so that no move starts out all but ruled out.
-        moves = 0.8 * normalize_rows(weights[:-1].T @ weights[1:] + 1 / n_states) + 0.2 / n_states
-        return self._parts(weights, moves)
+        moves = 0.8 * _moves_between(weights) + 0.2 / n_states
+        return self._parts(self._sample.data, weights, moves)
 
     def random_guess(self, attempt: int) -> Parts:
         """A start whose transitions owe nothing to the data: uniform, or every fourth sticky."""
@@ -236,12 +238,12 @@ class Initializer:
         strategy = scatter_centres if sample.n_measurements else deal_symbols
         weights = _respecting(self._known, strategy(sample, n_states, self._rng))
         stay = 0.9 if attempt % 4 == 0 else 0.0
-        return self._parts(weights, stay * np.eye(n_states) + (1 - stay) / n_states)
+        return self._parts(sample.data, weights, stay * np.eye(n_states) + (1 - stay) / n_states)
 
-    def _parts(self, weights: Floats, moves: Floats) -> Parts:
+    def _parts(self, data: Data, weights: Floats, moves: Floats) -> Parts:
         states, n_states, ending = self._states, len(self._states), self._ending
         end = np.full(n_states, ending) if ending else None
-        emissions = as_emissions(self._family.guess(self._sample.data, weights, self._rng))
+        emissions = self.emissions(data, weights)
         emissions, moves = in_order_of(states, emissions), moves * (1 - ending)
         if self._first is None or ending:
             start = Start(np.full(n_states, 1 / n_states), states)
@@ -250,6 +252,10 @@ class Initializer:
             return self._first
         unchecked = self._first.transitions.with_parameters({"transitions": moves})
         return self._first.with_emissions(emissions, transitions=unchecked)
+
+
+def _moves_between(weights: Floats) -> Floats:
+    return normalize_rows(weights[:-1].T @ weights[1:] + 1 / weights.shape[1])
 
 
 def _respecting(known: StateConstraints, weights: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The search for the best maximum: runs from several starts, of which the best is kept."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from yinma.arrays import Ints
+from yinma.errors import ImpossibleSequenceError
 from yinma.hmm.base.options import FitOptions
 from yinma.hmm.base.transforms import Real
 from yinma.hmm.inputs.aliases import Seed
@@ -17,12 +18,13 @@ from yinma.hmm.parts import Parts
 from yinma.hmm.training.dataset import Dataset
 from yinma.hmm.training.em import SAME_MAXIMUM, EMRun, needs_finish
 from yinma.hmm.training.escapes import escapes, with_another_start, with_even_start
-from yinma.hmm.training.excerpt import excerpt_steps, strange_steps
+from yinma.hmm.training.excerpt import excerpt_steps
 from yinma.hmm.training.initialization import Initializer
 from yinma.hmm.training.quasi_newton import with_floors
+from yinma.hmm.training.rare_regimes import FEWEST_STEPS, starts_with_rare_regime
 from yinma.hmm.training.screening import Screening
 from yinma.hmm.training.specification import Specification
-from yinma.hmm.training.subsample import STRETCH, subsample_steps
+from yinma.hmm.transitions.durations import DurationFamily
 
 RESTARTS = 12
 #: A short series with few steps for each transition has many local optima, and is cheap to fit.
@@ -35,11 +37,13 @@ _STARTS_A_MAXIMUM = 3
 #: Two states that differ only in their means, and gain this much log-likelihood over one state,
 #: seldom leave room for another maximum.
 _CLEAR, _FEWEST_IF_CLEAR, _FEWEST = 25.0, 3, 7
-#: For each step, about the most that durations could favour one Markov fit over another.
-_DURATIONS_GAIN = 0.02
+#: For each step, about the most that durations or covariates could favour one plain fit.
+_ADDITIONS_GAIN = 0.02
 #: A new run is compared with this many of the best so far.
 _RUNS_KEPT = 5
 _MOST_CONTENDERS = 3
+#: After this many updates, a start with a rare regime has shown what merging two states costs.
+_TRIAL_UPDATES = 4
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,10 @@ class Search:
         start = kind.applied(first)
         data.check_covariates(start, self.options.frozen)
         # Durations make each step dearer by far, and seldom change which steps belong together.
-        markov, start = (
-            (kind, start) if kind.durations is None else (Specification(kind.family), first)
-        )
+        # Nor, in long data, does any other addition to a plain chain.
+        is_long = data.n_steps > _QUICK_SERIES
+        is_added_later = kind.durations is not None or (is_long and not kind.has_plain_chain)
+        markov, start = (Specification(kind.family), first) if is_added_later else (kind, start)
         if needs_finish(start):
             runs = self._until_maxima_recur(data, initializer, start, markov, restarts)
         elif (
@@ -78,10 +83,23 @@ class Search:
             runs = self._plain_restarts(data, initializer, first, restarts)
         if len(runs) > 1:  # a lone run's rank may take a pass
             runs.sort(key=_rank, reverse=True)
-        if kind.durations is None:
+        if restarts != 1 and self.may_skim and data.n_steps >= FEWEST_STEPS:
+            runs[:0] = self._with_rare_regimes(runs[0], initializer, markov)
+        if not is_added_later:
             return runs[0]
-        starts = map(kind.applied, _contenders(runs, _DURATIONS_GAIN * data.n_steps))
-        return max((self._run(data, parts, ()) for parts in starts), key=_rank)
+        plain = _contenders(runs, _ADDITIONS_GAIN * data.n_steps)
+        if kind.transitions is not None and restarts != 1:
+            plain.append(first)  # covariates may show states that a plain chain cannot find
+        if kind.durations is None or data.n_steps < FEWEST_STEPS:
+            return self._best_from(data, map(kind.applied, plain))
+        rough = self._best_from(data, (_with_tails(kind.applied(each), True) for each in plain))
+        return self._run(data, _with_tails(rough.parts, False), ())
+
+    def _best_from(self, data: Dataset, starts: Iterable[Parts]) -> EMRun:
+        maxima: list[EMRun] = []
+        for parts in starts:
+            maxima.append(self._begin(data, parts).converge(self.max_iter, self.tol, maxima))
+        return max(maxima, key=_rank)
 
     def _plain_restarts(
         self, data: Dataset, initializer: Initializer, first: Parts, restarts: int | None
@@ -135,18 +153,36 @@ class Search:
         starts = _contenders(
             self._plain_restarts(data.excerpt(first, steps), initializer, first, restarts)
         )
-        if len(strange := strange_steps(data, starts[0], steps)):
-            steps = np.union1d(steps, strange)
-            # The starts are made where the strange steps weigh more.
-            few = np.union1d(subsample_steps(data.n_steps, 2 * len(strange) + 2 * STRETCH), strange)
-            initializer = initializer.on(data.sample(first, few).data)
-            excerpt, first = data.excerpt(first, steps), initializer.guess(0, None)
-            starts += _contenders(self._plain_restarts(excerpt, initializer, first, restarts))
         runs: list[EMRun] = []
         for parts in starts:
             run = self._by_em(self._begin(data, with_even_start(parts)), runs)
             runs += [] if run.repeated else [run]
         return runs
+
+    def _with_rare_regimes(
+        self, best: EMRun, initializer: Initializer, kind: Specification
+    ) -> list[EMRun]:
+        """Runs that beat `best` by giving states to odd stretches of the data, the best first."""
+        better: list[EMRun] = []
+        for _ in range(len(best.parts.states) - 1):
+            found = starts_with_rare_regime(best, initializer)
+            runs = (self._if_better(kind.applied(start), gain, best) for start, gain in found)
+            if (run := next(filter(None, runs), None)) is None:
+                break
+            better.insert(0, best := run)
+        return better
+
+    def _if_better(self, start: Parts, gain: float, best: EMRun) -> EMRun | None:
+        """The run from `start`, unless it ends below `best`, or trails early by over `gain`."""
+        trial = self._begin(best.data, start)
+        try:
+            trial.run(min(_TRIAL_UPDATES, self.max_iter), self.tol)
+        except ImpossibleSequenceError:  # without smoothing, at a value that the sample lacks
+            return None
+        if trial.rank[1] + gain < best.rank[1]:
+            return None
+        run = self._run(best.data, trial.parts, [best])
+        return run if run.rank > (best.rank[0], best.rank[1] + SAME_MAXIMUM) else None
 
     def _until_maxima_recur(
         self,
@@ -216,6 +252,12 @@ class Search:
 
 def _rank(run: EMRun) -> tuple[bool, float]:
     return run.rank
+
+
+def _with_tails(parts: Parts, is_rough: bool) -> Parts:
+    assert isinstance(parts.durations, DurationFamily)
+    durations = DurationFamily(parts.durations.family, is_rough=is_rough)
+    return parts.with_emissions(parts.emissions, durations=durations)
 
 
 def _shares_its_spread(parts: Parts) -> bool:

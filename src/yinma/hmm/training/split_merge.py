@@ -12,19 +12,16 @@ from yinma.hmm.base.kmeans import k_means, moving_average
 _REACH = 3
 # Added to each transition, since the sample joins stretches that were never neighbours.
 _FAINT = 1e-9
+_LOWEST = -1e6
 
 
 def split_merge(
     log_densities: Floats, transitions: Floats, points: Floats, rng: np.random.Generator
 ) -> Floats:
     """(T, K) weights of a fit's states, with two similar states merged and a mixed one split."""
-    chain = lattice.Chain.dense(np.zeros(len(transitions)), np.log(transitions + _FAINT))
-    table = np.maximum(log_densities, -1e6)
-    weights = lattice.posteriors(chain, lattice.Computed.of(table), threads=1)
-
-    kept, freed = _pair_to_merge(table, weights, rng)
-    weights[:, kept] += weights[:, freed]
-    weights[:, freed] = 0
+    weights, losses = merging_losses(log_densities, transitions)
+    kept, freed = pair_to_merge(losses * rng.lognormal(0, 0.7, losses.shape))
+    weights = merged(weights, kept, freed)
     split = _state_to_split(weights, points, kept, rng)
     steps = np.flatnonzero(weights[:, split] >= 0.5 * weights[:, split].max())
     if rng.random() < 0.5:
@@ -35,13 +32,34 @@ def split_merge(
     return weights
 
 
-def _pair_to_merge(table: Floats, weights: Floats, rng: np.random.Generator) -> tuple[int, int]:
-    """A state, and another whose steps it could take over at little loss."""
-    totals = weights.T @ table
+def rough_inputs(
+    log_densities: Floats, transitions: Floats
+) -> tuple[lattice.Chain, lattice.Scores]:
+    """The engine's inputs for a sample, in which anything may happen."""
+    chain = lattice.Chain.dense(np.zeros(len(transitions)), np.log(transitions + _FAINT))
+    return chain, lattice.Computed.of(np.maximum(log_densities, _LOWEST))
+
+
+def merging_losses(log_densities: Floats, transitions: Floats) -> tuple[Floats, Floats]:
+    """The (T, K) posteriors, and (K, K): what the steps of one state would lose in another."""
+    weights = lattice.posteriors(*rough_inputs(log_densities, transitions), threads=1)
+    totals = weights.T @ np.maximum(log_densities, _LOWEST)
     losses = np.abs(totals.diagonal()[:, None] - totals) + 1
     np.fill_diagonal(losses, np.inf)
-    freed, kept = divmod(int(np.argmin(losses * rng.lognormal(0, 0.7, losses.shape))), len(losses))
+    return weights, losses
+
+
+def pair_to_merge(losses: Floats) -> tuple[int, int]:
+    """A state, and another whose steps it could take over at the least loss."""
+    freed, kept = divmod(int(losses.argmin()), len(losses))
     return kept, freed
+
+
+def merged(weights: Floats, kept: int, freed: int) -> Floats:
+    weights = weights.copy()
+    weights[:, kept] += weights[:, freed]
+    weights[:, freed] = 0
+    return weights
 
 
 def _state_to_split(weights: Floats, points: Floats, merged: int, rng: np.random.Generator) -> int:

@@ -24,6 +24,8 @@ from yinma.hmm.inputs.parameters import logarithm
 FAMILIES_OF_STAYS = ("poisson", "negative-binomial")
 #: A family's stays are followed step by step until only this share lasts longer, or this far.
 _LOG_TAIL, LONGEST_STAY = np.log(1e-12), 10_000
+#: A search needs far fewer of them, and so takes a fraction of the time.
+_ROUGH_LOG_TAIL = np.log(1e-3)
 
 
 class Hazards(NamedTuple):
@@ -154,8 +156,8 @@ class DurationTable(Durations):
 class DurationFamily(Durations):
     """A family of counts, such as `Poisson`, for the steps of a stay after its first."""
 
-    def __init__(self, family: Any) -> None:
-        self.family = family
+    def __init__(self, family: Any, *, is_rough: bool = False) -> None:
+        self.family, self._log_tail = family, _ROUGH_LOG_TAIL if is_rough else _LOG_TAIL
         self._seal()
 
     def _log_table(self, n_lengths: int) -> Floats:
@@ -177,11 +179,11 @@ class DurationFamily(Durations):
         while True:
             log_table = self._log_table(n_lengths)
             survivals = _log_survivals(log_table)
-            if survivals[:, -1].max() < 2 * _LOG_TAIL or n_lengths > LONGEST_STAY:
+            if survivals[:, -1].max() < 2 * self._log_tail or n_lengths > LONGEST_STAY:
                 break
             n_lengths *= 2
         # Where the tail falls steeply, as Poisson's does, it costs little to follow it further.
-        needed = (survivals[:, :-1] > _LOG_TAIL).sum(axis=1)
+        needed = (survivals[:, :-1] > self._log_tail).sum(axis=1)
         cheap = np.minimum((survivals[:, :-1] > -700).sum(axis=1), 64)
         return log_table, np.maximum(needed, cheap).clip(1, LONGEST_STAY)
 
