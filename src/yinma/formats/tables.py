@@ -32,6 +32,8 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _DIGIT = re.compile(r"\d")
+# A spreadsheet runs such a cell. A sign alone, or before a plain number, is harmless.
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*\Z))")
 
 
 class Rows(NamedTuple):
@@ -126,7 +128,7 @@ class Table:
             names = [_unused(name, layout.headings) for name in added]
             writer.writerow([*layout.headings, *names])
         lines = (line for rows in self.sequences for line in rows.lines)
-        cells_of = dict(zip(lines, zip(*added.values(), strict=True), strict=True))
+        cells_of = dict(zip(lines, zip(*map(_as_text, added.values()), strict=True), strict=True))
         writer.writerows(
             [*cells, *cells_of.get(number, [""] * len(added))]
             for number, cells in self._rows()
@@ -280,6 +282,12 @@ class Table:
 def _symbols(notation: Notation, cells: list[str]) -> Steps:
     symbols = notation.steps(cells)
     return [symbol if cell else None for cell, symbol in zip(cells, symbols, strict=True)]
+
+
+def _as_text(cells: Sequence[str]) -> list[str]:
+    """With an apostrophe before each cell that would pass for a formula."""
+    marked = {cell: "'" + cell for cell in set(cells) if _FORMULA.match(cell)}
+    return list(map(marked.get, cells, cells))
 
 
 def _unused(name: str, headings: list[str]) -> str:

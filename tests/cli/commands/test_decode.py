@@ -110,3 +110,12 @@ def test_a_model_with_durations_is_drawn_without_a_trellis():
     HMM([1, 0], [[0, 1], [1, 0]], [[1], [1]], durations=[[0, 1], [1, 0]]).save("m.json")
     assert run("decode", "m.json", "-t", "0 0 0 0", "--plot", "states.svg") == "0 0 1 0\n"
     assert Path("states.svg").exists()
+
+
+def test_no_state_in_a_table_is_a_formula():
+    names = ["=1+1", "@risk", "+up", "-2+3", "-", "-1.5", "A+"]
+    HMM([1 / 7] * 7, [[1 / 7] * 7] * 7, Gaussian(range(7), 0.1), states=names).save("m")
+    table = "x,y\n" + "".join(f"{number},-1\n" for number in range(7))
+    rows = run("decode", "m", "--field", "x", "--format", "csv", input=table).splitlines()
+    expected = ["'=1+1", "'@risk", "'+up", "'-2+3", "-", "-1.5", "A+"]
+    assert rows[1:] == [f"{number},-1,{name}" for number, name in enumerate(expected)]
