@@ -81,7 +81,7 @@ def _is_plain(sentences: list[Any]) -> bool:
 
 def _is_pair(pair: Any) -> bool:
     match pair:
-        case (str(word), str(tag)):
+        case (word, tag) if isinstance(word, str) and isinstance(tag, str):  # quicker than str()
             return bool(word.strip() and tag.strip())
     return False
 
